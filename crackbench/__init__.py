@@ -1,0 +1,1 @@
+"""Train and rank crack segmentation models by crack width and tip sharpness."""

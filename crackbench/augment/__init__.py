@@ -1,0 +1,1 @@
+"""Random changes that keep a photo and its mask in agreement."""

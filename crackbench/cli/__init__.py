@@ -1,0 +1,56 @@
+"""The ``crackbench`` command. Each subcommand imports its work only when it runs."""
+
+import logging
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from crackbench.errors import CrackbenchError
+from crackbench.progress import log
+
+COMMANDS = ("run", "score", "leaderboard", "evaluate", "predict", "export", "data", "plugins")
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up on each call: a progress bar swaps the stream to keep lines above itself.
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"crackbench.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        notes = _Notes()
+        log.addHandler(notes)
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        try:
+            return super().invoke(ctx)
+        except CrackbenchError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(
+                f"{error}\nCheck the path, its permissions and the free space on its disk."
+            ) from error
+        finally:
+            log.removeHandler(notes)
+            log.propagate = True
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="crackbench")
+def main() -> None:
+    """Train and rank crack segmentation models by crack width and tip sharpness."""

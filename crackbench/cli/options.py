@@ -1,0 +1,22 @@
+"""Options and output that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+runs = click.option(
+    "--runs", type=PATH, default="runs", show_default=True, help="The folder of stored runs."
+)
+crack_value = click.option(
+    "--crack-value", metavar="V", help="The crack's value or class, where labels hold several."
+)
+
+
+def print_json(result: Any) -> None:
+    """Write a result to standard output as strict JSON."""
+    click.echo(json.dumps(result, indent=2, allow_nan=False))

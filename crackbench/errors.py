@@ -1,0 +1,22 @@
+"""The error that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CrackbenchError(Exception):
+    """A fault in what the user gave. The message names the file, the cause and the mend."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest known word, or else all of them."""
+    words = sorted(known)
+    if nearest := get_close_matches(word, words, n=1):
+        return f"Did you mean {nearest[0]}?"
+    return f"Choose from: {', '.join(words)}."
+
+
+def describe(error: BaseException) -> str:
+    """Return another program's exception as one short line."""
+    lines = str(error).strip().splitlines()
+    return f"{type(error).__name__}: {lines[0][:300]}" if lines else type(error).__name__

@@ -1,0 +1,1 @@
+"""A mask's skeleton, widths and tips."""

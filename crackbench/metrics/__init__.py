@@ -1,0 +1,1 @@
+"""The formulas that compare a prediction with its label."""

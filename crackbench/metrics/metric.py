@@ -1,0 +1,47 @@
+"""The record that describes a metric."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from crackbench.arrays import Floats
+
+if TYPE_CHECKING:
+    from crackbench.metrics.pair import Pair
+
+Value: TypeAlias = float | Sequence[float] | None
+"""One image's number, or a pooled metric's counts, or ``None`` where it is undefined."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A figure measured on each image and reduced over a set, by default to the mean.
+
+    Attributes:
+        name: The key in JSON, and what ``--metric`` and ``--by`` take.
+        measure: Gives one image's value.
+        higher_is_better: The direction in which it ranks; ``None`` if neither is better.
+        unit: Shown beside the figure.
+        version: Raise it when the definition changes, so that stored values are measured again.
+        reduce: Takes the defined values of a set, in place of the mean.
+        pool: For a metric pooled over a set, whose ``measure`` gives a vector of counts. Takes
+            the mean of those vectors, along the last axis of an array, and gives the figure
+            (NaN where it is undefined).
+        default: Whether it is measured without being asked for.
+        needs_scores: Whether it reads ``pair.scores``, which stored runs do not keep.
+        description: One line for ``crackbench plugins``.
+    """
+
+    name: str
+    measure: Callable[[Pair], Value]
+    higher_is_better: bool | None
+    _: KW_ONLY
+    unit: str = ""
+    version: int = 1
+    reduce: Callable[[Floats], float] | None = None
+    pool: Callable[[Floats], Floats] | None = None
+    default: bool = True
+    needs_scores: bool = False
+    description: str = ""

@@ -1,0 +1,41 @@
+"""Per-image work on all cores. Decoding and the compiled loops release the interpreter lock."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from crackbench.progress import track
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_THREADS = 8  # each holds an image, and beyond this the interpreter lock is the limit
+
+
+def cores() -> int:
+    """Return the number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def map_in_order(
+    work: Callable[[T], R], items: Sequence[T], description: str | None = None
+) -> Iterator[R]:
+    """Yield ``work(item)`` for each item, holding only a few results at a time."""
+    threads = min(cores(), MOST_THREADS, len(items))
+    results = _run_ahead(work, items, threads) if threads > 1 else map(work, items)
+    yield from track(results, len(items), description)
+
+
+def _run_ahead(work: Callable[[T], R], items: Sequence[T], threads: int) -> Iterator[R]:
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

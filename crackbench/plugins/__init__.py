@@ -1,0 +1,1 @@
+"""The hooks, and what is registered through them."""
