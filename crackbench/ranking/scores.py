@@ -1,0 +1,138 @@
+"""The scores of a set: per-image values, and the figures that follow from them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from crackbench.metrics.metric import Metric, Value
+from crackbench.ranking.bootstrap import intervals
+from crackbench.ranking.values import Checked, MetricError, defined, pool, reduce_rows
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A metric's value on a set.
+
+    Attributes:
+        value: ``None`` where it is undefined on every image, or where the metric failed.
+        images: The number of images on which it is defined.
+        low: The lower end of its 95% bootstrap interval; ``None`` under two source photos.
+        high: The upper end.
+    """
+
+    value: float | None
+    images: int
+    low: float | None = None
+    high: float | None = None
+
+
+class Scores:
+    """What a set of predictions scored.
+
+    Attributes:
+        records: Each metric's record, by name, in the order asked for.
+        names: The images' names.
+        sources: The source photo of each image, which the bootstrap resamples.
+        metrics: Each metric's figure; ``None`` where it is undefined or failed.
+        failures: A message for each metric that failed.
+        details: What else is known of how they were scored, such as the threshold.
+    """
+
+    def __init__(
+        self,
+        metrics: Sequence[Metric],
+        names: Sequence[str],
+        values: Mapping[str, Sequence[Value | Checked]],
+        sources: Sequence[str] | None = None,
+        failures: Mapping[str, str] | None = None,
+    ) -> None:
+        self.records = {metric.name: metric for metric in metrics}
+        self.names = list(names)
+        self.sources = [str(i) for i in range(len(names))] if sources is None else list(sources)
+        if len(self.sources) != len(self.names):
+            raise ValueError(f"{len(self.sources)} sources were given for {len(names)} images")
+        self.failures = dict(failures or {})
+        self.metrics: dict[str, float | None] = dict.fromkeys(self.records)
+        self.details: dict[str, Any] = {}
+        self._values: dict[str, list[Checked]] = {}
+        self._columns: dict[str, list[float | None]] = {}
+        for name, metric in self.records.items():
+            if name not in self.failures:
+                try:
+                    self._reduce(metric, values[name])
+                except MetricError as error:
+                    self.failures[name] = failure(metric, "in reducing the set", error)
+
+    def _reduce(self, metric: Metric, values: Sequence[Value | Checked]) -> None:
+        rows = defined(values)
+        each = iter(pool(metric, rows).tolist() if len(rows) else ())
+        column = [math.nan if value is None else next(each) for value in values]
+        self.metrics[metric.name] = reduce_rows(metric, rows.copy())
+        self._columns[metric.name] = [None if math.isnan(value) else value for value in column]
+        kept = iter(rows if metric.pool else rows.tolist())
+        self._values[metric.name] = [None if value is None else next(kept) for value in values]
+
+    @cached_property
+    def values(self) -> dict[str, list[Value]]:
+        """Each image's value or counts, ready for JSON, for the metrics that did not fail."""
+        return {
+            name: [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
+            for name, values in self._values.items()
+        }
+
+    def column(self, metric: str) -> list[float | None]:
+        """Return a metric's figure on each image alone."""
+        return self._columns.get(metric) or [None] * len(self.names)
+
+    @cached_property
+    def per_image(self) -> list[dict[str, Any]]:
+        """One row an image: its name, and each metric's figure on that image alone."""
+        columns = {metric: self.column(metric) for metric in self.records}
+        return [
+            {"name": name} | {metric: column[i] for metric, column in columns.items()}
+            for i, name in enumerate(self.names)
+        ]
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """Each metric's figure, with the number of images that it rests on and its interval."""
+        known = [self.records[name] for name, value in self.metrics.items() if value is not None]
+        bounds = intervals(known, self._values, self.sources)
+        return {
+            name: Figure(
+                value,
+                sum(each is not None for each in self._values.get(name, ())),
+                *bounds.get(name, ()),
+            )
+            for name, value in self.metrics.items()
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what ``crackbench score --json`` prints."""
+        return {
+            "images": len(self.names),
+            "sources": len(set(self.sources)),
+            **self.details,
+            "metrics": self.metrics,
+            "units": {name: metric.unit for name, metric in self.records.items()},
+            "counts": {name: figure.images for name, figure in self.figures.items()},
+            "intervals": {
+                name: None if figure.low is None else [figure.low, figure.high]
+                for name, figure in self.figures.items()
+            },
+            "failures": self.failures,
+            "per_image": self.per_image,
+        }
+
+    def __repr__(self) -> str:
+        return f"Scores(images={len(self.names)}, metrics={self.metrics})"
+
+
+def failure(metric: Metric, where: str, error: MetricError) -> str:
+    """Return the message for a metric that failed, naming the package that it came from."""
+    package = (getattr(metric.measure, "__module__", None) or "?").partition(".")[0]
+    return f"The metric {metric.name} (from {package}) failed {where}: {error}."
