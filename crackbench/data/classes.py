@@ -1,0 +1,31 @@
+"""Which of several named classes is the crack."""
+
+import re
+from collections.abc import Collection
+from unicodedata import normalize
+
+EVERY_CLASS = "all"
+CRACK = re.compile("crack|裂缝|裂縫|裂纹|ひび|균열|fissur|fisura|grieta|trinca|riss|трещин")
+NEGATED = re.compile(r"(^|[\W_])(no|non|not|un|without)[\W_]*crack|crack[\W_]*(free|less)|[无非]裂")
+
+
+def fold(text: str) -> str:
+    """Return text without the differences of case and of how accents were stored."""
+    return normalize("NFC", text).casefold().strip()
+
+
+def named_crack(names: Collection[str]) -> set[str]:
+    """Return the class names that say they are a kind of crack."""
+    return {name for name in names if CRACK.search(fold(name)) and not NEGATED.search(fold(name))}
+
+
+def asked_for(crack_value: str, names: Collection[str]) -> set[str]:
+    """Return the names that ``--crack-value`` picks, or none if it names one that is absent."""
+
+    def plain(text: str) -> str:
+        return re.sub(r"[\s()\[\]]", "", fold(text))
+
+    known = {plain(name) for name in names}
+    whole = plain(crack_value)
+    wanted = {whole} if whole in known else set(whole.split("+"))
+    return {name for name in names if plain(name) in wanted} if wanted <= known else set()

@@ -1,0 +1,100 @@
+"""The records of checked data."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from crackbench.arrays import Mask, Photo
+from crackbench.data.findings import Problem
+from crackbench.data.labels import Label
+from crackbench.data.photos import read_photo
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A photo and its label. It holds no pixels, and reads them when asked.
+
+    Attributes:
+        set_name: The name of its set.
+        split: ``train``, ``val`` or ``test``.
+        name: Its relative stem, which no other sample of the set's split has.
+        source: Shared by the tiles and variants of one photo.
+        photo: The photo's file.
+        size: Height and width, upright.
+        crack_pixels: The crack's area.
+        label: Reads the mask; ``None`` for a photo given as crack-free.
+        digest: Changes when the photo, the label or the way it is read does.
+    """
+
+    set_name: str
+    split: str
+    name: str
+    source: str
+    photo: Path
+    size: tuple[int, int]
+    crack_pixels: int
+    label: Label | None = field(compare=False, repr=False)
+    digest: str = ""
+
+    @property
+    def has_width(self) -> bool:
+        """Whether the label shows the crack's width. A line strip does not."""
+        return self.label is None or self.label.has_width
+
+    def read_photo(self) -> Photo:
+        """Return the photo."""
+        return read_photo(self.photo)
+
+    def read_mask(self) -> Mask:
+        """Return the label."""
+        return np.zeros(self.size, bool) if self.label is None else self.label.read()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A checked and split set.
+
+    Attributes:
+        name: The name of its folder.
+        root: Its folder.
+        generated: Whether ``data generate`` made it.
+        train: The samples to learn from, without copies of those held out.
+        val: The samples that choose settings.
+        test: The samples that rank models.
+        dropped: The training samples that were copies of held-out ones.
+        encoding: How its labels were read, in words.
+        problems: What the check found to look into.
+    """
+
+    name: str
+    root: Path
+    generated: bool
+    train: tuple[Sample, ...]
+    val: tuple[Sample, ...]
+    test: tuple[Sample, ...]
+    dropped: tuple[Sample, ...] = ()
+    encoding: str = ""
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def splits(self) -> dict[str, tuple[Sample, ...]]:
+        """The samples of each split."""
+        return {"train": self.train, "val": self.val, "test": self.test}
+
+
+@dataclass(frozen=True)
+class Data:
+    """All that a run trains and is scored on.
+
+    Attributes:
+        sets: The sets trained on.
+        test_sets: The sets that are only scored.
+        train: Every training sample, the crack-free photos included.
+        fingerprint: Changes if any training or validation photo, label or split does.
+    """
+
+    sets: tuple[Dataset, ...]
+    test_sets: tuple[Dataset, ...]
+    train: tuple[Sample, ...]
+    fingerprint: str

@@ -1,0 +1,127 @@
+"""Finding a user's files, reading their text, and naming them in messages."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from crackbench.errors import CrackbenchError, describe, did_you_mean
+from crackbench.parallel import map_in_order
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+IMAGE_SUFFIXES = frozenset(
+    {".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".mpo", ".pbm", ".pgm", ".png"}
+    | {".ppm", ".tif", ".tiff", ".webp"}
+)
+MASK_SUFFIXES = IMAGE_SUFFIXES | {".mat", ".npy"}
+SHEET_ENDING = "contact-sheet.png"
+CLUTTER = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
+MOST_NAMED = 5
+BATCH = 16  # handing small images to threads one by one costs as much as decoding them
+
+
+def must_exist(path: Path) -> None:
+    """Raise an error that offers the nearest name, unless the path exists."""
+    if path.exists():
+        return
+    missing = next(part for part in (path, *path.parents) if part.parent.exists())
+    others = [other.name for other in missing.parent.glob("[!.]*")]
+    hint = did_you_mean(missing.name, others) if 0 < len(others) <= 30 else "Check the path."
+    raise CrackbenchError(f"{path} does not exist. {hint}")
+
+
+def walk(root: Path) -> list[Path]:
+    """Return the files under a folder in one fixed order, without what file managers leave."""
+    must_exist(root)
+    return list(_walk(root, ())) if root.is_dir() else [root]
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    real = folder.resolve()
+    if any(parent.is_relative_to(real) for parent in above):
+        return  # a link back to a folder that holds it
+    with os.scandir(folder) as entries:
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            if entry.name[0] == "." or entry.name in CLUTTER or entry.name.endswith(SHEET_ENDING):
+                continue
+            if entry.is_dir():
+                yield from _walk(folder / entry.name, (*above, real))
+            else:
+                yield folder / entry.name
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a decoder raises on a damaged file into a message that names the file."""
+    try:
+        yield
+    except CrackbenchError:
+        raise
+    except Exception as error:
+        raise CrackbenchError(
+            f"{path} cannot be read as {kind} ({describe(error)}). Replace it or remove it."
+        ) from error
+
+
+def read_text(path: Path) -> str:
+    """Return a text file's contents."""
+    with reading(path, "UTF-8 text"):
+        return path.read_text(encoding="utf-8-sig")
+
+
+def read_json(path: Path) -> Any:
+    """Return a JSON file's contents."""
+    with reading(path, "JSON in UTF-8"):
+        return json.loads(path.read_bytes())
+
+
+def read_each(read: Callable[[T], R], items: Sequence[T], description: str | None) -> list[R]:
+    """Read all the items on all cores, then name every bad one in a single error."""
+
+    def attempt(item: T) -> R | str:
+        try:
+            return read(item)
+        except CrackbenchError as error:
+            return str(error)
+
+    size = min(BATCH, len(items) // BATCH + 1)
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    done = map_in_order(lambda batch: [attempt(item) for item in batch], batches, description)
+    results = [result for batch in done for result in batch]
+    fail_on([result for result in results if isinstance(result, str)])
+    return [result for result in results if not isinstance(result, str)]
+
+
+def fail_on(faults: Sequence[str]) -> None:
+    """Raise one error for a list of faults, if there are any."""
+    if faults:
+        shown = list(faults[: 2 * MOST_NAMED])
+        more = [f"... and {len(faults) - len(shown)} more."] if len(faults) > len(shown) else []
+        raise CrackbenchError("\n".join(shown + more))
+
+
+def some(things: Iterable[object], most: int = MOST_NAMED) -> str:
+    """Return the first few things, and how many more there are."""
+    names = [str(thing) for thing in things]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def count(number: int, noun: str) -> str:
+    """Return a number with its noun: 1 photo, 2 photos."""
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def shared_start(sequences: Iterable[Sequence[object]]) -> int:
+    """Return for how many items from their start some sequences all agree."""
+    agreeing = [len(set(column)) == 1 for column in zip(*sequences, strict=False)]
+    return [*agreeing, False].index(False)
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """Return at most so many items, evenly spaced."""
+    taken = min(most, len(items))
+    return [items[index * len(items) // taken] for index in range(taken)]

@@ -1,0 +1,158 @@
+"""All the data of a run: several sets, test sets and crack-free photos, checked together."""
+
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from crackbench.data.contents import Contents, look_through
+from crackbench.data.copies import similar
+from crackbench.data.dataset import Data, Dataset, Sample
+from crackbench.data.files import count, must_exist, read_each, walk
+from crackbench.data.findings import Findings
+from crackbench.data.leaks import Seen, copies_to_drop
+from crackbench.data.photos import find_photos
+from crackbench.data.scan import scan_photo
+from crackbench.data.sets import CheckedSet, read_set, read_test_set
+from crackbench.data.sources import source_photos
+from crackbench.data.words import is_structural
+from crackbench.errors import CrackbenchError
+
+
+def load_data(
+    data: Sequence[Path],
+    *,
+    test_data: Sequence[Path] = (),
+    negatives: Sequence[Path] = (),
+    crack_value: str | None = None,
+) -> Data:
+    """Read, check and split the data of a run, logging each decision.
+
+    Args:
+        data: The sets to train on. Each is split, and scored, on its own.
+        test_data: Sets that are only scored.
+        negatives: Folders of photos with no crack, added to training.
+        crack_value: The crack's value or class, where labels hold several.
+    """
+    roots = [set_folder(path) for path in (*data, *test_data, *negatives)]
+    findings = [Findings(name) for name in _names(roots)]
+    labelled = len(data) + len(test_data)
+    apart = [root.resolve() for root in roots[labelled:]]
+    checked = []
+    for index, (root, own) in enumerate(zip(roots, findings, strict=True)):
+        if index >= labelled:
+            checked.append(_read_negatives(root, own))
+            continue
+        read = read_set if index < len(data) else read_test_set
+        checked.append(read(_contents(root, apart), own, crack_value, strict=labelled == 1))
+    if len(checked) > 1 and data:
+        _drop_copies_across(checked)
+
+    datasets = [one.dataset() for one in checked]
+    sets = tuple(datasets[: len(data)])
+    for dataset in sets:
+        _check_trainable(dataset)
+    train = tuple(sample for dataset in datasets for sample in dataset.train)
+    if sets and not any(sample.crack_pixels for sample in train):
+        raise no_crack(sets[0])
+    fingerprint = sha256()
+    for sample in (*train, *(sample for dataset in sets for sample in dataset.val)):
+        fingerprint.update(f"{sample.split} {sample.digest}\n".encode())
+    return Data(sets, tuple(datasets[len(data) : labelled]), train, fingerprint.hexdigest()[:16])
+
+
+def load_set(path: Path, crack_value: str | None = None) -> Dataset:
+    """Read, check and split one set, whether or not it could be trained on."""
+    root = set_folder(path)
+    return read_set(look_through(root), Findings(set_name(root)), crack_value).dataset()
+
+
+def no_crack(dataset: Dataset) -> CrackbenchError:
+    """Return the error for a set whose training labels are all empty."""
+    label = dataset.train[0].label
+    return CrackbenchError(
+        f"No training label in {dataset.root} holds a crack; {label and label.path} is one of "
+        f"them. They were read as {dataset.encoding}.\nCheck how they were exported, or name the "
+        "crack with --crack-value. Crack-free photos go in --negatives, beside a set with cracks."
+    )
+
+
+def set_folder(path: Path) -> Path:
+    """Return a set's folder, given it or a file in it such as ``data.yaml``."""
+    path = Path(path).expanduser()
+    must_exist(path)
+    if path.is_dir():
+        return path
+    if path.suffix.lower() not in (".json", ".yaml", ".yml"):
+        raise CrackbenchError(f"{path} is a file. Give a folder, and unpack an archive first.")
+    return path.parent.parent if is_structural(path.parent.name) else path.parent
+
+
+def set_name(root: Path) -> str:
+    """Return the name of the set in a folder: ``deepcrack`` for ``deepcrack/test_lab`` too."""
+    whole = root.resolve()
+    named = (part.name for part in (whole, *whole.parents) if not is_structural(part.name))
+    return next(named) or whole.name
+
+
+def _names(roots: Sequence[Path]) -> list[str]:
+    whole = [root.resolve() for root in roots]
+    for root, times in Counter(whole).items():
+        if times > 1:
+            raise CrackbenchError(
+                f"{root} is given twice. Give it once: a set that is trained on is also tested."
+            )
+    names = [set_name(root) for root in roots]
+    for depth in range(2, max((len(root.parts) for root in whole), default=0) + 1):
+        uses = Counter(name.casefold() for name in names)
+        names = [
+            "-".join(root.parts[1:][-depth:]) if uses[name.casefold()] > 1 else name
+            for name, root in zip(names, whole, strict=True)
+        ]
+    return names
+
+
+def _contents(root: Path, negatives: list[Path]) -> Contents:
+    """Look through a set, but not through the crack-free folders inside it."""
+    whole = root.resolve()
+    inside = [root / other.relative_to(whole) for other in negatives if other.is_relative_to(whole)]
+    return look_through(root, [f for f in walk(root) if not any(map(f.is_relative_to, inside))])
+
+
+def _read_negatives(root: Path, findings: Findings) -> CheckedSet:
+    photos = find_photos([root])
+    scans = read_each(scan_photo, list(photos.values()), f"Checking {findings.name}")
+    items = []
+    for (name, photo), scan, source in zip(
+        photos.items(), scans, source_photos(list(photos)), strict=True
+    ):
+        digest = scan.likeness.digest.hex()
+        sample = Sample(findings.name, "train", name, source, photo, scan.size, 0, None, digest)
+        items.append(Seen(sample, scan.likeness))
+    findings.note(f"{count(len(items), 'photo')} with no crack, added to training")
+    return CheckedSet(root, findings, "", items, [])
+
+
+def _drop_copies_across(checked: Sequence[CheckedSet]) -> None:
+    items = [item for one in checked for item in one.items]
+    findings = {one.findings.name: one.findings for one in checked}
+    links = similar([item.likeness for item in items])
+    dropped = copies_to_drop(items, links, findings, across_sets=True)
+    start = 0
+    for one in checked:
+        stop = start + len(one.items)
+        one.drop({index - start for index in dropped if start <= index < stop})
+        start = stop
+
+
+def _check_trainable(dataset: Dataset) -> None:
+    if dataset.train and dataset.val:
+        return
+    sizes = ", ".join(f"{len(samples)} {split}" for split, samples in dataset.splits.items())
+    if dataset.dropped:
+        mend = f"{len(dataset.dropped)} more were copies of held-out images. Add other photos."
+    elif dataset.train:
+        mend = "Training and validation each need a photo of their own. Add more."
+    else:
+        mend = "To score a model on it, give it as --test-data."
+    raise CrackbenchError(f"{dataset.root} has too few images to train on ({sizes}). {mend}")

@@ -1,0 +1,129 @@
+"""Reading photos: any common format, upright, as 8-bit RGB."""
+
+import os
+import warnings
+from base64 import b64decode
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pi_heif
+from PIL import ExifTags, Image, ImageOps
+
+from crackbench.arrays import Photo
+from crackbench.data.files import IMAGE_SUFFIXES, read_json, reading, some, walk
+from crackbench.errors import CrackbenchError
+
+MOST_PIXELS = 500_000_000
+# Naming the formats keeps Pillow from handing a disguised file to an outside program.
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "HEIF")
+QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+
+pi_heif.register_heif_opener()
+# Pillow's own limit is below the size of a stitched survey photo.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+warnings.filterwarnings("ignore", f".*limit of {MOST_PIXELS} ", Image.DecompressionBombWarning)
+
+
+def check_size(path: Path, height: int, width: int) -> None:
+    """Refuse an image that is too large to decode."""
+    if height * width > MOST_PIXELS:
+        raise _too_large(path)
+
+
+def _too_large(path: Path) -> CrackbenchError:
+    return CrackbenchError(
+        f"{path} has over {MOST_PIXELS // 10**6} megapixels. Cut it into smaller images."
+    )
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Open an image, or the one inside a LabelMe file, having read only its header."""
+    with reading(path, "an image"):
+        embedded = path.suffix.lower() == ".json"
+        source = BytesIO(b64decode(read_json(path)["imageData"])) if embedded else path
+        try:
+            image = Image.open(source, formats=FORMATS)
+        except Image.DecompressionBombError as error:
+            raise _too_large(path) from error
+        with image:
+            check_size(path, image.height, image.width)
+            yield image
+
+
+def is_turned(image: Image.Image) -> bool:
+    """Return whether setting an open image upright swaps its width and height."""
+    # Pillow reports a TIFF's size as it is once upright.
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return image.format != "TIFF" and orientation in QUARTER_TURNS
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    """Return the height and width of an open image once it is upright."""
+    return image.size if is_turned(image) else (image.height, image.width)
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """Decode an open image and turn it as its EXIF says."""
+    ImageOps.exif_transpose(image, in_place=True)
+    return image
+
+
+def eight_bit(image: Image.Image, mode: str) -> Image.Image:
+    """Convert an image to ``L`` or ``RGB``. Pillow alone would clip deep images to white."""
+    if image.mode[0] in "IF":
+        deep = np.nan_to_num(np.asarray(image, np.float32))
+        # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1.
+        white = next((top for top in (1, 255, 4095) if deep.max() <= top), 65535)
+        image = Image.fromarray(np.rint(deep.clip(0, white) * (255 / white)).astype(np.uint8))
+    elif image.mode == "P":
+        image = image.convert("RGBA")
+    return image if image.mode == mode else image.convert(mode)
+
+
+def read_photo(path: Path) -> Photo:
+    """Return a photo as the labelling tool showed it: upright, in 8-bit RGB."""
+    with open_image(Path(path)) as image:
+        return np.array(eight_bit(upright(image), "RGB"))
+
+
+def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
+    """Return the photos in some files and folders, each under a name of its own.
+
+    A name is the path below the folder that was given, without its suffix. Where two photos
+    would share a name, even in another letter case, it gains the folder or the suffix.
+    """
+    names: dict[Path, str] = {}
+    for given in map(Path, paths):
+        files = walk(given)
+        photos = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file == given]
+        if not photos:
+            raise CrackbenchError(
+                f"{given} holds no photos: found {some(file.name for file in files) or 'nothing'}. "
+                f"Give a folder of {', '.join(sorted(IMAGE_SUFFIXES))} files."
+            )
+        base = given if given.is_dir() else given.parent
+        for photo in photos:
+            names.setdefault(photo, photo.relative_to(base).with_suffix("").as_posix())
+    return {name: photo for photo, name in distinct_names(names).items()}
+
+
+def distinct_names(names: dict[Path, str]) -> dict[Path, str]:
+    """Lengthen the names that several files share, until each file has its own."""
+    # abspath folds ".." away without following links, whose targets may be named anyhow.
+    whole = {path: Path(os.path.abspath(path)) for path in names}  # noqa: PTH100
+    names = {path: names[path] for path in {full: path for path, full in whole.items()}.values()}
+    for suffix_too in (False, True):
+        uses = Counter(name.casefold() for name in names.values())
+        shared = [path for path, name in names.items() if uses[name.casefold()] > 1]
+        if not shared:
+            break
+        base = os.path.commonpath([whole[path].parent for path in names])
+        for path in shared:
+            longer = whole[path].relative_to(base)
+            names[path] = (longer if suffix_too else longer.with_suffix("")).as_posix()
+    return names

@@ -1,0 +1,198 @@
+"""Mask files and arrays of any depth and colour, as one plane of 8-bit levels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from crackbench.arrays import ScoreMap
+from crackbench.data.files import reading
+from crackbench.data.photos import check_size, open_image, upright
+from crackbench.errors import CrackbenchError
+
+Levels: TypeAlias = NDArray[np.uint8]
+Value: TypeAlias = int | tuple[int, ...]
+"""What a pixel holds: a number, or a colour that is not grey."""
+
+MOST_CLASSES = 64
+INK_SPREAD = 16  # a soft brush on a clear layer shifts its colour by rounding
+LOSSY_FORMATS = ("JPEG", "MPO", "HEIF")
+
+
+@dataclass(frozen=True)
+class Raster:
+    """A decoded mask whose meaning is not yet decided.
+
+    Attributes:
+        levels: The brightness of each pixel, or its rank where two classes are equally bright.
+        legend: The value behind each level that does not stand for itself.
+        aliases: Other names of the values, such as a palette's indices.
+        fine: The numbers themselves, where 8 bits do not hold them.
+        lossy: Whether compression has moved the values.
+        coloured: Whether it held colours other than greys.
+    """
+
+    levels: Levels
+    legend: Mapping[int, Value] = field(default_factory=dict)
+    aliases: Mapping[str, Value] = field(default_factory=dict)
+    fine: NDArray[Any] | None = None
+    lossy: bool = False
+    coloured: bool = False
+
+
+def read_raster(path: Path) -> Raster:
+    """Decode an image, a NumPy file or a MATLAB file."""
+    suffix = path.suffix.lower()
+    if suffix == ".mat":
+        return _read_matlab(path)
+    if suffix == ".npy":
+        with reading(path, "a NumPy array"):
+            mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+            check_size(path, mapped.size, 1)
+            return raster_from_array(np.array(mapped), str(path))
+    with open_image(path) as image:
+        lossy = image.format in LOSSY_FORMATS
+        return replace(_from_image(upright(image), str(path), lossy), lossy=lossy)
+
+
+def _read_matlab(path: Path) -> Raster:
+    from scipy.io import loadmat
+
+    with reading(path, "a MATLAB file of version 7 or older"):
+        arrays = loadmat(path, simplify_cells=True)
+    for record in arrays.values():
+        if isinstance(record, dict) and "Segmentation" in record:
+            # CrackForest numbers regions: 1 the road, 2 the crack, higher what a crack encloses.
+            regions = raster_from_array(record["Segmentation"], str(path))
+            return replace(regions, aliases={"crack": 2})
+    planes = {name: array for name, array in arrays.items() if getattr(array, "ndim", 0) >= 2}
+    if len(planes) != 1:
+        raise CrackbenchError(
+            f"{path} holds {len(planes)} images ({', '.join(planes) or 'none'}). "
+            "Save the mask alone in it, or as the field Segmentation of a struct."
+        )
+    return raster_from_array(*planes.values(), str(path))
+
+
+def _from_image(image: Image.Image, name: str, lossy: bool = False) -> Raster:
+    if image.mode in ("1", "L"):
+        return Raster(np.asarray(image.convert("L") if image.mode == "1" else image))
+    if image.mode[0] in "IF":
+        return raster_from_array(np.asarray(image), name)
+    if image.mode == "P":
+        return _from_palette(image, name)
+    if image.has_transparency_data:
+        image = image if image.mode == "RGBA" else image.convert("RGBA")
+        alpha = np.asarray(image.getchannel("A"))
+        if alpha.min() < alpha.max():
+            ink = np.asarray(image)[alpha > alpha.max() // 2][:, :3]
+            if np.ptp(ink, axis=0).max() <= INK_SPREAD:
+                return Raster(alpha)
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image)
+    return _from_colours(image if image.mode in ("RGB", "RGBA") else image.convert("RGB"), lossy)
+
+
+def _value(colour: Any) -> Value:
+    red, green, blue = (int(channel) for channel in colour[:3])
+    return red if red == green == blue else (red, green, blue)
+
+
+def _from_colours(image: Image.Image, lossy: bool) -> Raster:
+    brightness = np.asarray(image.convert("L"))
+    found: Any = None if lossy else image.getcolors(MOST_CLASSES)
+    if found is None:
+        sample = np.asarray(image.reduce(4))[..., :3]
+        tinted = np.abs(sample[..., 1:].astype(np.int16) - sample[..., :1]).max() > INK_SPREAD
+        return Raster(brightness, coloured=bool(tinted))
+    colours = np.array([[colour[:3] for _, colour in found]], np.uint8)
+    values = [_value(colour) for colour in colours[0]]
+    if not any(isinstance(value, tuple) for value in values):
+        return Raster(brightness)
+    levels = np.asarray(Image.fromarray(colours).convert("L"))[0].tolist()
+    if len(set(levels)) == len(levels):
+        return Raster(brightness, dict(zip(levels, values, strict=True)), coloured=True)
+    pixels, ranks = np.asarray(image)[..., :3], np.zeros_like(brightness)
+    for rank, colour in enumerate(colours[0]):
+        ranks[(pixels == colour).all(axis=2)] = rank
+    return Raster(ranks, dict(enumerate(values)), coloured=True)
+
+
+def _from_palette(image: Image.Image, name: str) -> Raster:
+    """Read colours, not indices: a program that shrinks PNGs numbers each file afresh."""
+    used = [index for index, pixels in enumerate(image.histogram()) if pixels]
+    swatch = image.crop((0, 0, len(used), 1))
+    swatch.putdata(used)
+    shown = _from_image(swatch.convert("RGBA"), name)
+    levels = shown.levels[0].tolist()
+    indices = np.asarray(image)
+    if len(used) > 1 and len(set(levels)) == 1:
+        return Raster(indices)  # a palette that was never filled in
+    table = np.zeros(256, np.uint8)
+    table[used] = levels
+    aliases = {str(index): shown.legend.get(table[index], int(table[index])) for index in used}
+    plane = np.asarray(Image.fromarray(indices).point(table.tolist()))
+    return replace(shown, levels=plane, aliases=aliases)
+
+
+def raster_from_array(array: NDArray[Any], name: str) -> Raster:
+    """Return the raster of an array: one plane, an RGB image, or two planes of class scores."""
+    if array.dtype.kind not in "biuf" or not array.size:
+        raise CrackbenchError(f"{name} holds no numbers ({array.dtype}, shape {array.shape}).")
+    plane = _one_plane(array, name)
+    if plane.ndim == 3:
+        return _from_image(Image.fromarray(plane.astype(np.uint8)), name)
+    if plane.dtype == np.uint8:
+        return Raster(plane)
+    if plane.dtype == np.bool_:
+        return Raster(plane.astype(np.uint8) * np.uint8(255))
+    low, high = float(plane.min()), float(plane.max())
+    if not np.isfinite(low + high):
+        raise CrackbenchError(f"{name} holds NaN or infinite values. Give finite scores.")
+    whole = plane.dtype.kind != "f" or bool((plane == np.rint(plane)).all())
+    if whole and low >= 0 and high <= 255:
+        return Raster(plane.astype(np.uint8))
+    shares = sigmoid(plane) if low < 0 else plane.astype(np.float32) / full_scale(high)
+    levels = np.rint(shares * 255).astype(np.uint8)
+    if not whole or len(values := np.unique(plane)) > MOST_CLASSES:
+        return Raster(levels, fine=plane)
+    if len(taken := np.unique(levels)) < len(values):
+        levels, taken = np.searchsorted(values, plane).astype(np.uint8), np.arange(len(values))
+    return Raster(levels, dict(zip(taken.tolist(), map(int, values), strict=True)), fine=plane)
+
+
+def _one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
+    shape = array.shape
+    while array.ndim > 2 and 1 in (array.shape[0], array.shape[-1]):
+        array = array[0] if array.shape[0] == 1 else array[..., 0]
+    if array.ndim == 3 and array.shape[-1] > 4:
+        array = np.moveaxis(array, 0, -1)
+    if array.ndim == 2:
+        return array
+    channels = array.shape[-1] if array.ndim == 3 else 0
+    if channels == 2:
+        shares = array.dtype.kind != "f" or (array.min() >= 0 and array.max() <= 1)
+        return array[..., 1] if shares else sigmoid(array[..., 1] - array[..., 0])
+    if channels == 3 and (array == array[..., :1]).all():
+        return array[..., 0]
+    if channels in (3, 4) and array.dtype == np.uint8:
+        return array
+    raise CrackbenchError(
+        f"{name} has the shape {shape}, which is not one image. "
+        "Give height × width, or 2 × height × width for background and crack."
+    )
+
+
+def full_scale(highest: float) -> float:
+    """Return the number that means certainty, among scores that reach so high."""
+    # Resampling leaves probabilities a rounding error above 1.
+    return next((top for top in (1, 255, 65535) if highest <= top * 1.001), highest)
+
+
+def sigmoid(logits: NDArray[Any]) -> ScoreMap:
+    """Return the probabilities behind logits, without overflow."""
+    scores: ScoreMap = (np.tanh(logits.astype(np.float32) / 2) + 1) / 2
+    return scores

@@ -1,0 +1,67 @@
+"""The one pass that decodes every file of a set, keeping about a kilobyte of each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from crackbench.data.census import Census, Marks, take_census
+from crackbench.data.contents import Found
+from crackbench.data.copies import THUMBNAIL, Likeness
+from crackbench.data.drawings import Drawing
+from crackbench.data.files import reading
+from crackbench.data.fit import darkness
+from crackbench.data.masks import check_same_size
+from crackbench.data.photos import eight_bit, open_image, upright, upright_size
+from crackbench.data.rasters import Raster, read_raster
+
+GLIMPSE = (64, 64)  # a JPEG is decoded at the smallest scale that leaves this many pixels
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    """What is remembered of a photo and its label."""
+
+    size: tuple[int, int]
+    likeness: Likeness
+    census: Census | None = None
+    label_digest: bytes = b""
+    darkness: float | None = None
+
+
+def scan_photo(photo: Path) -> Scan:
+    """Decode a photo that has no label."""
+    return _glimpse(photo)[0]
+
+
+def scan_pair(photo: Path, label: Found, drawing: Drawing | None) -> Scan:
+    """Decode a photo and its mask or its shapes, and check that they are of one size."""
+    seen, grey = _glimpse(photo)
+    raster = Raster(drawing.read().view(np.uint8)) if drawing else read_raster(label.path)
+    marks = Marks.of(raster.levels)
+    mend = "Make the mask at the photo's size; scaling it would change the crack's width."
+    check_same_size(label.path, marks.shape, photo, seen.size, mend)
+    digest = _digest([repr((marks.ground, raster.legend)).encode(), marks.where, marks.levels])
+    shade = darkness(np.asarray(grey), marks)
+    return Scan(seen.size, seen.likeness, take_census(raster, marks), digest, shade)
+
+
+def _glimpse(photo: Path) -> tuple[Scan, Image.Image]:
+    with reading(photo, "an image"):
+        digest = _digest([photo.read_bytes()])
+    with open_image(photo) as image:
+        size = upright_size(image)
+        image.draft("L", GLIMPSE)
+        grey = eight_bit(upright(image), "L")
+        thumbnail = grey.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR, reducing_gap=2)
+        return Scan(size, Likeness(photo, size, digest, thumbnail.tobytes())), grey
+
+
+def _digest(parts: Sequence[bytes | np.ndarray]) -> bytes:
+    digest = sha256()
+    for part in parts:
+        digest.update(memoryview(part))
+    return digest.digest()[:16]

@@ -1,0 +1,173 @@
+"""Splits given as lists of photos: train.txt and its like, and YOLO's data.yaml."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from crackbench.data.annotations import any_path
+from crackbench.data.classes import fold
+from crackbench.data.contents import Contents, Found
+from crackbench.data.files import IMAGE_SUFFIXES, read_text, some
+from crackbench.data.findings import Findings
+from crackbench.data.words import (
+    FILLERS,
+    ROLE_WORDS,
+    SPLIT_WORDS,
+    SPLITS,
+    folder_words,
+    plain_stem,
+    split_of,
+)
+from crackbench.errors import CrackbenchError
+
+LIST_WORDS = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS
+LIST_WORDS |= {"autosplit", "files", "ids", "names", "pair", "pairs", "split"}
+# The photo in a line of "photo mask", whose path may hold spaces.
+FIRST_PHOTO = re.compile(
+    rf"""["']?(.+?({"|".join(map(re.escape, sorted(IMAGE_SUFFIXES)))}))["']?[\s,;]""", re.IGNORECASE
+)
+
+
+class _Photos:
+    """Finds a photo from as much of its path as a list gives."""
+
+    def __init__(self, photos: Iterable[Found]) -> None:
+        self.by_stem: defaultdict[str, list[Found]] = defaultdict(list)
+        for photo in photos:
+            self.by_stem[plain_stem(photo.place.stem)].append(photo)
+
+    def named(self, line: str, split: str, source: Path) -> Found | None:
+        first = FIRST_PHOTO.match(line)
+        for text in (line, first[1] if first else re.split(r"[\s,;]", line)[0]):
+            path = any_path(text.strip("\"'"))
+            if photos := self.by_stem.get(plain_stem(path.name)):
+                return photos[0] if len(photos) == 1 else _best(photos, path.parts, split, source)
+        return None
+
+
+def _best(photos: list[Found], parts: Sequence[str], split: str, source: Path) -> Found:
+    def fit(photo: Found) -> tuple[int, ...]:
+        pairs = zip(reversed(photo.place.folders), reversed(parts[:-1]), strict=False)
+        agreeing = [fold(ours) == fold(theirs) for ours, theirs in pairs]
+        near = zip(photo.path.parts, source.parts, strict=False)
+        return (
+            [*agreeing, False].index(False),
+            len(photo.place.folders) == len(parts) - 1 and all(agreeing) and len(parts) > 1,
+            photo.place.split == split,
+            fold(photo.path.name) == fold(parts[-1]),
+            sum(ours == theirs for ours, theirs in near),
+        )
+
+    best = max(map(fit, photos))
+    fitting = [photo for photo in photos if fit(photo) == best]
+    if len(fitting) > 1:
+        raise CrackbenchError(
+            f"{source} lists {'/'.join(parts)}, which could be any of "
+            f"{some(photo.path for photo in fitting)}. List it with its folder."
+        )
+    return fitting[0]
+
+
+def listed_splits(
+    contents: Contents, splits: Mapping[Found, str | None], findings: Findings
+) -> dict[Found, str | None]:
+    """Return each photo's split once the lists have spoken, without the photos they omit."""
+    lists = _list_files(contents)
+    if not lists and not contents.yolo_settings:
+        return dict(splits)
+    photos = _Photos(splits)
+    listed: dict[Found, str] = {}
+    for group in lists:
+        named = [(split, file, _read(file, split, photos, findings)) for split, file in group]
+        _merge(listed, named, findings)
+    if not listed:
+        for file, settings in contents.yolo_settings.items():
+            _merge(listed, list(_yolo_splits(file, settings, splits, photos, findings)), findings)
+    if not listed:
+        return dict(splits)
+    given = set(listed.values())
+    result: dict[Found, str | None] = {}
+    for photo, own in splits.items():
+        if photo in listed:
+            result[photo] = listed[photo]
+        elif (own or "train") not in given:
+            result[photo] = own or "train"
+    omitted = (photo.path for photo in splits if photo not in result)
+    findings.problem("not_listed", "left out {n} photos that no split lists", omitted)
+    return result
+
+
+def _list_files(contents: Contents) -> list[list[tuple[str, Path]]]:
+    """Return the lists of each folder that has some."""
+    folders: defaultdict[Path, list[tuple[str, Path]]] = defaultdict(list)
+    for file in contents.texts:
+        found = folder_words(file.stem)
+        if (split := split_of([file.stem])) and LIST_WORDS.issuperset(found):
+            folders[file.parent].append((split, file))
+    for group in folders.values():
+        pooled = [(s, file) for s, file in group if re.search("train.?val", file.stem.lower())]
+        if len(pooled) < sum(split == "train" for split, _ in group):
+            group[:] = [item for item in group if item not in pooled]
+    # The set's own lists overrule any below them, and VOC lists other tasks' images too.
+    for wanted in (contents.root, contents.root / "splits"):
+        if wanted in folders:
+            return [folders[wanted]]
+    voc = [group for folder, group in folders.items() if folder.name.lower() == "segmentation"]
+    return voc or list(folders.values())
+
+
+def _read(file: Path, split: str, photos: _Photos, findings: Findings) -> list[Found]:
+    lines = [line.strip() for line in read_text(file).splitlines()]
+    found = [(line, photos.named(line, split, file)) for line in lines if line]
+    unknown = [line for line, photo in found if photo is None and not line.startswith("#")]
+    findings.problem("not_found", f"{file} lists {{n}} photos that are not in the set", unknown)
+    return [photo for _, photo in found if photo]
+
+
+def _merge(
+    listed: dict[Found, str], lists: list[tuple[str, Path, list[Found]]], findings: Findings
+) -> None:
+    """Add one folder's lists. A photo that two of them name is held out."""
+    own: dict[Found, str] = {}
+    twice = []
+    for split, file, photos in sorted(lists, key=lambda item: SPLITS.index(item[0])):
+        for photo in photos:
+            if listed.get(photo, split) != split:
+                raise CrackbenchError(
+                    f"{file} puts {photo.path} in {split}, but a list in another folder puts it in "
+                    f"{listed[photo]}. Copy the lists that you mean into the set's own folder."
+                )
+            if own.get(photo, split) != split:
+                twice.append(photo.path)
+            own[photo] = split
+    what = "{n} photos are listed in two splits, and are dropped from training or validation"
+    findings.problem("copy", what, twice)
+    listed |= own
+    if files := [file for _, file, photos in lists if photos]:
+        findings.note(f"the splits are those in {some(dict.fromkeys(files))}")
+
+
+def _yolo_splits(
+    file: Path,
+    settings: Mapping[str, object],
+    splits: Mapping[Found, str | None],
+    photos: _Photos,
+    findings: Findings,
+) -> Iterator[tuple[str, Path, list[Found]]]:
+    """Follow data.yaml from where it lies: its ``path`` is that of another machine."""
+    seen: set[Path] = set()
+    for split in SPLITS:
+        given = settings.get(split) or (settings.get("valid") if split == "val" else None) or []
+        for text in given if isinstance(given, list) else [given]:
+            parts = [part for part in any_path(str(text)).parts if part not in ("..", "\\")]
+            tails = (file.parent.joinpath(*parts[start:]) for start in range(len(parts)))
+            found = next((tail for tail in tails if tail.exists()), None)
+            if found is None or found in seen:
+                continue
+            seen.add(found)  # a set with no validation images often names its training ones twice
+            if found.is_file():
+                yield split, found, _read(found, split, photos, findings)
+            else:
+                depth = len(found.parts)
+                yield split, file, [p for p in splits if p.path.parts[:depth] == found.parts]
