@@ -1,0 +1,48 @@
+"""An exported model on ONNX Runtime, which needs no torch."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from crackbench.arrays import Photo, ScoreMap
+from crackbench.errors import CrackbenchError, describe
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.tiling import Tiling
+from crackbench.parallel import cores
+
+METADATA_KEY = "crackbench"
+
+
+class ExportedModel:
+    """An ONNX file that takes a photo's bytes and gives scores, with its settings inside.
+
+    Attributes:
+        tiling: How photos are cut up for it.
+        post_processing: What was chosen for it on validation data.
+    """
+
+    def __init__(self, path: Path) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cores()
+        options.log_severity_level = 4  # its errors are raised as well
+        wanted = ["CUDAExecutionProvider", "CPUExecutionProvider"]
+        providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+        model = path.read_bytes()  # as bytes, so that it cannot name other files to read
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, providers)
+            settings = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+            self.tiling = Tiling(**settings["tiling"])
+            self.post_processing = PostProcessing(**settings["post_processing"])
+        except Exception as error:
+            raise CrackbenchError(
+                f"{path} is damaged, or was not exported by crackbench ({describe(error)}).\n"
+                "Write it again with: crackbench export RUN"
+            ) from error
+
+    def __call__(self, tile: Photo) -> ScoreMap:
+        """Score one tile."""
+        return np.asarray(self._session.run(None, {"photo": tile[None]})[0][0], np.float32)

@@ -1,0 +1,48 @@
+"""The built-in models, augmentations and metrics, registered as any plugin's are."""
+
+from __future__ import annotations
+
+import ast
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crackbench.plugins.hooks import hookimpl
+from crackbench.plugins.model import Model
+
+if TYPE_CHECKING:
+    from crackbench.augment.augmentation import Augmentation
+    from crackbench.metrics.metric import Metric
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+"""The folder of ``zoo/`` and ``configs/``: inside a wheel's package, beside a checkout's."""
+
+
+@hookimpl
+def crackbench_metrics() -> list[Metric]:
+    """Return the built-in metrics."""
+    from crackbench.metrics.catalogue import METRICS
+
+    return list(METRICS)
+
+
+@hookimpl
+def crackbench_augmentations() -> list[Augmentation]:
+    """Return the built-in augmentations."""
+    from crackbench.augment.catalogue import AUGMENTATIONS
+
+    return list(AUGMENTATIONS)
+
+
+@hookimpl
+def crackbench_models() -> list[Model]:
+    """Return the zoo, each config described by the first line of its docstring."""
+    return [
+        Model(config.stem, config, description=_summary(config))
+        for config in sorted((BUNDLED / "zoo").glob("*.py"))
+    ]
+
+
+def _summary(config: Path) -> str:
+    docstring = ast.get_docstring(ast.parse(config.read_bytes())) or ""
+    return docstring.partition("\n")[0].removesuffix(".")

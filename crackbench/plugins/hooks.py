@@ -1,0 +1,30 @@
+"""The hooks that a plugin may implement, in a module named under the entry point ``crackbench``."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from crackbench.augment.augmentation import Augmentation
+    from crackbench.metrics.metric import Metric
+    from crackbench.plugins.model import Model
+
+hookspec = pluggy.HookspecMarker("crackbench")
+hookimpl = pluggy.HookimplMarker("crackbench")
+
+
+@hookspec
+def crackbench_metrics() -> list[Metric]:  # type: ignore[empty-body]
+    """Return metrics."""
+
+
+@hookspec
+def crackbench_augmentations() -> list[Augmentation]:  # type: ignore[empty-body]
+    """Return augmentations."""
+
+
+@hookspec
+def crackbench_models() -> list[Model]:  # type: ignore[empty-body]
+    """Return models."""

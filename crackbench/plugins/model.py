@@ -1,0 +1,23 @@
+"""The record that describes a model."""
+
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Model:
+    """A named config that ``crackbench run`` can train.
+
+    Attributes:
+        name: What ``run`` takes in place of a path.
+        config: The config file.
+        modules: Modules that register the config's parts with mmsegmentation. They are named as
+            strings, so that listing and scoring never import torch.
+        description: One line for ``crackbench plugins``.
+    """
+
+    name: str
+    config: Path
+    _: KW_ONLY
+    modules: tuple[str, ...] = ()
+    description: str = ""

@@ -1,0 +1,150 @@
+"""Everything that the installed plugins offer, by name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cache, cached_property
+from importlib.metadata import entry_points
+from typing import TypeVar
+
+import pluggy
+
+from crackbench.augment.augmentation import Augmentation
+from crackbench.errors import CrackbenchError, describe, did_you_mean
+from crackbench.metrics.metric import Metric
+from crackbench.plugins import builtin, hooks
+from crackbench.plugins.model import Model
+from crackbench.progress import log
+
+Record = TypeVar("Record", Metric, Augmentation, Model)
+
+HOOKS = [name for name in vars(hooks) if name.startswith("crackbench_")]
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")  # names become file names and parts of dotted keys
+
+
+class Registry:
+    """The records of all plugins.
+
+    A plugin that cannot be imported, or whose hook raises or returns nonsense, is named in a
+    warning and left out. A duplicate name or a misspelt hook is an error, because going on could
+    give a result other than the one that its author meant.
+
+    Attributes:
+        problems: The warnings given so far.
+    """
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+        self._origins: dict[tuple[type, str], str] = {}
+        self._packages: dict[str, str] = {}
+        self._manager = pluggy.PluginManager("crackbench")
+        self._manager.add_hookspecs(hooks)
+        self.register(builtin, "crackbench")
+        for entry in sorted(entry_points(group="crackbench"), key=lambda entry: entry.value):
+            package = entry.dist.name if entry.dist else entry.name
+            try:
+                plugin = entry.load()
+            except (Exception, SystemExit) as error:
+                self._leave_out(package, f"importing {entry.value} raised {describe(error)}")
+            else:
+                self.register(plugin, package)
+
+    def register(self, plugin: object, package: str) -> None:
+        """Add a module of hooks, before any record has been asked for."""
+        for name in dir(plugin):
+            marked = self._manager.parse_hookimpl_opts(plugin, name) is not None
+            if marked and name not in HOOKS:
+                raise CrackbenchError(
+                    f"The plugin {package} implements {name}, which is not a hook. "
+                    + did_you_mean(name, HOOKS)
+                )
+            if name in HOOKS and not marked:
+                raise CrackbenchError(
+                    f"The plugin {package} defines {name}, but it would never be called. "
+                    "Decorate it with @crackbench.hookimpl."
+                )
+        if self._manager.is_registered(plugin):
+            return
+        key = f"{package}:{len(self._packages)}"
+        self._packages[key] = package
+        try:
+            self._manager.register(plugin, key)
+        except pluggy.PluginValidationError as error:
+            raise CrackbenchError(
+                f"A hook of the plugin {package} takes arguments. Remove them: hooks have none."
+            ) from error
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        """The metrics."""
+        return self._collect("crackbench_metrics", Metric)
+
+    @cached_property
+    def augmentations(self) -> dict[str, Augmentation]:
+        """The augmentations."""
+        return self._collect("crackbench_augmentations", Augmentation)
+
+    @cached_property
+    def models(self) -> dict[str, Model]:
+        """The models."""
+        return self._collect("crackbench_models", Model)
+
+    def origin(self, record: Metric | Augmentation | Model) -> str:
+        """Return the package that a record came from."""
+        return self._origins.get((type(record), record.name), "your code")
+
+    def pick_metrics(self, names: Iterable[str] | None = None) -> list[Metric]:
+        """Return the named metrics, or else those that are measured by default."""
+        if names is None:
+            return [metric for metric in self.metrics.values() if metric.default]
+        return [pick(self.metrics, name, "metric") for name in dict.fromkeys(names)]
+
+    def _collect(self, hook: str, kind: type[Record]) -> dict[str, Record]:
+        records: dict[str, Record] = {}
+        origins: dict[str, str] = {}
+        # One at a time, so that a fault is laid at the right plugin's door.
+        for implementation in getattr(self._manager.hook, hook).get_hookimpls():
+            package = self._packages[implementation.plugin_name]
+            try:
+                offered = _checked(implementation.function(), kind)
+            except (Exception, SystemExit) as error:
+                self._leave_out(package, f"its {hook} failed with {describe(error)}")
+                continue
+            for record in offered:
+                if (folded := record.name.lower()) in origins:
+                    raise CrackbenchError(
+                        f"The {kind.__name__.lower()} {record.name} is registered by both "
+                        f"{origins[folded]} and {package}. Rename one, or: pip uninstall {package}"
+                    )
+                records[record.name] = record
+                origins[folded] = self._origins[type(record), record.name] = package
+        return records
+
+    def _leave_out(self, package: str, cause: str) -> None:
+        problem = f"The plugin {package} is left out: {cause}. Mend it, or: pip uninstall {package}"
+        self.problems.append(problem)
+        log.warning(problem)
+
+
+def _checked(offered: object, kind: type[Record]) -> list[Record]:
+    records = list(offered) if isinstance(offered, Iterable) else None
+    if records is None or not all(isinstance(record, kind) for record in records):
+        raise TypeError(f"it must return a list of crackbench.{kind.__name__}")
+    for record in records:
+        if not NAME.fullmatch(record.name) or record.name == "name":
+            raise ValueError(f"{record.name!r} cannot be a name; use letters, digits and _")
+    return records
+
+
+def pick(records: dict[str, Record], name: str, kind: str) -> Record:
+    """Return the record of a name, or say which names there are."""
+    if name not in records:
+        raise CrackbenchError(f"No {kind} is named {name}. {did_you_mean(name, records)}")
+    return records[name]
+
+
+@cache
+def registry() -> Registry:
+    """Return this process's registry. Each worker process builds its own."""
+    return Registry()

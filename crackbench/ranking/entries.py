@@ -1,0 +1,127 @@
+"""Scoring that is kept: the masks, labels and values behind a row of the leaderboard."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from crackbench.errors import CrackbenchError
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.metrics.metric import Metric
+from crackbench.metrics.pair import Pair
+from crackbench.ranking.cases import Case, LazyCase, read_pair
+from crackbench.ranking.scoring import Scores, score_pairs
+from crackbench.runs.evaluation import Evaluation, ScoredImage, drafting, mask_path
+from crackbench.runs.files import write_mask
+from crackbench.runs.labels import LabelStore
+from crackbench.runs.record import Run, write_record
+from crackbench.runs.store import RunStore
+
+
+def add_evaluation(
+    run: Path,
+    labels: LabelStore,
+    cases: Sequence[Case],
+    post_processing: PostProcessing,
+    metrics: Sequence[Metric],
+    *,
+    data: str,
+    split: str,
+    generated: bool = False,
+) -> Scores:
+    """Score a split, and add it to a run's folder in one step.
+
+    An evaluation that the run already has on these labels is kept as it is, and its scores
+    are returned, so that all of a run's figures come from one set of masks.
+    """
+    fingerprints: dict[str, str] = {}
+    with drafting(run) as draft:
+
+        def read_and_keep(case: Case) -> Pair:
+            pair = read_pair(case, post_processing)
+            write_mask(mask_path(draft, case.name), pair.prediction.mask)
+            fingerprints[case.name] = labels.add(pair.label.mask)
+            return pair
+
+        readers = [partial(read_and_keep, case) for case in cases]
+        sources = [case.source for case in cases]
+        scores = score_pairs(readers, metrics, f"Scoring {data} {split}", sources=sources)
+        images = (ScoredImage(c.name, c.source, fingerprints[c.name], c.has_width) for c in cases)
+        evaluation = Evaluation(draft, data, split, generated, tuple(images))
+        evaluation.write()
+        _keep_values(evaluation, scores)
+        folder = draft.with_name(f"{split}-{evaluation.fingerprint}")
+        if folder.exists():
+            return stored_scores(Evaluation.read(folder), labels, metrics)
+        draft.rename(folder)
+    return scores
+
+
+def enter_predictions(
+    runs: Path | str,
+    name: str,
+    cases: Sequence[Case],
+    post_processing: PostProcessing,
+    metrics: Sequence[Metric],
+    *,
+    data: str,
+    split: str = "test",
+    generated: bool = False,
+    validation: Sequence[Case] = (),
+) -> tuple[Run, Scores]:
+    """Score predictions made elsewhere, and store them as a run.
+
+    ``validation`` holds the images on which ``post_processing`` was chosen, if it was.
+    """
+    if not name.strip():
+        raise CrackbenchError("The name is empty. Give one, as in --name my_model.")
+    store = RunStore(runs)
+    with store.working(name) as folder:
+        add = partial(add_evaluation, folder, store.labels, data=data, generated=generated)
+        scores = add(cases, post_processing, metrics, split=split)
+        if validation:
+            add(validation, post_processing, metrics, split="val")
+        details: dict[str, Any] = {"kind": "outside", "post_processing": asdict(post_processing)}
+        write_record(folder, name, details)
+        return store.publish(folder), scores
+
+
+def stored_scores(evaluation: Evaluation, labels: LabelStore, metrics: Sequence[Metric]) -> Scores:
+    """Return an evaluation's scores, measuring from its masks whatever it lacks.
+
+    A metric of grey scores cannot be measured afterwards, and is then undefined.
+    """
+    images = evaluation.images
+    values = {metric.name: evaluation.read_values(metric) for metric in metrics}
+    failures: dict[str, str] = {}
+    if lacking := [m for m in metrics if values[m.name] is None and not m.needs_scores]:
+        cases = [
+            LazyCase(
+                image.name,
+                image.source,
+                image.has_width,
+                partial(labels.read, image.label),
+                partial(evaluation.read_prediction, image),
+            )
+            for image in images
+        ]
+        readers = [partial(read_pair, case, PostProcessing()) for case in cases]
+        fresh = score_pairs(readers, lacking, "Measuring stored masks")
+        with suppress(OSError):  # runs that may not be written to can still be ranked
+            _keep_values(evaluation, fresh)
+        values.update(fresh.values)
+        failures = fresh.failures
+    return Scores(
+        metrics,
+        [image.name for image in images],
+        {name: column or [None] * len(images) for name, column in values.items()},
+        [image.source for image in images],
+        failures,
+    )
+
+
+def _keep_values(evaluation: Evaluation, scores: Scores) -> None:
+    for name, values in scores.values.items():
+        evaluation.write_values(scores.records[name], values)

@@ -1,0 +1,106 @@
+"""Choosing the threshold and the post-processing on validation data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crackbench.errors import CrackbenchError
+from crackbench.geometry import CrackMask
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.metrics.metric import Metric
+from crackbench.parallel import map_in_order
+from crackbench.ranking.cases import Case, make_pair
+from crackbench.ranking.scoring import Measured, Tally, measure_pair
+from crackbench.ranking.values import MetricError
+
+# Class weights push a model's best threshold towards 1, and some losses push it towards 0.
+THRESHOLDS = (
+    *(0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
+    *(0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995),
+)
+Search = Sequence[tuple[str, Sequence[float]]]
+"""Settings in the order in which they are searched, each with its candidates."""
+
+FULL: Search = (
+    ("threshold", THRESHOLDS),
+    ("opening", (0, 3, 5)),
+    ("closing", (0, 3, 5, 7)),
+    ("min_area", (0, 10, 25, 50, 100, 200)),
+    ("threshold", THRESHOLDS),  # with the specks gone, another may do better
+)
+QUICK: Search = (("threshold", (0.15, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97, 0.99)),)
+"""Enough to compare checkpoints, in one pass over the images."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The settings that did best, and the metric's figure with them."""
+
+    post_processing: PostProcessing
+    value: float | None
+
+
+def check_can_choose(metric: Metric) -> None:
+    """Refuse a metric that cannot tell which of two masks is better."""
+    if metric.higher_is_better is None or metric.needs_scores:
+        reason = "does not rest on the mask" if metric.needs_scores else "has no better direction"
+        raise CrackbenchError(f"{metric.name} {reason}, so it cannot choose. Use crack_error.")
+
+
+def badness(metric: Metric, value: float | None) -> float:
+    """Return a key that sorts the best figure first and an undefined one last."""
+    if value is None:
+        return math.inf
+    return -value if metric.higher_is_better else value
+
+
+def choose(
+    cases: Sequence[Case],
+    metric: Metric,
+    fixed: Mapping[str, Any] | None = None,
+    search: Search = FULL,
+) -> Choice:
+    """Search one setting at a time. A tie goes to the plainer choice.
+
+    Args:
+        cases: The validation images. Each is read once for each setting that is searched.
+        metric: What judges them.
+        fixed: Settings that are not to be searched. ``None`` means free.
+        search: The settings and their candidates.
+
+    Raises:
+        MetricError: The metric failed.
+    """
+    check_can_choose(metric)
+    held = {name: value for name, value in (fixed or {}).items() if value is not None}
+    best = PostProcessing(**held)
+    figures: dict[PostProcessing, float | None] = {}
+    for setting, values in search:
+        changes: list[dict[str, Any]] = [{setting: v} for v in values if setting not in held]
+        candidates = list(dict.fromkeys([best, *(replace(best, **change) for change in changes)]))
+        if untried := [candidate for candidate in candidates if candidate not in figures]:
+            figures.update(zip(untried, _judge(cases, metric, untried), strict=True))
+        best = min(candidates, key=lambda candidate: badness(metric, figures[candidate]))
+    return Choice(best, figures[best])
+
+
+def _judge(
+    cases: Sequence[Case], metric: Metric, candidates: Sequence[PostProcessing]
+) -> list[float | None]:
+    def measure(case: Case) -> list[Measured]:
+        prediction, label = case.read_prediction(), CrackMask(case.read_label())
+        return [
+            measure_pair(make_pair(case, prediction, label, candidate), [metric])
+            for candidate in candidates
+        ]
+
+    tallies = [Tally([metric]) for _ in candidates]
+    for measured in map_in_order(measure, cases):
+        for tally, result in zip(tallies, measured, strict=True):
+            tally.add(result)
+    results = [tally.scores() for tally in tallies]
+    for scores in results:
+        if scores.failures:
+            raise MetricError(scores.failures[metric.name])
+    return [scores.metrics[metric.name] for scores in results]

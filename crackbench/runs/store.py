@@ -1,0 +1,87 @@
+"""The folder of runs. Work is done apart, under a lock, and renamed into place when whole."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.runs.labels import LabelStore
+from crackbench.runs.record import RECORD, Run
+
+PLAN = "plan.json"
+"""Written when training starts. Unfinished work that has one is worth keeping."""
+
+
+class RunStore:
+    """The runs under one folder."""
+
+    def __init__(self, root: Path | str) -> None:
+        self.root = Path(root)
+        self.labels = LabelStore(self.root)
+        self._apart = self.root / "_unfinished"
+
+    def folders(self) -> list[Path]:
+        """Return the folders of the finished runs."""
+        return [path for path in sorted(self.root.glob("[!._]*")) if path.is_dir()]
+
+    def read_all(self) -> tuple[list[Run], list[str]]:
+        """Return the runs, oldest first, and a message for each that cannot be read."""
+        runs, problems = [], []
+        for folder in self.folders():
+            try:
+                runs.append(Run.read(folder))
+            except CrackbenchError as error:
+                problems.append(str(error))
+        return sorted(runs, key=lambda run: run.record["created"]), problems
+
+    def find(self, which: Path | str) -> Run:
+        """Return a run by its folder or its folder's name, or the newest of a name."""
+        for folder in (Path(which), self.root / which):
+            if (folder / RECORD).exists():
+                return Run.read(folder)
+        newest = {run.name: run for run in self.read_all()[0]}
+        if str(which) not in newest:
+            mend = did_you_mean(str(which), newest) if newest else "Give its folder, or --runs."
+            raise CrackbenchError(
+                f"{which} is not a run's folder, nor a run in {self.root}. {mend}"
+            )
+        return newest[str(which)]
+
+    def unfinished(self) -> list[Path]:
+        """Return the folders of trainings that were started and not finished, newest first."""
+        return sorted((plan.parent for plan in self._apart.glob(f"*/{PLAN}")), reverse=True)
+
+    @contextmanager
+    def working(self, name: str, folder: Path | None = None) -> Iterator[Path]:
+        """Lock a new or an unfinished folder and yield it."""
+        if folder is None:
+            stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:48] or "run"
+            folder = self._apart / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        self._apart.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder.with_suffix(".lock"), timeout=0)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise CrackbenchError(
+                f"Another command is still training in {folder}. Wait for it, or stop it."
+            ) from error
+        try:
+            folder.mkdir(exist_ok=True)
+            yield folder
+        finally:
+            if not (folder / PLAN).exists():
+                shutil.rmtree(folder, ignore_errors=True)
+            lock.release()
+            if not folder.exists():
+                with suppress(OSError):
+                    Path(lock.lock_file).unlink()
+
+    def publish(self, folder: Path) -> Run:
+        """Make a folder from :meth:`working` a finished run."""
+        return Run.read(folder.rename(self.root / folder.name))
