@@ -1,0 +1,20 @@
+"""The built-in augmentations. Importing them loads neither OpenCV nor numba."""
+
+from crackbench.augment.augmentation import Augmentation
+from crackbench.augment.branches import branch_synthesis
+from crackbench.augment.colour import colour_jitter
+from crackbench.augment.framing import flip, zoom
+from crackbench.augment.warps import elastic, width_scaling
+
+AUGMENTATIONS = [
+    Augmentation(
+        "branch_synthesis", branch_synthesis, description="Grows tapering branches from a crack"
+    ),
+    Augmentation("width_scaling", width_scaling, description="Opens or closes the cracks"),
+    Augmentation("elastic", elastic, description="Bends the crop by a smooth random field"),
+    Augmentation(
+        "colour_jitter", colour_jitter, description="Scales brightness, contrast and saturation"
+    ),
+    Augmentation("flip", flip, description="One of the eight flips and quarter turns"),
+    Augmentation("zoom", zoom, description="Moves the camera closer or farther"),
+]

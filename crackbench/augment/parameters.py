@@ -1,0 +1,25 @@
+"""Checks on the numbers that a config gives to an augmentation."""
+
+from numbers import Real
+
+from crackbench.errors import CrackbenchError
+
+
+def check_number(augmentation: str, name: str, value: object, least: float, most: float) -> None:
+    """Refuse a parameter that is not a number from ``least`` to ``most``."""
+    if isinstance(value, bool) or not (isinstance(value, Real) and least <= float(value) <= most):
+        raise CrackbenchError(
+            f"The augmentation {augmentation} has {name}={value!r}. "
+            f"Set {name} to a number from {least:g} to {most:g}."
+        )
+
+
+def check_range(augmentation: str, low: float, high: float, least: float, most: float) -> None:
+    """Refuse a range that is upside down or reaches outside ``least`` to ``most``."""
+    check_number(augmentation, "low", low, least, most)
+    check_number(augmentation, "high", high, least, most)
+    if low > high:
+        raise CrackbenchError(
+            f"The augmentation {augmentation} has low={low:g} above high={high:g}. "
+            "Set low to at most high."
+        )
