@@ -108,8 +108,7 @@ class TileCache:
             yield Tiles(file, sample.size, self.compressed)
 
     def _path(self, sample: Sample) -> Path:
-        photo = sample.photo.stat()
-        identity = (sample, photo.st_size, photo.st_mtime_ns, self.compressed, TILE_PX)
+        identity = (sample, self.compressed, TILE_PX)  # a sample's digest follows its files
         return self.folder / f"{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}.tiles"
 
     def _decode(self, sample: Sample, path: Path) -> BinaryIO:

@@ -1,0 +1,153 @@
+import pickle
+import shutil
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from crackbench.data.crops import CropSource
+from crackbench.errors import CrackbenchError
+
+decodes = Counter()
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A sample that counts how often it is decoded."""
+
+    photo: Path
+    size: tuple
+    crack_pixels: int
+
+    def read_photo(self):
+        decodes[self.photo] += 1
+        return np.load(self.photo)["photo"]
+
+    def read_mask(self):
+        return np.load(self.photo)["mask"]
+
+
+def store(path, mask, photo=None):
+    """Unless given, the photo's colours spell each pixel's row and column."""
+    if photo is None:
+        y, x = np.indices(mask.shape)
+        photo = np.dstack([y % 256, x % 256, y // 256 * 16 + x // 256]).astype(np.uint8)
+    np.savez(path.with_suffix(".npz"), photo=photo, mask=mask)
+    return Stored(path.with_suffix(".npz"), mask.shape, int(mask.sum()))
+
+
+def corner(photo):
+    row, column, pages = photo[0, 0].tolist()
+    return pages // 16 * 256 + row, pages % 16 * 256 + column
+
+
+def speckled(*shape):
+    return np.random.default_rng(0).random(shape) < 0.05
+
+
+def crops(source, count, seed=0):
+    rng = np.random.default_rng(seed)
+    return [source.crop(rng) for _ in range(count)]
+
+
+def free_space(monkeypatch, free):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=free))
+
+
+def test_a_crop_is_an_exact_window_and_windows_reach_every_border(tmp_path):
+    sample = store(tmp_path / "a", speckled(300, 401))
+    whole, label = sample.read_photo(), sample.read_mask()
+    corners = []
+    for photo, mask, valid in crops(CropSource([sample], 150, tmp_path / "cache"), 100):
+        top, left = corner(photo)
+        window = np.s_[top : top + 150, left : left + 150]
+        assert np.array_equal(photo, whole[window]) and np.array_equal(mask, label[window])
+        assert valid.shape == (150, 150) and valid.all()
+        corners.append((top, left))
+    assert np.min(corners, axis=0).tolist() == [0, 0]
+    assert np.max(corners, axis=0).tolist() == [150, 251]
+
+
+@pytest.mark.parametrize("shape", [(40, 64), (1, 1), (9, 20)])
+def test_a_small_photo_is_mirrored_with_its_mask(tmp_path, shape):
+    label = speckled(*shape)
+    sample = store(tmp_path / "a", label)
+    [(photo, mask, valid)] = crops(CropSource([sample], 64, tmp_path / "cache"), 1)
+    assert photo.shape == (64, 64, 3)
+    assert np.array_equal(photo[valid].reshape(*shape, 3), sample.read_photo())
+    assert np.array_equal(mask, label[photo[..., 0], photo[..., 1]])
+
+
+def test_an_epoch_grows_with_the_area(tmp_path):
+    samples = [store(tmp_path / "a", speckled(128, 192)), store(tmp_path / "b", speckled(10, 64))]
+    assert CropSource(samples, 64, tmp_path / "cache").crops_per_epoch == 6 + 1
+
+
+def test_photos_are_drawn_by_their_area(tmp_path):
+    small = store(tmp_path / "a", np.zeros((32, 32), bool))
+    large = store(tmp_path / "b", np.ones((32, 96), bool))
+    drawn = crops(CropSource([small, large], 32, tmp_path / "cache"), 400)
+    assert np.mean([mask.any() for _, mask, _ in drawn]) == pytest.approx(0.75, abs=0.06)
+
+
+def test_half_the_crops_of_large_photos_hold_a_crack_however_rare(tmp_path):
+    label = np.zeros((900, 900), bool)
+    empty = store(tmp_path / "empty", label)
+    label[897:, 500] = True
+    drawn = crops(CropSource([store(tmp_path / "a", label), empty], 32, tmp_path / "cache"), 600)
+    assert 0.5 <= np.mean([mask.any() for _, mask, _ in drawn]) < 0.7
+
+
+def test_a_set_without_cracks_can_be_cropped(tmp_path):
+    sample = store(tmp_path / "a", np.zeros((200, 200), bool))
+    assert not any(mask.any() for _, mask, _ in crops(CropSource([sample], 32, tmp_path), 10))
+
+
+def test_a_photo_is_decoded_once_and_a_pickled_source_draws_the_same(tmp_path):
+    sample = store(tmp_path / "a", speckled(300, 300))
+    source = CropSource([sample], 64, tmp_path / "cache")
+    copy = pickle.loads(pickle.dumps(source))
+    for first, second in zip(crops(source, 20), crops(copy, 20), strict=True):
+        assert all(map(np.array_equal, first, second))
+    assert decodes[sample.photo] == 1
+
+
+def test_workers_filling_one_cache_never_see_half_a_file(tmp_path):
+    samples = [store(tmp_path / str(index), speckled(300, 300 + index)) for index in range(6)]
+    source = CropSource(samples, 64, tmp_path / "cache")
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: [photo for photo, _, _ in crops(source, 40)], range(4)))
+    assert all(np.array_equal(result, results[0]) for result in results)
+    assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".tiles"] * 6
+
+
+def test_a_set_that_would_crowd_the_disk_is_compressed_with_exact_masks(tmp_path, monkeypatch):
+    monkeypatch.setattr("crackbench.data.tiles.RESERVE_BYTES", 0)
+    free_space(monkeypatch, 200_000)
+    label = speckled(200, 200)
+    grain = np.random.default_rng(0).integers(120, 136, (200, 200, 1)) - 80 * label[..., None]
+    whole = (grain + np.array([9, 4, 0])).astype(np.uint8)
+    sample = store(tmp_path / "a", label, whole)
+    for photo, mask, _ in crops(CropSource([sample], 200, tmp_path / "cache"), 2):
+        assert np.array_equal(mask, label)
+        assert np.abs(photo - whole.astype(int)).mean() < 1.5
+    [cached] = (tmp_path / "cache").iterdir()
+    assert cached.stat().st_size < whole.nbytes / 2
+
+
+def test_a_full_disk_is_left_alone_and_cropping_goes_on(tmp_path, monkeypatch):
+    free_space(monkeypatch, 1_000_000)
+    sample = store(tmp_path / "a", speckled(64, 64))
+    [(photo, _, _)] = crops(CropSource([sample], 64, tmp_path / "cache"), 1)
+    assert np.array_equal(photo, sample.read_photo())
+    assert not list((tmp_path / "cache").iterdir())
+
+
+@pytest.mark.parametrize("size", [0, 2.5, "256"])
+def test_a_bad_crop_size_is_refused(tmp_path, size):
+    with pytest.raises(CrackbenchError, match="crop size"):
+        CropSource([store(tmp_path / "a", speckled(8, 8))], size, tmp_path)
