@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from crackbench.arrays import Floats, Mask
 from crackbench.errors import CrackbenchError
+from crackbench.geometry.bitmap import Bitmap
 from crackbench.geometry.centreline import Centreline, Graph, Indices
 from crackbench.geometry.lazy import lazy, read_only
 
@@ -16,7 +17,6 @@ from crackbench.geometry.lazy import lazy, read_only
 # does not need.
 if TYPE_CHECKING:
     from crackbench.geometry.nearest import PointTree
-    from crackbench.geometry.runs import Runs
 
 
 class Tip(NamedTuple):
@@ -49,7 +49,7 @@ class CrackMask:
         # Pillow's 1-bit images give booleans whose bytes are 255, which compiled code misreads.
         values = array.view(np.uint8) if array.dtype == np.bool_ else array
         self._mask: Mask = read_only(np.not_equal(values, 0, order="C"))
-        self._dilations: dict[float, Mask] = {}
+        self._dilations: dict[float, Bitmap] = {}
 
     @property
     def mask(self) -> Mask:
@@ -62,11 +62,23 @@ class CrackMask:
         return int(np.count_nonzero(self.mask))
 
     @lazy
-    def unpruned(self) -> Graph:
-        """The Lee skeleton with its spurs, as the paper's recipes and clDice use it."""
-        from crackbench.geometry.graph import thin
+    def bitmap(self) -> Bitmap:
+        """The mask, packed."""
+        return Bitmap.of_mask(self.mask)
 
-        return thin(self.mask, self._runs)
+    @lazy
+    def thinned(self) -> Bitmap:
+        """The Lee skeleton with its spurs, packed."""
+        from crackbench.geometry.thinning import thin
+
+        return thin(self.bitmap)
+
+    @lazy
+    def unpruned(self) -> Graph:
+        """That skeleton's graph, as the paper's recipes use it."""
+        from crackbench.geometry.graph import trace
+
+        return trace(self.thinned, self.bitmap)
 
     @lazy
     def centreline(self) -> Centreline:
@@ -75,7 +87,7 @@ class CrackMask:
         from crackbench.geometry.graph import prune
         from crackbench.geometry.widths import measure_lengths, measure_widths
 
-        graph = prune(self.unpruned, self.mask.shape)
+        graph = prune(self.unpruned, self.thinned)
         widths, lengths = measure_widths(self.mask, graph), measure_lengths(graph)
         return Centreline(graph, read_only(widths), read_only(lengths), find_ends(self.mask, graph))
 
@@ -92,7 +104,9 @@ class CrackMask:
     @lazy
     def skeleton(self) -> Mask:
         """The points as an image."""
-        return read_only(draw_points(self.points, self.mask.shape))
+        image = np.zeros(self.mask.shape, np.bool_)
+        image[self.points[:, 0], self.points[:, 1]] = True
+        return read_only(image)
 
     @lazy
     def length(self) -> float:
@@ -109,10 +123,10 @@ class CrackMask:
         y, x = tips.apexes.T.tolist()
         return tuple(map(Tip, x, y, tips.radii.tolist()))
 
-    def within(self, distance_px: float) -> Mask:
+    def within(self, distance_px: float) -> Bitmap:
         """Return the pixels that lie within this distance of the crack, the crack's included."""
         if distance_px not in self._dilations:
-            self._dilations[distance_px] = read_only(self._runs.dilated(distance_px))
+            self._dilations[distance_px] = self.bitmap.dilated(distance_px)
         return self._dilations[distance_px]
 
     def nearest_points(self, other: CrackMask) -> Indices:
@@ -123,20 +137,7 @@ class CrackMask:
         return self._tree.nearest(other.points)
 
     @lazy
-    def _runs(self) -> Runs:
-        from crackbench.geometry.runs import Runs
-
-        return Runs(self.mask)
-
-    @lazy
     def _tree(self) -> PointTree:
         from crackbench.geometry.nearest import PointTree
 
         return PointTree(self.points)
-
-
-def draw_points(points: Indices, shape: tuple[int, ...]) -> Mask:
-    """Return an image that is true at these rows and columns."""
-    image = np.zeros(shape, np.bool_)
-    image[points[:, 0], points[:, 1]] = True
-    return image

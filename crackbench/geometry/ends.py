@@ -11,9 +11,13 @@ from crackbench.geometry.compiled import compiled, is_crack, subroutine
 FEWEST_POINTS = 5  # a shorter branch is a speck, and has no direction
 HALF_WIDTH_POINTS = 10
 BORDER_PX = 2.0
-FRONT_DEPTH_PX = 0.5  # outline this little behind the farthest is level with it, but for the pixels
+# Outline this little behind the farthest is level with it: half a px for the pixel grid, and a
+# share of the half-width so that a square end's apex is its middle and not a corner.
+FRONT_DEPTH_PX = 0.5
+FRONT_DEPTH_HALF_WIDTHS = 0.25
 FIT_ROUNDS = 5
 FIT_REACH = 1.4  # in radii: a chord this long spans a quarter circle on each side of the apex
+FIT_MARGIN_PX = 0.5  # without it the pixel grid makes small tips read 6% too sharp
 LEAST_FIT_REACH_PX = 3.0
 LEAST_RADIUS_PX = 0.5  # that of one pixel
 STEPS_PER_PX = 4  # of outline followed, for each px of reach: ample for a ragged one
@@ -65,15 +69,15 @@ def _find_ends(
             outline = np.empty((2 * int(STEPS_PER_PX * reach) + 1, 2))
             outline = outline[: _follow_outline(mask, row, column, dy, dx, reach, outline)]
             from_y, from_x = row - back * dy / norm, column - back * dx / norm
-            y, x = _front(outline, from_y, from_x, half_width + 2)
+            y, x = _front(outline, from_y, from_x, half_width)
             leaves[count] = (
                 _to_border(mask, y, x) <= BORDER_PX
                 or _to_border(mask, float(row), float(column)) <= distances[end] + BORDER_PX
             )
             radius = half_width
             for _ in range(FIT_ROUNDS):
-                fitted = _fit_circle(outline, y, x, max(LEAST_FIT_REACH_PX, FIT_REACH * radius))
-                radius = min(max(fitted, LEAST_RADIUS_PX), largest)
+                fit_reach = max(LEAST_FIT_REACH_PX, FIT_REACH * radius + FIT_MARGIN_PX)
+                radius = min(max(_fit_circle(outline, y, x, fit_reach), LEAST_RADIUS_PX), largest)
             at[count], half_widths[count], radii[count] = end, half_width, radius
             apexes[count, 0], apexes[count, 1] = y, x
             count += 1
@@ -140,18 +144,28 @@ def _follow_outline(
 
 
 @subroutine
-def _front(outline: Floats, from_y: float, from_x: float, reach: float) -> tuple[float, float]:
+def _front(outline: Floats, from_y: float, from_x: float, half_width: float) -> tuple[float, float]:
     """Return the middle of the outline that lies farthest from a point, near the ray's edge."""
+    reach = 1.5 * half_width + 2
     farthest = 0.0
     for i in range(len(outline)):
         if _distance(outline, i, outline[0, 0], outline[0, 1]) <= reach:
             farthest = max(farthest, _distance(outline, i, from_y, from_x))
-    y = x = count = 0.0
+    level = farthest - FRONT_DEPTH_PX - FRONT_DEPTH_HALF_WIDTHS * half_width
+    dy = dx = 0.0
     for i in range(len(outline)):
-        near = _distance(outline, i, outline[0, 0], outline[0, 1]) <= reach
-        if near and _distance(outline, i, from_y, from_x) > farthest - FRONT_DEPTH_PX:
-            y, x, count = y + outline[i, 0], x + outline[i, 1], count + 1
-    return y / count, x / count
+        lead = _distance(outline, i, from_y, from_x) - level
+        if lead > 0 and _distance(outline, i, outline[0, 0], outline[0, 1]) <= reach:
+            dy, dx = dy + lead * (outline[i, 0] - from_y), dx + lead * (outline[i, 1] - from_x)
+    norm = math.sqrt(dy * dy + dx * dx)
+    dy, dx = dy / norm, dx / norm
+    y, x = from_y + farthest * dy, from_x + farthest * dx
+    nearest = 0
+    for i in range(len(outline)):
+        if _distance(outline, i, y, x) < _distance(outline, nearest, y, x):
+            nearest = i
+    ahead = (outline[nearest, 0] - from_y) * dy + (outline[nearest, 1] - from_x) * dx
+    return from_y + ahead * dy, from_x + ahead * dx
 
 
 @subroutine

@@ -4,40 +4,35 @@ import math
 
 import numpy as np
 
-from crackbench.arrays import Floats, Mask
+from crackbench.arrays import Floats
+from crackbench.geometry.bitmap import Bitmap
 from crackbench.geometry.centreline import Flags, Graph, Indices
 from crackbench.geometry.compiled import compiled, subroutine
-from crackbench.geometry.runs import Runs
-from crackbench.geometry.thinning import survives_thinning
+from crackbench.geometry.runs import distances_to_background, list_pixels
+from crackbench.geometry.thinning import thin
 
 PRUNING_ROUNDS = 3  # removing spurs can bare new ones; more rounds would eat true branches
 MOST_LINKS = 4  # a diagonal is no link where two straight steps join the same points
 
 
-def thin(mask: Mask, runs: Runs) -> Graph:
-    """Return the mask's Lee skeleton, spurs and all."""
-    pixels = np.flatnonzero(mask)
-    pixels = pixels[survives_thinning(pixels, mask.shape)]
-    points = np.empty((len(pixels), 2), np.intp)
-    np.divmod(pixels, mask.shape[1], points[:, 0], points[:, 1])
-    return _join(points, runs.distances_to_background(points))
+def trace(skeleton: Bitmap, crack: Bitmap) -> Graph:
+    """Return the graph of a crack's skeleton, spurs and all."""
+    points = list_pixels(skeleton)
+    return _join(points, distances_to_background(crack, points))
 
 
-def prune(graph: Graph, shape: tuple[int, ...]) -> Graph:
-    """Return the skeleton without the spurs that a rough outline gives it.
+def prune(graph: Graph, skeleton: Bitmap) -> Graph:
+    """Return a skeleton's graph without the spurs that a rough outline gives it.
 
     A spur's junction stays, so no piece of crack vanishes.
     """
     for _ in range(PRUNING_ROUNDS):
-        keep = np.ones(len(graph.points), np.bool_)
-        if not _cut_spurs(
-            graph.points, graph.radii, graph.degrees, graph.paths, graph.offsets, keep
-        ):
+        points, radii, spurs = graph.points, graph.radii, np.zeros(len(graph.points), np.bool_)
+        if not _mark_spurs(points, radii, graph.degrees, graph.paths, graph.offsets, spurs):
             break
-        kept = np.flatnonzero(keep)
-        pixels = graph.points[:, 0] * shape[1] + graph.points[:, 1]
-        kept = kept[survives_thinning(pixels[kept], shape)]
-        graph = _join(graph.points.take(kept, axis=0), graph.radii[kept])
+        skeleton = thin(skeleton.without(points.compress(spurs, axis=0)))
+        kept = skeleton.holds(points)
+        graph = _join(points.compress(kept, axis=0), radii[kept])
     return graph
 
 
@@ -118,10 +113,10 @@ def _trace(
 
 
 @compiled
-def _cut_spurs(
-    points: Indices, radii: Floats, degrees: Indices, paths: Indices, offsets: Indices, keep: Flags
+def _mark_spurs(
+    points: Indices, radii: Floats, degrees: Indices, paths: Indices, offsets: Indices, spurs: Flags
 ) -> bool:
-    """Unmark the free branches no longer than the crack is wide. Return whether there were any."""
+    """Mark the free branches hardly longer than the crack is wide. Return whether there are any."""
     found = False
     for branch in range(len(offsets) - 1):
         start, stop = offsets[branch], offsets[branch + 1]
@@ -137,5 +132,5 @@ def _cut_spurs(
         if length < 2 * radii[junction] + 2:
             found = True
             for i in range(start, stop):
-                keep[paths[i]] = paths[i] == junction
+                spurs[paths[i]] = paths[i] != junction
     return found

@@ -1,53 +1,60 @@
-"""Distances read from a mask's runs, so that the work follows the crack and not the image."""
+"""The distance to the background, read from a mask's runs at the points where it is wanted.
+
+A distance transform of the whole image would take longer than all the metrics together.
+"""
 
 import math
 
 import numpy as np
 
-from crackbench.arrays import Floats, Mask
+from crackbench.arrays import Floats
+from crackbench.geometry.bitmap import Bitmap, Words
 from crackbench.geometry.centreline import Indices
 from crackbench.geometry.compiled import compiled, subroutine
 
+ONE = np.uint64(1)
 
-class Runs:
-    """The unbroken stretches of crack in each row of a mask."""
 
-    def __init__(self, mask: Mask) -> None:
-        pixels = np.flatnonzero(mask)
-        self._shape = mask.shape
-        self._first_of_row = np.empty(mask.shape[0] + 1, np.intp)
-        spans = np.empty((len(pixels), 2), np.intp)
-        _find_runs(pixels, mask.shape[1], self._first_of_row, spans)
-        self._spans = spans[: self._first_of_row[-1]].copy()
+def list_pixels(bitmap: Bitmap) -> Indices:
+    """Return the row and column of each pixel, in reading order."""
+    points = np.empty((bitmap.count(), 2), np.intp)
+    _list_pixels(bitmap.words, points)
+    return points
 
-    def distances_to_background(self, points: Indices) -> Floats:
-        """Return the exact Euclidean distance transform at these crack pixels alone."""
-        distances = np.empty(len(points))
-        _find_distances(self._first_of_row, self._spans, points, distances)
-        return distances
 
-    def dilated(self, distance_px: float) -> Mask:
-        """Return the pixels that lie within this distance of the crack."""
-        near = np.zeros(self._shape, np.bool_)
-        _paint_discs(self._first_of_row, self._spans, float(distance_px), near)
-        return near
+def distances_to_background(crack: Bitmap, points: Indices) -> Floats:
+    """Return the exact Euclidean distance transform at these crack pixels."""
+    rows, columns = list_pixels(crack.edges()).T
+    spans = np.ascontiguousarray(columns).reshape(
+        -1, 2
+    )  # a run's first column, and the one past it
+    first_of_row = np.searchsorted(rows[::2], np.arange(crack.shape[0] + 1))
+    distances = np.empty(len(points))
+    _find_distances(first_of_row, spans, points, distances)
+    return distances
 
 
 @compiled
-def _find_runs(pixels: Indices, width: int, first_of_row: Indices, spans: Indices) -> None:
-    """Fill in each run's first column and the column after its last."""
-    count = i = 0
-    for row in range(len(first_of_row)):
-        first_of_row[row] = count
-        row_stop = (row + 1) * width
-        while i < len(pixels) and pixels[i] < row_stop:
-            start = stop = pixels[i]
-            while i < len(pixels) and pixels[i] == stop and stop < row_stop:
-                i += 1
-                stop += 1
-            spans[count, 0] = start - row * width
-            spans[count, 1] = stop - row * width
-            count += 1
+def _list_pixels(words: Words, points: Indices) -> None:
+    count = 0
+    for row in range(words.shape[0]):
+        for column in range(words.shape[1]):
+            word = words[row, column]
+            while word:
+                points[count, 0] = row - 1
+                points[count, 1] = 64 * (column - 1) + _lowest_bit(word)
+                word &= word - ONE
+                count += 1
+
+
+@subroutine
+def _lowest_bit(word: np.uint64) -> int:
+    """LLVM knows this loop, and turns it into one instruction."""
+    below, count = ~word & (word - ONE), 0
+    while below:
+        below &= below - ONE
+        count += 1
+    return count
 
 
 @subroutine
@@ -79,15 +86,3 @@ def _find_distances(first_of_row: Indices, spans: Indices, points: Indices, out:
             squared = min(squared, rise * rise + min(above, below) ** 2)
             rise += 1
         out[i] = math.sqrt(squared)
-
-
-@compiled
-def _paint_discs(first_of_row: Indices, spans: Indices, radius: float, near: Mask) -> None:
-    height, width = near.shape
-    for rise in range(-int(radius), int(radius) + 1):
-        spread = int(math.sqrt(radius * radius - rise * rise))
-        for row in range(max(0, -rise), min(height, height - rise)):
-            for run in range(first_of_row[row], first_of_row[row + 1]):
-                start, stop = max(spans[run, 0] - spread, 0), min(spans[run, 1] + spread, width)
-                for column in range(start, stop):
-                    near[row + rise, np.uintp(column)] = True  # unsigned, so it becomes a memset

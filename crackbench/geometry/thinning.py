@@ -1,141 +1,116 @@
-"""Lee thinning, in time that grows with the crack's area alone.
+"""Lee thinning, 64 pixels at a time.
 
 T.-C. Lee, R. L. Kashyap and C.-N. Chu, "Building skeleton models via 3-D medial surface/axis
 thinning algorithms", CVGIP 56(6), 1994. The result is that of scikit-image's
-``skeletonize(method="lee")``, which scans the whole image for each layer that it peels. Here only
-the pixels beside the last removals are looked at again.
+``skeletonize(method="lee")``, which tests every pixel of the image for each layer that it peels.
+Here a word is looked at again only after a pixel in it or beside it has gone.
 """
+
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crackbench.geometry.centreline import Flags, Indices
+from crackbench.geometry.bitmap import Bitmap, Words
+from crackbench.geometry.centreline import Indices
 from crackbench.geometry.compiled import compiled, subroutine
 
-# A cell of the grid holds a bit for each neighbour that is crack, clockwise from the north, and:
-CRACK = 1 << 8
-QUEUED = 1 << 9
-NEIGHBOURS = CRACK - 1
-SIDES = (1 << 0, 1 << 4, 1 << 2, 1 << 6)  # peeled in turn: north, south, east, west
+Word: TypeAlias = np.uint64
+Ring: TypeAlias = tuple[Word, Word, Word, Word, Word, Word, Word, Word]
+"""For each pixel of a word, whether its neighbour is crack: clockwise from the north."""
+Sides: TypeAlias = NDArray[np.uint8]
+"""For each word, a bit for each side from which it has yet to be peeled."""
 
-Grid = NDArray[np.uint16]
-
-
-def _pieces(neighbours: int) -> int:
-    """Count the pieces that touch a pixel (Yokoi's number), or 0 if it is enclosed or alone."""
-    empty = [not neighbours >> (bit % 8) & 1 for bit in range(9)]
-    return sum(empty[side] and not (empty[side + 1] and empty[side + 2]) for side in (0, 2, 4, 6))
+NORTH, SOUTH, EAST, WEST = range(4)  # the order in which the sides are peeled
+ALL_SIDES = 0b1111
+EACH_BYTE = np.uint64(0x0101010101010101)
 
 
-# A pixel may go if that neither parts the crack nor opens a hole, and it is not an end.
-REMOVABLE = np.array([_pieces(code) == 1 and code.bit_count() > 1 for code in range(256)])
-HOLDS_TOGETHER = np.array([_pieces(code) > 1 for code in range(256)])
-
-
-def survives_thinning(pixels: Indices, shape: tuple[int, ...]) -> Flags:
-    """Return which of a mask's pixels, given as ascending flat indices, are its skeleton."""
-    height, width = shape
-    stride = width + 2  # a margin of background saves every test for the border
-    cells = pixels + 2 * (pixels // width) + (stride + 1)
-    grid = np.zeros((height + 2) * stride, np.uint16)
-    survives = np.empty(len(cells), np.bool_)
-    queue, spare, peeled, woken = (np.empty_like(cells) for _ in range(4))
-    _thin(grid, stride, cells, queue, spare, peeled, woken, survives)
-    return survives
+def thin(crack: Bitmap) -> Bitmap:
+    """Return the skeleton."""
+    words = crack.words.copy()
+    due = np.zeros(words.size // 8 * 8 + 8, np.uint8)
+    chosen_at, chosen = np.empty(words.size, np.intp), np.empty(words.size, np.uint64)
+    _thin(words.ravel(), words.shape[1], due, due.view(np.uint64), chosen_at, chosen)
+    return Bitmap(words, crack.shape)
 
 
 @compiled
 def _thin(
-    grid: Grid,
-    stride: int,
-    cells: Indices,
-    queue: Indices,
-    spare: Indices,
-    peeled: Indices,
-    woken: Indices,
-    survives: Flags,
+    words: Words, stride: int, due: Sides, due_by_eight: Words, chosen_at: Indices, chosen: Words
 ) -> None:
-    """Peel the sides in turn. The queue holds every removable cell, in reading order."""
-    for cell in cells:
-        _toggle(grid, stride, cell)
-    queued = 0
-    for cell in cells:
-        queued = _enqueue(grid, cell, queue, queued)
-    turn = 0
-    while queued:
-        queued, removed = _peel(grid, stride, SIDES[turn % 4], queue, queued, peeled)
-        turn += 1
-        # Row by row, the neighbours of an ordered list are in order too, so nothing is sorted.
-        for rise in range(-1, 2):
-            count = 0
-            for i in range(removed):
-                for step in range(-1, 2):
-                    count = _enqueue(grid, peeled[i] + rise * stride + step, woken, count)
-            if count:
-                _merge(queue, queued, woken, count, spare)
-                queue, spare, queued = spare, queue, queued + count
-    for i in range(len(cells)):
-        survives[i] = grid[cells[i]] & CRACK != 0
+    for at in range(len(words)):
+        due[at] = ALL_SIDES if words[at] else 0
+    side = idle = 0
+    while idle < 4:
+        count = 0
+        for eight in range(len(due_by_eight)):
+            if not due_by_eight[eight] & (EACH_BYTE << side):
+                continue
+            for at in range(8 * eight, 8 * eight + 8):
+                if due[at] >> side & 1 and words[at]:
+                    chosen_at[count], chosen[count] = at, _removable(words, at, stride, side)
+                    count += bool(chosen[count])
+            due_by_eight[eight] &= ~(EACH_BYTE << side)
+        for i in range(count):
+            _remove(words, chosen_at[i], stride, chosen[i], due)
+        idle = 0 if count else idle + 1
+        side = (side + 1) % 4
 
 
 @subroutine
-def _toggle(grid: Grid, stride: int, cell: int) -> None:
-    """Add or remove a crack pixel, and tell its neighbours."""
-    grid[cell] ^= CRACK
-    grid[cell + stride] ^= 1 << 0
-    grid[cell + stride - 1] ^= 1 << 1
-    grid[cell - 1] ^= 1 << 2
-    grid[cell - stride - 1] ^= 1 << 3
-    grid[cell - stride] ^= 1 << 4
-    grid[cell - stride + 1] ^= 1 << 5
-    grid[cell + 1] ^= 1 << 6
-    grid[cell + stride + 1] ^= 1 << 7
+def _row_of_three(words: Words, at: int) -> tuple[Word, Word, Word]:
+    """Return the west neighbours of a word's pixels, the pixels, and their east neighbours."""
+    word = words[at]
+    return word << 1 | words[at - 1] >> 63, word, word >> 1 | words[at + 1] << 63
 
 
 @subroutine
-def _enqueue(grid: Grid, cell: int, queue: Indices, count: int) -> int:
-    state = grid[cell]
-    if state & (CRACK | QUEUED) == CRACK and REMOVABLE[state & NEIGHBOURS]:
-        grid[cell] |= QUEUED
-        queue[count] = cell
-        return count + 1
-    return count
+def _ring(words: Words, at: int, stride: int) -> Ring:
+    nw, n, ne = _row_of_three(words, at - stride)
+    w, _, e = _row_of_three(words, at)
+    sw, s, se = _row_of_three(words, at + stride)
+    return n, ne, e, se, s, sw, w, nw
 
 
 @subroutine
-def _peel(
-    grid: Grid, stride: int, side: int, queue: Indices, queued: int, peeled: Indices
-) -> tuple[int, int]:
-    """Remove the removable cells that lie open to one side. Return how many wait and went."""
-    waiting = chosen = removed = 0
-    for i in range(queued):
-        cell = queue[i]
-        removable = REMOVABLE[grid[cell] & NEIGHBOURS]
-        if removable and grid[cell] & side:
-            queue[waiting] = cell
-            waiting += 1
-            continue
-        grid[cell] ^= QUEUED
-        if removable:
-            peeled[chosen] = cell
-            chosen += 1
-    for i in range(chosen):
-        cell = peeled[i]
-        # Two cells may each be removable, but not both.
-        if not HOLDS_TOGETHER[grid[cell] & NEIGHBOURS]:
-            _toggle(grid, stride, cell)
-            peeled[removed] = cell
-            removed += 1
-    return waiting, removed
+def _pieces(ring: Ring) -> tuple[Word, Word]:
+    """Return where Yokoi's count of the pieces round a pixel is at least 1, and at least 2."""
+    n, ne, e, se, s, sw, w, nw = ring
+    a, b, c, d = ~n & (ne | e), ~e & (se | s), ~s & (sw | w), ~w & (nw | n)
+    return a | b | c | d, a & b | c & d | (a | b) & (c | d)
 
 
 @subroutine
-def _merge(left: Indices, lefts: int, right: Indices, rights: int, merged: Indices) -> None:
-    i = 0
-    for j in range(rights):
-        while i < lefts and left[i] < right[j]:
-            merged[i + j] = left[i]
-            i += 1
-        merged[i + j] = right[j]
-    for rest in range(i, lefts):
-        merged[rest + rights] = left[rest]
+def _removable(words: Words, at: int, stride: int, side: int) -> Word:
+    """Return the pixels, open to one side, that are no end and hold nothing together."""
+    n, ne, e, se, s, sw, w, nw = ring = _ring(words, at, stride)
+    shielded = n if side == NORTH else s if side == SOUTH else e if side == EAST else w
+    some, several = _pieces(ring)
+    # In a ring of one piece, two neighbours or more means two that touch.
+    not_end = n & (ne | nw | e | w) | s & (se | sw | e | w) | e & (ne | se) | w & (nw | sw)
+    removable: Word = words[at] & ~shielded & some & ~several & not_end
+    return removable
+
+
+@subroutine
+def _remove(words: Words, at: int, stride: int, chosen: Word, due: Sides) -> None:
+    """Remove the chosen pixels in reading order, sparing any that has come to hold two pieces.
+
+    Within a word a pixel's fate hangs only on that of its west neighbour, so each round settles
+    at least one more pixel, and the first usually settles all.
+    """
+    n, ne, e, se, s, sw, w, nw = _ring(words, at, stride)
+    gone = chosen
+    while True:
+        settled = chosen & ~_pieces((n, ne, e, se, s, sw, w & ~(gone << 1), nw))[1]
+        if settled == gone:
+            break
+        gone = settled
+    words[at] ^= gone
+    for row in (at - stride, at, at + stride):
+        due[row] = ALL_SIDES
+        if gone << 63:
+            due[row - 1] = ALL_SIDES
+        if gone >> 63:
+            due[row + 1] = ALL_SIDES

@@ -137,6 +137,19 @@ def _measure_widths(
             # A junction lies on several branches, and takes the widest.
             point = path[position]
             widths[point] = max(widths[point], (sums[high] - sums[low]) / (high - low))
+    _fill_unmeasured(radii, paths, offsets, widths)
+
+
+@subroutine
+def _fill_unmeasured(radii: Floats, paths: Indices, offsets: Indices, widths: Floats) -> None:
+    """Give a width to the branches that have no clean point, and to lone points."""
+    for branch in range(len(offsets) - 1):
+        start, stop = offsets[branch], offsets[branch + 1]
+        # The link between a crossing's two junctions is no wider than the cracks that cross.
+        beside = max(widths[paths[start]], widths[paths[stop - 1]])
+        for i in range(start + 1, stop - 1):
+            if widths[paths[i]] == 0:
+                widths[paths[i]] = min(beside, 2 * radii[paths[i]] - 1)
     for point in range(len(widths)):
         if widths[point] == 0:
             widths[point] = 2 * radii[point] - 1

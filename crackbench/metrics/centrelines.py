@@ -1,11 +1,6 @@
 """Metrics of where the crack runs and how far, whatever its width."""
 
-import numpy as np
-
-from crackbench.geometry import CrackMask
-from crackbench.geometry.crack_mask import draw_points
 from crackbench.metrics.formulas import harmonic_mean, percent_error
-from crackbench.metrics.matching import values_at
 from crackbench.metrics.pair import Pair
 
 CLIOU_TOLERANCE_PX = 4.0  # OmniCrack30k's
@@ -16,21 +11,17 @@ def cldice(pair: Pair) -> float:
     prediction, label = pair.prediction, pair.label
     if not (prediction.area and label.area):
         return float(prediction.area == label.area)
-    right = values_at(label.mask, prediction.unpruned.points)
-    found = values_at(prediction.mask, label.unpruned.points)
-    return float(harmonic_mean(*(np.count_nonzero(on) / len(on) for on in (right, found))))
+    right = prediction.thinned.count_common(label.bitmap) / prediction.thinned.count()
+    found = label.thinned.count_common(prediction.bitmap) / label.thinned.count()
+    return float(harmonic_mean(right, found))
 
 
 def cliou_counts(pair: Pair) -> tuple[int, int, int]:
     """Return the label's skeleton pixels hit, the predicted ones invented, and those missed."""
-
-    def count_near(own: CrackMask, other: CrackMask) -> tuple[int, int]:
-        line = CrackMask(draw_points(other.unpruned.points, other.mask.shape))
-        near = values_at(line.within(CLIOU_TOLERANCE_PX), own.unpruned.points)
-        return int(near.sum()), int((~near).sum())
-
-    hit, missed = count_near(pair.label, pair.prediction)
-    return hit, count_near(pair.prediction, pair.label)[1], missed
+    predicted, true = pair.prediction.thinned, pair.label.thinned
+    hit = true.count_common(predicted.dilated(CLIOU_TOLERANCE_PX))
+    right = predicted.count_common(true.dilated(CLIOU_TOLERANCE_PX))
+    return hit, predicted.count() - right, true.count() - hit
 
 
 def length_error(pair: Pair) -> float | None:

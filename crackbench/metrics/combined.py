@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from crackbench.metrics.formulas import WIDTH_WEIGHT, bounded_error, harmonic_mean, weigh
-from crackbench.metrics.matching import TOLERANCE_PX, count_common, values_at
+from crackbench.metrics.matching import TOLERANCE_PX
 from crackbench.metrics.pair import Pair
 
 Error = Callable[[Pair], float | None]
@@ -39,7 +39,7 @@ def _precision(pair: Pair) -> float:
     if not pair.label_has_width:
         return centreline
     # A large false blob has a short skeleton, so its pixels are counted too.
-    near = count_common(pair.prediction.mask, pair.label.within(TOLERANCE_PX))
+    near = pair.prediction.bitmap.count_common(pair.label.within(TOLERANCE_PX))
     return min(centreline, near / pair.prediction.area)
 
 
@@ -65,6 +65,6 @@ def _tip_error(pair: Pair, width_error: float) -> float:
 def _count_breaks(pair: Pair) -> int:
     """Count the unpaired predicted tips on the label. Precision charges for those off it."""
     apexes = pair.prediction.centreline.ends.tips.apexes
-    on_label = values_at(pair.label.within(TOLERANCE_PX), np.rint(apexes).astype(np.intp))
+    on_label = pair.label.within(TOLERANCE_PX).holds(np.rint(apexes).astype(np.intp))
     on_label[pair.tip_pairs.predicted] = False
     return int(np.count_nonzero(on_label))

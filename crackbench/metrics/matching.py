@@ -27,14 +27,9 @@ class PixelCounts(NamedTuple):
 
 def count_pixels(prediction: CrackMask, label: CrackMask) -> PixelCounts:
     """Count the pixels of each kind."""
-    hit = count_common(prediction.mask, label.mask)
+    hit = prediction.bitmap.count_common(label.bitmap)
     invented = prediction.area - hit
     return PixelCounts(hit, invented, label.area - hit, label.mask.size - label.area - invented)
-
-
-def count_common(one: Mask, other: Mask) -> int:
-    """Count the pixels that are true in both."""
-    return int(np.count_nonzero(one & other))
 
 
 def count_by_threshold(scores: ScoreMap | Mask, label: CrackMask) -> Floats:
@@ -49,11 +44,6 @@ def count_by_threshold(scores: ScoreMap | Mask, label: CrackMask) -> Floats:
     return np.array([hit, invented, label.area - hit, clear], float)
 
 
-def values_at(image: Mask, points: Indices) -> Flags:
-    """Return the image's value at each row and column."""
-    return image[points[:, 0], points[:, 1]]
-
-
 class Coverage:
     """One mask's skeleton points, held against the other mask."""
 
@@ -65,7 +55,7 @@ class Coverage:
     @lazy
     def covered(self) -> Flags:
         """Whether the other mask comes within the tolerance of each point."""
-        return read_only(values_at(self._other.within(TOLERANCE_PX), self._own.points))
+        return read_only(self._other.within(TOLERANCE_PX).holds(self._own.points))
 
     @lazy
     def covered_lengths(self) -> Floats:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from crackbench.arrays import Floats
 from crackbench.metrics.formulas import harmonic_mean, ratio, share
-from crackbench.metrics.matching import THRESHOLDS, count_common
+from crackbench.metrics.matching import THRESHOLDS
 from crackbench.metrics.pair import Pair
 
 
@@ -61,8 +61,8 @@ def pooled_iou(counts: Floats) -> Floats:
 def tolerant_counts(pair: Pair, tolerance_px: float) -> tuple[int, int, int, int]:
     """Return the predicted pixels near the label and all of them, then the same for the label."""
     prediction, label = pair.prediction, pair.label
-    right = count_common(prediction.mask, label.within(tolerance_px))
-    found = count_common(label.mask, prediction.within(tolerance_px))
+    right = prediction.bitmap.count_common(label.within(tolerance_px))
+    found = label.bitmap.count_common(prediction.within(tolerance_px))
     return right, prediction.area, found, label.area
 
 
