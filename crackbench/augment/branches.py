@@ -72,7 +72,8 @@ def _grow(photo: Photo, mask: Mask, root: _Root, rng: np.random.Generator) -> No
 
     turn = rng.choice([-1, 1]) * rng.uniform(*ANGLES) + math.pi * rng.integers(2)
     length_px = rng.uniform(*LENGTHS_PX) + root.width_px
-    path = wander(rng, root.point, root.direction + turn, length_px, rng.uniform(0.3, 0.6))
+    heading, roughness = root.direction + turn, rng.uniform(0.35, 0.7)
+    path = wander(rng, root.point, heading, length_px, roughness, root.width_px / 2)
     taper = np.linspace(1, 0, len(path)) ** 0.7
     widths = 1 + max(0.0, rng.uniform(0.5, 0.9) * root.width_px - 1) * taper
     sides = ragged_sides(rng, widths, RAGGEDNESS)

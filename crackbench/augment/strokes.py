@@ -33,31 +33,38 @@ class Stroke:
 def smooth_noise(rng: np.random.Generator, count: int, spacing: float) -> Floats:
     """Return ``count`` values that run straight between normal draws about ``spacing`` apart."""
     knots = np.cumsum(rng.uniform(0.4, 1.6, int(count / spacing / 0.4) + 3)) * spacing
-    return np.interp(np.arange(count) + knots[0], knots, rng.standard_normal(len(knots)))
+    values = np.interp(np.arange(count) + knots[0], knots, rng.standard_normal(len(knots)))
+    return np.asarray(values)
 
 
 def wander(
-    rng: np.random.Generator, start: Floats, heading: float, length_px: float, roughness: float
+    rng: np.random.Generator,
+    start: Floats,
+    heading: float,
+    length_px: float,
+    roughness: float,
+    width_px: float,
 ) -> Floats:
     """Return a path of x and y, a point each pixel, that zigzags about a heading in radians.
 
     A crack runs round the aggregate: short straight stretches, on top of slower bends.
-    ``roughness`` is the stretches' typical angle to the heading.
+    ``roughness`` is the stretches' typical angle to the heading. A wider crack is mostly one seen
+    from closer, so its stretches are longer.
     """
     steps = max(2, round(length_px))
-    stretches = np.cumsum(rng.random(steps) < 1 / rng.uniform(3, 10))
+    stretches = np.cumsum(rng.random(steps) < 1 / (rng.uniform(1.5, 5) + 0.8 * width_px))
     turns = rng.standard_normal(steps + 1)[stretches]
-    turns = roughness * (0.9 * turns + 0.7 * smooth_noise(rng, steps, 14))
-    turns += 0.35 * smooth_noise(rng, steps, 60)
+    turns = roughness * (turns + 0.6 * smooth_noise(rng, steps, 10 + 2 * width_px))
+    turns += 0.3 * smooth_noise(rng, steps, 70)
     # It never doubles back, so that it cannot run into itself.
     angles = heading + 1.35 * np.tanh(turns / 1.35)
     moves = np.column_stack([np.cos(angles), np.sin(angles)])
-    return start + np.vstack([[0, 0], np.cumsum(moves, axis=0)])
+    return np.cumsum(np.vstack([start, moves]), axis=0)
 
 
 def ragged_sides(rng: np.random.Generator, widths: Floats, raggedness: float) -> Floats:
     """Return a stroke's ``sides``, straying from half the widths by about ``raggedness`` of it."""
-    count, grain = len(widths), 2.5 + 0.15 * widths.max()
+    count, grain = len(widths), 2 + 0.15 * widths.max()
     wobble = [smooth_noise(rng, count, grain) + smooth_noise(rng, count, 3 * grain) for _ in "lr"]
     # Half a pixel a side keeps the pixels of a hairline connected.
     return np.maximum(0.5, widths[:, None] / 2 * np.exp(0.8 * raggedness * np.transpose(wobble)))

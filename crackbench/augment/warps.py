@@ -90,8 +90,8 @@ def _opening_field(crack: Field, strain: float) -> tuple[Field, Field]:
     # OpenCV's cosine transform needs even sides. Its border condition keeps the frame in place.
     even = cv2.copyMakeBorder(crack, 0, height % 2, 0, width % 2, cv2.BORDER_REFLECT)
     potential = strain * cv2.idct(cv2.dct(even) * _inverse_laplacian(*even.shape))
-    potential = cv2.copyMakeBorder(potential[:height, :width], 1, 1, 1, 1, cv2.BORDER_REFLECT)
-    return np.diff(potential[1:-1], axis=1), np.diff(potential[:, 1:-1], axis=0)
+    padded = cv2.copyMakeBorder(potential[:height, :width], 1, 1, 1, 1, cv2.BORDER_REFLECT)
+    return np.diff(padded[1:-1], axis=1), np.diff(padded[:, 1:-1], axis=0)
 
 
 @lru_cache(maxsize=4)
@@ -105,7 +105,7 @@ def _inverse_laplacian(height: int, width: int) -> Field:
 def _invert(dx: Field, dy: Field, to_x: Field, to_y: Field, factor: float) -> tuple[Field, Field]:
     """Return the points that the edge displacements carry to ``to_x``, ``to_y``."""
     # The stretch lies between 1 and the factor, which fixes the best step and the rate.
-    step, rate = 2 / (1 + factor), abs(factor - 1) / (1 + factor)
+    step, rate = np.float32(2 / (1 + factor)), abs(factor - 1) / (1 + factor)
     x, y = to_x, to_y
     for _ in range(max(1, math.ceil(math.log(INVERSION_ERROR, rate)))):
         miss_x = x + remap(dx, x + 0.5, y) - to_x

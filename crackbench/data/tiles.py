@@ -47,7 +47,7 @@ class Tiles:
         tile = int(rng.choice(len(weights), p=weights / weights.sum()))
         mask = self._mask(tile)
         pixel = divmod(int(rng.choice(np.flatnonzero(mask))), mask.shape[1])
-        return np.array(divmod(tile, self._across)) * TILE_PX + np.array(pixel)
+        return np.asarray(np.multiply(divmod(tile, self._across), TILE_PX) + pixel)
 
     def read(self, top: int, left: int, height: int, width: int) -> tuple[Photo, Mask]:
         """Return a window of the photo and of the mask."""

@@ -1,0 +1,24 @@
+"""Generating a dataset."""
+
+from pathlib import Path
+
+from crackbench.data.generator import GeneratedSet, generate
+from crackbench.data.generator.folder import DEFAULT_COUNT
+
+
+def data_generate(
+    folder: str | Path,
+    *,
+    count: int = DEFAULT_COUNT,
+    size: int | tuple[int, int] = 256,
+    seed: int = 0,
+) -> GeneratedSet:
+    """Generate photos of concrete with exact labels, and the true widths and tips of the cracks.
+
+    Args:
+        folder: A new or empty folder.
+        count: The number of photos, over train, val and test together.
+        size: The side of a square photo, or its height and width, in px.
+        seed: One seed gives one set.
+    """
+    return generate(Path(folder), count, size, seed)
