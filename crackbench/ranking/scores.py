@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from crackbench.metrics.metric import Metric, Value
+from crackbench.plugins.registry import registry
 from crackbench.ranking.bootstrap import intervals
 from crackbench.ranking.values import Checked, MetricError, defined, pool, reduce_rows
 
@@ -38,6 +39,7 @@ class Scores:
         names: The images' names.
         sources: The source photo of each image, which the bootstrap resamples.
         metrics: Each metric's figure; ``None`` where it is undefined or failed.
+        units: Each metric's unit.
         failures: A message for each metric that failed.
         details: What else is known of how they were scored, such as the threshold.
     """
@@ -57,7 +59,9 @@ class Scores:
             raise ValueError(f"{len(self.sources)} sources were given for {len(names)} images")
         self.failures = dict(failures or {})
         self.metrics: dict[str, float | None] = dict.fromkeys(self.records)
+        self.units = {metric.name: metric.unit for metric in metrics}
         self.details: dict[str, Any] = {}
+        self._scales: dict[str, float] = {}
         self._values: dict[str, list[Checked]] = {}
         self._columns: dict[str, list[float | None]] = {}
         for name, metric in self.records.items():
@@ -84,9 +88,23 @@ class Scores:
             for name, values in self._values.items()
         }
 
+    def in_mm(self, mm_per_px: float) -> "Scores":
+        """Return these scores with the figures that are in px in mm. ``values`` stay in px."""
+        scaled = Scores(
+            list(self.records.values()), self.names, self._values, self.sources, self.failures
+        )
+        scaled.details = self.details | {"mm_per_px": mm_per_px}
+        for name, value in scaled.metrics.items():
+            if scaled.units[name] == "px":
+                scaled.units[name], scaled._scales[name] = "mm", mm_per_px
+                scaled.metrics[name] = None if value is None else value * mm_per_px
+        return scaled
+
     def column(self, metric: str) -> list[float | None]:
         """Return a metric's figure on each image alone."""
-        return self._columns.get(metric) or [None] * len(self.names)
+        scale = self._scales.get(metric, 1.0)
+        column = self._columns.get(metric, [None] * len(self.names))
+        return [None if value is None else value * scale for value in column]
 
     @cached_property
     def per_image(self) -> list[dict[str, Any]]:
@@ -106,7 +124,7 @@ class Scores:
             name: Figure(
                 value,
                 sum(each is not None for each in self._values.get(name, ())),
-                *bounds.get(name, ()),
+                *(bound * self._scales.get(name, 1.0) for bound in bounds.get(name, ())),
             )
             for name, value in self.metrics.items()
         }
@@ -118,7 +136,7 @@ class Scores:
             "sources": len(set(self.sources)),
             **self.details,
             "metrics": self.metrics,
-            "units": {name: metric.unit for name, metric in self.records.items()},
+            "units": self.units,
             "counts": {name: figure.images for name, figure in self.figures.items()},
             "intervals": {
                 name: None if figure.low is None else [figure.low, figure.high]
@@ -134,5 +152,5 @@ class Scores:
 
 def failure(metric: Metric, where: str, error: MetricError) -> str:
     """Return the message for a metric that failed, naming the package that it came from."""
-    package = (getattr(metric.measure, "__module__", None) or "?").partition(".")[0]
+    package = registry().origin(metric)
     return f"The metric {metric.name} (from {package}) failed {where}: {error}."

@@ -1,0 +1,181 @@
+"""Scoring predictions from any framework."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from crackbench.data.predictions import pair_predictions
+from crackbench.errors import CrackbenchError
+from crackbench.geometry.hessian import Curvature
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.progress import log
+from crackbench.ranking.batches import array_cases
+from crackbench.ranking.cases import Case
+from crackbench.ranking.scale import check_scale, read_scaled_pair
+from crackbench.ranking.scoring import Scores, score_pairs
+from crackbench.ranking.wanted import Wanted, check_can_store, wanted_metrics, with_variants
+
+
+def score(
+    prediction: Any,
+    label: Any = None,
+    *,
+    metrics: Wanted = None,
+    threshold: float | None = None,
+    name: str | None = None,
+    runs: str | Path = "runs",
+    report: str | Path | None = None,
+    val_predictions: Any = None,
+    val_labels: Any = None,
+    mm_per_px: float | None = None,
+    crack_value: str | int | None = None,
+    split: str = "test",
+    opening: int | None = None,
+    closing: int | None = None,
+    min_area: int | None = None,
+    choose_by: str = "crack_error",
+    width_weight: float | None = None,
+    tolerance_px: float | None = None,
+    paper_window_px: int | None = None,
+    paper_curvature: Curvature | None = None,
+    pictures: int = 10,
+) -> Scores:
+    """Score predictions against labels.
+
+    >>> import numpy as np
+    >>> label, prediction = np.zeros((2, 40, 100), bool)
+    >>> label[18:22], prediction[17:23] = True, True
+    >>> round(score(prediction, label).metrics["ecwi"])
+    50
+
+    Args:
+        prediction: A file or folder; or an array or tensor, a batch, or a list of them. Masks,
+            probabilities and logits are all read.
+        label: The same for the labels, or a whole dataset's folder. Leave it out if
+            ``prediction`` is a folder of pairs.
+        metrics: Names or records; ``"default"`` and ``"all"`` stand for several.
+        threshold: A pixel whose score is above it is crack. 0.5 unless given or chosen.
+        name: Enters the result in the leaderboard under this name.
+        runs: The folder of stored runs.
+        report: A folder for the tables, the pictures and their page.
+        val_predictions: The same model's predictions of validation images, on which the
+            threshold and the post-processing are chosen, except those given here.
+        val_labels: Their labels, unless they lie beside them or in the dataset ``label``.
+        mm_per_px: Gives widths and radii in mm.
+        crack_value: The crack's value or class, where labels hold several.
+        split: Which images of a whole dataset to score.
+        opening: The side of an opening's square, in px.
+        closing: The side of a closing's square, in px.
+        min_area: Predicted regions of fewer pixels are dropped.
+        choose_by: The metric that judges settings on the validation images.
+        width_weight: Adds the weighted scores with this weight on width in place of 0.4.
+        tolerance_px: Adds F1 with this tolerance.
+        paper_window_px: Adds the paper's literal tip error with this window in place of 11.
+        paper_curvature: Adds it with the ``"mean"`` or the ``"largest"`` curvature.
+        pictures: How many of the worst images the report draws.
+    """
+    check_scale(mm_per_px)
+    wanted = with_variants(
+        wanted_metrics(metrics), width_weight, tolerance_px, paper_window_px, paper_curvature
+    )
+    if name is not None:
+        check_can_store(wanted)
+    given = dict(threshold=threshold, opening=opening, closing=closing, min_area=min_area)
+    fixed: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    post_processing = PostProcessing(**fixed)
+    if val_predictions is None and val_labels is not None:
+        raise CrackbenchError("--val-labels has no predictions to judge. Give --val-predictions.")
+    if report is not None:
+        from crackbench.report.folder import check_report_folder
+
+        inputs = map(_path, (prediction, label, val_predictions, val_labels))
+        check_report_folder(Path(report), [path for path in inputs if path])
+
+    data, split, cases = _find_cases(prediction, label, split, crack_value)
+    details: dict[str, Any] = {"data": data, "split": split}
+    validation: Sequence[Case] = ()
+    if val_predictions is not None:
+        from crackbench.ranking.selection import choose
+
+        (judge,) = wanted_metrics(choose_by)
+        validation = _validation(val_predictions, val_labels, label, cases, crack_value)
+        choice = choose(validation, judge, fixed)
+        post_processing = choice.post_processing
+        details["validation"] = dict(images=len(validation), metric=judge.name, value=choice.value)
+        log.info(f"Chose by {judge.name} on {len(validation)} validation images: {post_processing}")
+    details["post_processing"] = asdict(post_processing)
+
+    readers = [partial(read_scaled_pair, case, post_processing, mm_per_px) for case in cases]
+    if name is not None:
+        from crackbench.ranking.entries import enter_predictions
+
+        run, scores = enter_predictions(
+            runs,
+            name,
+            cases,
+            post_processing,
+            wanted,
+            data=data,
+            split=split,
+            generated=_is_generated(_path(label)),
+            validation=validation,
+        )
+        details |= {"name": name, "run": str(run.folder)}
+    # A run is stored without a scale, which a plugin's metric may read.
+    if name is None or mm_per_px is not None:
+        scores = score_pairs(readers, wanted, "Scoring", sources=[case.source for case in cases])
+    scores.details = details
+    if mm_per_px is not None:
+        scores = scores.in_mm(mm_per_px)
+    for message in scores.failures.values():
+        log.warning(message)
+    if report is not None:
+        from crackbench.report.score_report import write_report
+
+        scores.details["report"] = str(write_report(Path(report), readers, scores, pictures))
+    return scores
+
+
+def _path(given: Any) -> Path | None:
+    return Path(given) if isinstance(given, str | PathLike) else None
+
+
+def _find_cases(
+    prediction: Any, label: Any, split: str, crack_value: str | int | None
+) -> tuple[str, str, Sequence[Case]]:
+    """Return the name of the labels' set, its split, and the images."""
+    if (path := _path(prediction)) and (label is None or _path(label)):
+        found = pair_predictions(path, _path(label), split=split, crack_value=crack_value)
+        return found.name, found.split, found.items
+    if label is None:
+        raise CrackbenchError("The prediction has no label. Call score(prediction, label).")
+    if not (cases := array_cases(prediction, label, crack_value=crack_value)):
+        raise CrackbenchError("There are no images to score. Give a prediction and its label.")
+    return "arrays", split, cases
+
+
+def _validation(
+    predictions: Any,
+    labels: Any,
+    scored_labels: Any,
+    scored: Sequence[Case],
+    crack_value: str | int | None,
+) -> Sequence[Case]:
+    from crackbench.ranking.validation import find_validation, held_apart
+
+    if labels is not None:
+        cases = _find_cases(predictions, labels, "val", crack_value)[2]
+    elif path := _path(predictions):
+        cases = find_validation(path, _path(scored_labels), crack_value)
+    else:
+        raise CrackbenchError("The validation predictions have no labels. Give val_labels.")
+    return held_apart(cases, scored)
+
+
+def _is_generated(labels: Path | None) -> bool:
+    """Whether the labels are a generated set, or a folder or file of one."""
+    folders = [] if labels is None else [labels, *labels.resolve().parents[:2]]
+    return any((folder / "generated.json").is_file() for folder in folders)

@@ -1,0 +1,118 @@
+"""``crackbench score``."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from crackbench.cli import options
+
+if TYPE_CHECKING:
+    from crackbench.ranking.scores import Scores
+
+
+@click.command("score")
+@click.argument("predictions", type=options.PATH)
+@click.argument("labels", type=options.PATH, required=False)
+@click.option(
+    "--metric",
+    "metrics",
+    metavar="M",
+    multiple=True,
+    help="A metric's name, or default, or all. Repeat it for several.",
+)
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="T",
+    help="From 0 to 1; a pixel above it is crack.  [default: 0.5]",
+)
+@click.option("--name", metavar="N", help="Enter the result in the leaderboard under this name.")
+@options.runs
+@click.option("--report", type=options.PATH, help="Write tables, pictures and a page here.")
+@click.option(
+    "--pictures",
+    type=click.IntRange(min=0),
+    default=10,
+    show_default=True,
+    help="How many of the worst images the report draws.",
+)
+@click.option("--mm-per-px", type=float, metavar="S", help="Give widths and radii in mm.")
+@options.crack_value
+@click.option(
+    "--split",
+    type=click.Choice(["train", "val", "test"]),
+    default="test",
+    show_default=True,
+    help="Which images of a whole dataset to score.",
+)
+@click.option(
+    "--val-predictions",
+    type=options.PATH,
+    help="Choose the threshold and the post-processing on these validation predictions.",
+)
+@click.option(
+    "--val-labels", type=options.PATH, help="Their labels, unless beside them or in the dataset."
+)
+@click.option(
+    "--choose-by",
+    metavar="M",
+    default="crack_error",
+    show_default=True,
+    help="The metric that judges settings on validation.",
+)
+@click.option("--opening", type=int, metavar="PX", help="Open the prediction with this square.")
+@click.option("--closing", type=int, metavar="PX", help="Close it with this square.")
+@click.option("--min-area", type=int, metavar="PX", help="Drop its regions of fewer pixels.")
+@click.option(
+    "--width-weight",
+    type=float,
+    metavar="W",
+    help="Add the weighted scores with W on width and 1 - W on tips, not 0.4 and 0.6.",
+)
+@click.option("--tolerance-px", type=float, metavar="PX", help="Add F1 with this tolerance.")
+@click.option(
+    "--paper-window-px",
+    type=int,
+    metavar="PX",
+    help="Add the paper's literal tip error with this window, not 11.",
+)
+@click.option(
+    "--paper-curvature",
+    type=click.Choice(["mean", "largest"]),
+    help="Add it with this reading of the curvature.",
+)
+@options.as_json
+def command(predictions: Path, labels: Path | None, as_json: bool, **settings: Any) -> None:
+    """Score PREDICTIONS from any framework against LABELS.
+
+    Give two files, two folders, a folder and a whole dataset, or one folder of pairs such as
+    wall_pred.png and wall_gt.png. Predictions are masks or grey scores, as images or .npy files.
+    """
+    from crackbench.api.score import score
+
+    scores = score(predictions, labels, **settings)
+    if as_json:
+        options.print_json(scores.to_json())
+    else:
+        click.echo("\n".join(_lines(scores)))
+
+
+def _lines(scores: Scores) -> list[str]:
+    from crackbench.report.score_table import HEADER, heading, rows
+
+    table = [HEADER, *rows(scores)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    # The descriptions come last, and are left out where they would wrap.
+    fits = sum(widths) + 2 * len(widths) <= shutil.get_terminal_size().columns
+    lines = [heading(scores), ""]
+    for row in table:
+        cells = zip(row if fits else row[:-1], "<><>><<", widths, strict=False)
+        lines.append("  ".join(f"{text:{side}{width}}" for text, side, width in cells).rstrip())
+    written = {"run": "Stored as", "report": "Report:"}
+    return lines + [
+        f"\n{written[key]} {scores.details[key]}" for key in written if key in scores.details
+    ]

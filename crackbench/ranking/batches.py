@@ -1,0 +1,135 @@
+"""Arrays and tensors as cases to score: one image, a batch, or a list."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from crackbench.data.census import Census, take_census
+from crackbench.data.classes import as_text
+from crackbench.data.encoding import Encoding, label_encoding
+from crackbench.data.masks import label_from_array, prediction_from_array
+from crackbench.data.rasters import raster_from_array
+from crackbench.data.scores import ScoreScale, prediction_encoding
+from crackbench.errors import CrackbenchError
+from crackbench.ranking.cases import LazyCase
+
+MOST_CHANNELS = 4  # a last axis this short holds colours, and no image's width
+
+Reader = Callable[[], Any]
+
+
+def array_cases(
+    prediction: Any,
+    label: Any,
+    *,
+    names: Sequence[str] | None = None,
+    sources: Sequence[str] | None = None,
+    crack_value: str | int | None = None,
+    first: int = 0,
+) -> list[LazyCase]:
+    """Return a case for each image.
+
+    The label's shape tells how many images there are, so that a prediction of 2 × height × width
+    is two classes against one label, and two images against two.
+
+    Args:
+        prediction: Masks, probabilities or logits, with or without an axis of one or two classes.
+        label: Masks.
+        names: The images' names; by default their numbers.
+        sources: The photo that each was cut from; by default each is its own.
+        crack_value: The crack's value, where the labels hold several.
+        first: The number of the first image.
+    """
+    labels = _images(label, "label", _is_batch(_shape(label, "label")))
+    several = len(labels) != 1 or len(_shape(prediction, "prediction")) > 3
+    predictions = _images(prediction, "prediction", several and _rank(prediction) > 2)
+    numbers = [str(first + index) for index in range(len(labels))]
+    names = numbers if names is None else _texts(names)
+    sources = numbers if sources is None else _texts(sources)
+    for kind, given in (("predictions", predictions), ("names", names), ("sources", sources)):
+        if len(given) != len(labels):
+            raise CrackbenchError(
+                f"The number of {kind} is {len(given)}, and that of labels {len(labels)}. Give one "
+                "for each label, with the batch along the first axis."
+            )
+    value = as_text(crack_value)
+    read_labels = _as_a_set(labels, "label", partial(label_encoding, crack_value=value))
+    read_predictions = _as_a_set(
+        predictions,
+        "prediction",
+        lambda censuses: prediction_encoding(censuses, Encoding(""), value, lambda: False),
+    )
+    return [
+        LazyCase(name, source, True, read_label, read_prediction)
+        for name, source, read_label, read_prediction in zip(
+            names,
+            sources,
+            read_labels or [partial(label_from_array, each, value) for each in labels],
+            read_predictions
+            or [partial(prediction_from_array, each, value) for each in predictions],
+            strict=True,
+        )
+    ]
+
+
+def _texts(given: Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else [str(each) for each in given]
+
+
+def _is_list(given: Any) -> bool:
+    """Whether it is a list of images, and not one image written as a list of rows."""
+    return isinstance(given, list | tuple) and (not given or _rank(given[0]) > 1)
+
+
+def _rank(given: Any) -> int:
+    if isinstance(given, list | tuple):
+        return 1 + (_rank(given[0]) if given else 0)
+    return len(np.shape(given))
+
+
+def _shape(given: Any, kind: str) -> tuple[int, ...]:
+    if _is_list(given):
+        return ()
+    if _rank(given) < 2:
+        paths = isinstance(given, str | PathLike | list | tuple)
+        raise CrackbenchError(
+            f"The {kind} is a {type(given).__name__} that holds no image. Give arrays or tensors "
+            f"of height × width{', or else one file or folder for each side' if paths else ''}."
+        )
+    return (len(given), len(given[0])) if isinstance(given, list | tuple) else np.shape(given)
+
+
+def _is_batch(shape: tuple[int, ...]) -> bool:
+    return len(shape) > 3 or (len(shape) == 3 and shape[-1] > MOST_CHANNELS)
+
+
+def _images(given: Any, kind: str, batch: bool) -> list[Any]:
+    if not _is_list(given):
+        return list(given) if batch else [given]
+    for image in given:
+        _shape(image, kind)
+    return list(given)
+
+
+def _as_a_set(
+    images: Sequence[Any], kind: str, decide: Callable[[dict[str, Census]], Encoding | ScoreScale]
+) -> list[Reader]:
+    """Return readers that share one encoding, if the images are pictures loaded from files.
+
+    Alone, a faint grey prediction looks like class numbers, and a white label like all crack.
+    """
+    pictures = all(isinstance(image, np.ndarray) and image.dtype.kind == "u" for image in images)
+    if len(images) < 2 or not pictures or all(image.max(initial=0) <= 1 for image in images):
+        return []
+    named = {f"The {kind} at index {index}": image for index, image in enumerate(images)}
+    censuses = {name: take_census(raster_from_array(image, name)) for name, image in named.items()}
+    encoding = decide(censuses)
+
+    def read(name: str) -> Any:
+        own = encoding.for_mask(censuses[name]) if isinstance(encoding, Encoding) else encoding
+        return own.decode(raster_from_array(named[name], name))
+
+    return [partial(read, name) for name in named]
