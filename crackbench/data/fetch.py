@@ -1,0 +1,163 @@
+"""Public datasets, downloaded from their authors."""
+
+import logging
+import shlex
+import tempfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+from crackbench.data.staging import new_folder
+from crackbench.errors import CrackbenchError, describe, did_you_mean
+from crackbench.progress import log
+
+CHUNK_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class PublicSet:
+    """Where a set is published, and on what terms.
+
+    Attributes:
+        url: A zip file, at a fixed commit of the authors' repository.
+        folders: The folders of photos and of their labels, in pairs.
+        sha256: The file's checksum. The zips that GitHub packs on request have no lasting one.
+        crack_value: What ``--crack-value`` must be, if the labels hold more than the crack.
+    """
+
+    name: str
+    url: str
+    credit: str
+    terms: str
+    folders: tuple[tuple[str, str], ...]
+    sha256: str | None = None
+    crack_value: str | None = None
+
+
+PUBLIC_SETS = {
+    public.name: public
+    for public in (
+        PublicSet(
+            "crackforest",
+            "https://github.com/cuilimeng/CrackForest-dataset/archive/"
+            "ed57c2d96754e6c7d105805cd29aeeb3a799f267.zip",
+            credit="Shi, Cui, Qi, Meng and Chen, IEEE Trans. Intell. Transp. Syst. 17 (2016)",
+            terms="non-commercial research only",
+            folders=(("image", "groundTruth"),),
+        ),
+        PublicSet(
+            "deepcrack",
+            "https://raw.githubusercontent.com/yhlleo/DeepCrack/"
+            "8202a60701068645c883ed68b95fd3f30914d90c/dataset/DeepCrack.zip",
+            credit="Liu, Yao, Lu, Xie and Li, Neurocomputing 338 (2019)",
+            terms="non-commercial research and education only",
+            folders=(("train_img", "train_lab"), ("test_img", "test_lab")),
+            # The authors give none. This is the one that several who downloaded the file report.
+            sha256="ec3fc2bee3b71c2cc3c74739cbc51c97b77f78193d08ce3dda0e16d7d41bf585",
+        ),
+        PublicSet(
+            "uav75",
+            "https://github.com/ben-z-original/uav75/archive/"
+            "eb552d046fe50b3325e89644aa9ae75e7bc7cbcc.zip",
+            credit="Benz, Debus, Ha and Rodehorst, IVCNZ (2019)",
+            terms="GPL-3.0",
+            folders=(("train_img", "train_lab"), ("val_img", "val_lab"), ("test_img", "test_lab")),
+            crack_value="255",
+        ),
+    )
+}
+
+
+@dataclass(frozen=True)
+class FetchedSet:
+    """A set on disk. ``url`` is where it came from, and ``pairs`` its number of labelled photos."""
+
+    folder: Path
+    source: PublicSet
+    url: str
+    pairs: int
+
+    @property
+    def options(self) -> str:
+        """The options that make a command use it."""
+        value = ["--crack-value", self.source.crack_value] if self.source.crack_value else []
+        return shlex.join(["--data", self.folder.as_posix(), *value])
+
+    def to_json(self) -> dict[str, object]:
+        """Return the same as plain values."""
+        keys = ("name", "credit", "terms", "sha256", "crack_value")
+        about = {key: getattr(self.source, key) for key in keys}
+        return about | {"folder": str(self.folder), "url": self.url, "pairs": self.pairs}
+
+
+def fetch(name: str, folder: Path | None = None, url: str | None = None) -> FetchedSet:
+    """Download a set into a new or empty folder, which is left as it was if anything fails."""
+    source = PUBLIC_SETS.get(name.lower())
+    if source is None:
+        hint = did_you_mean(name.lower(), PUBLIC_SETS)
+        raise CrackbenchError(f"There is no public set called {name}. {hint}")
+    folder, url = folder or Path(source.name), url or source.url
+    with new_folder(folder) as draft, tempfile.TemporaryDirectory(dir=draft) as scratch:
+        log.info(f"{source.name} is by {source.credit}. Terms: {source.terms}.")
+        log.info(f"Downloading {url}")
+        root = _root(_download(url, source.sha256, Path(scratch)), source, url)
+        pairs = sum(_keep_labelled(root, draft, *names) for names in source.folders)
+        for notice in (*root.glob("README*"), *root.glob("LICEN[CS]E*")):
+            notice.rename(draft / notice.name)
+        credit = f"# {source.name}\n\nBy {source.credit}.\n\nTerms: {source.terms}.\n\nFrom {url}\n"
+        (draft / "CREDIT.md").write_text(credit, "utf-8")
+    return FetchedSet(folder, source, url, pairs)
+
+
+def _download(url: str, sha256: str | None, scratch: Path) -> Path:
+    """Return the folder of the unpacked zip."""
+    import pooch
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        pooch.retrieve(
+            url,
+            sha256,
+            "download.zip",
+            scratch,
+            # zipfile drops drives and ".." from names and makes no links, so nothing gets out.
+            # An archive within the archive stays a file.
+            processor=pooch.Unzip(extract_dir="unpacked"),
+            downloader=pooch.HTTPDownloader(chunk_size=CHUNK_BYTES),
+        )
+    except OSError as error:
+        raise CrackbenchError(
+            f"{url} could not be downloaded ({describe(error)}). Check the connection, the proxy "
+            "and the free space, or give a mirror with --url. Nothing was kept."
+        ) from error
+    except (ValueError, BadZipFile, zlib.error, RuntimeError) as error:
+        raise CrackbenchError(
+            f"{url} did not give the published zip file ({describe(error)}). Try again, or give "
+            "a mirror with --url. Nothing was kept."
+        ) from error
+    return scratch / "unpacked"
+
+
+def _root(unpacked: Path, source: PublicSet, url: str) -> Path:
+    """Return the folder of the archive that holds the set. GitHub wraps it in one."""
+    names = [name for pair in source.folders for name in pair]
+    for root in (unpacked, *sorted(unpacked.glob("[!_]*"))):
+        if all((root / name).is_dir() for name in names):
+            return root
+    raise CrackbenchError(
+        f"{url} is not {source.name}: it lacks the folders {', '.join(names)}. "
+        "Give another copy with --url. Nothing was kept."
+    )
+
+
+def _keep_labelled(root: Path, draft: Path, photos: str, labels: str) -> int:
+    """Move a folder of photos and its labels into the draft, and return the number of pairs."""
+    labelled = {label.stem for label in (root / labels).glob("[!.]*")} - {"Thumbs"}
+    # CrackForest has photos without a label, which would stop a run.
+    for photo in (root / photos).glob("*.*"):
+        if photo.stem not in labelled:
+            photo.unlink()
+    for name in (photos, labels):
+        (root / name).rename(draft / name)
+    return len(list((draft / photos).glob("*.*")))
