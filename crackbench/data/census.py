@@ -49,7 +49,7 @@ class Census:
         shape: Height and width.
         levels: The levels that occur.
         counts: The pixels at each.
-        legend: As in ``Raster``, like ``aliases``, ``lossy`` and ``coloured``.
+        legend: As in ``Raster``, like ``aliases``, ``lossy``, ``coloured`` and ``motley``.
         span: The lowest and highest number.
         fractional: Whether the numbers are too many, or too fine, to be classes.
         blended: Whether levels between the ground and the strongest lie against other marks,
@@ -64,6 +64,7 @@ class Census:
     aliases: Mapping[str, Value]
     lossy: bool
     coloured: bool
+    motley: bool
     span: tuple[float, float]
     fractional: bool
     blended: bool
@@ -96,6 +97,7 @@ def take_census(raster: Raster, marks: Marks | None = None) -> Census:
         raster.aliases,
         raster.lossy,
         raster.coloured,
+        raster.motley,
         (float(numbers.min()), float(numbers.max())),
         raster.fine is not None and not raster.legend,
         blended,

@@ -6,7 +6,10 @@ from unicodedata import normalize
 
 EVERY_CLASS = "all"
 CRACK = re.compile("crack|裂缝|裂縫|裂纹|ひび|균열|fissur|fisura|grieta|trinca|riss|трещин")
-NEGATED = re.compile(r"(^|[\W_])(no|non|not|un|without)[\W_]*crack|crack[\W_]*(free|less)|[无非]裂")
+NOT_A_CRACK = re.compile(
+    r"(^|[\W_])(no|non|not|un|without)[\W_]*crack|crack[\W_]*(free|less)|[无非]裂"
+    "|seal|repair|patch|gauge|ruler"
+)
 
 
 def fold(text: str) -> str:
@@ -14,9 +17,14 @@ def fold(text: str) -> str:
     return normalize("NFC", text).casefold().strip()
 
 
+def as_text(crack_value: object) -> str | None:
+    """Return ``crack_value`` as the command line gives it. In Python it may be 255 or a colour."""
+    return None if crack_value is None else str(crack_value)
+
+
 def named_crack(names: Collection[str]) -> set[str]:
     """Return the class names that say they are a kind of crack."""
-    return {name for name in names if CRACK.search(fold(name)) and not NEGATED.search(fold(name))}
+    return {n for n in names if CRACK.search(fold(n)) and not NOT_A_CRACK.search(fold(n))}
 
 
 def asked_for(crack_value: str, names: Collection[str]) -> set[str]:

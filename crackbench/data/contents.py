@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ from crackbench.data.words import part_stem
 from crackbench.errors import CrackbenchError
 
 PEEKS = 3
-MOST_GROUPS_PEEKED = 100  # beyond this, as with a folder for each image, names are trusted
+MOST_FOLDERS_PEEKED = 100  # beyond this, folders that differ only by a number count as one
 FEW_LEVELS = 16
 LAST_WORD = re.compile(r"(.+)[-_. ]([^\W\d_]+)")
 
@@ -91,7 +92,26 @@ def look_through(root: Path, files: list[Path] | None = None) -> Contents:
 
 
 def _sort_rasters(contents: Contents, rasters: list[Found]) -> None:
+    """Tell photos from masks by how a few of each kind look, and then by their names."""
+    unsure: list[Found] = []
+    for group in _kinds(rasters):
+        role = group[0].place.role
+        named_label = role not in (None, "photo")
+        look = look_of([found.path for found in group]) or ("mask" if named_label else "photo")
+        if look == "photo":
+            contents.photos += group
+        elif named_label or (look == "mask" and role is None):
+            contents.labels += group
+        else:
+            unsure += group
+    # What might be a mask is one only if nothing else is.
+    (contents.photos if contents.labels else contents.labels).extend(unsure)
+
+
+def _kinds(rasters: list[Found]) -> Iterable[list[Found]]:
+    """Group files that share a folder, a suffix and the words round their stems."""
     stems = {(found.place.folders, found.place.stem) for found in rasters}
+    many = len({found.place.folders for found in rasters}) > MOST_FOLDERS_PEEKED
     groups: defaultdict[tuple[object, ...], list[Found]] = defaultdict(list)
     for found in rasters:
         place = found.place
@@ -99,39 +119,30 @@ def _sort_rasters(contents: Contents, rasters: list[Found]) -> None:
         # 12_L.png beside 12.png is another kind of file, whatever L means.
         last = LAST_WORD.fullmatch(place.stem)
         ending = last[2] if last and (place.folders, last[1]) in stems else ""
-        groups[place.folders, found.path.suffix.lower(), before, after, ending].append(found)
-
-    flat_photos: list[Found] = []
-    for group in groups.values():
-        role = group[0].place.role
-        if group[0].path.suffix.lower() not in IMAGE_SUFFIXES:
-            contents.labels += group
-        elif role and len(groups) > MOST_GROUPS_PEEKED:
-            (contents.photos if role == "photo" else contents.labels).extend(group)
-        elif not look_like_masks([found.path for found in group], role not in (None, "photo")):
-            contents.photos += group
-        else:
-            (flat_photos if role == "photo" else contents.labels).extend(group)
-    # What looks like a mask in a folder called images is one only if nothing else is.
-    (contents.labels if contents.photos and not contents.labels else contents.photos).extend(
-        flat_photos
-    )
+        folder = re.sub(r"\d+", "", "/".join(place.folders)) if many else place.folders
+        groups[folder, found.path.suffix.lower(), before, after, ending].append(found)
+    return groups.values()
 
 
-def look_like_masks(images: Sequence[Path], otherwise: bool) -> bool:
-    """Return whether a few of some images have few levels, or are mostly black or white."""
-    votes = []
-    for path in spread(images, PEEKS):
-        try:
-            with open_image(path) as image:
-                image.draft("L", (256, 256))
-                counts = np.array(eight_bit(image, "L").histogram())
-        except CrackbenchError:
-            continue  # reported with all the others, once every file has been read
-        extreme = counts[:12].sum() + counts[-12:].sum()
-        flat = max(extreme, counts.max()) > 0.6 * counts.sum()
-        votes.append(flat or np.count_nonzero(counts) <= FEW_LEVELS)
-    return 2 * sum(votes) > len(votes) if votes else otherwise
+def look_of(files: Sequence[Path]) -> str | None:
+    """Return how most of a few files look: ``mask``, ``photo``, or ``flat`` if neither."""
+    looks: Counter[str] = Counter()
+    for path in spread(files, PEEKS):
+        # A damaged file is reported with all the others, once every file has been read.
+        with suppress(CrackbenchError):
+            looks[_look(path) if path.suffix.lower() in IMAGE_SUFFIXES else "mask"] += 1
+    return looks.most_common(1)[0][0] if looks else None
+
+
+def _look(path: Path) -> str:
+    with open_image(path) as image:
+        image.draft("L", (256, 256))
+        counts = np.array(eight_bit(image, "L").histogram())
+        indexed = image.mode in ("1", "P")
+    few = np.count_nonzero(counts) <= FEW_LEVELS
+    if counts[:3].sum() + counts[-3:].sum() > 0.6 * counts.sum() or (few and indexed):
+        return "mask"
+    return "flat" if few or counts.max() > 0.6 * counts.sum() else "photo"
 
 
 def _sort_texts(contents: Contents, texts: list[Found], yamls: list[Found]) -> None:
@@ -144,9 +155,10 @@ def _sort_texts(contents: Contents, texts: list[Found], yamls: list[Found]) -> N
         own = [found for found in group if found.place.stem in stems] if stems else group
         filled = [found.path for found in own if found.path.stat().st_size]
         # The labels of crack-free photos are all empty, and a damaged label is still a label.
-        labelled = bool(stems) and group[0].place.role == "label"
+        labelled = bool(stems) and not contents.labels and group[0].place.role == "label"
         if own and (labelled or any(map(annotations.is_yolo, spread(filled, PEEKS)))):
-            polygons += own
+            mine = set(own)
+            polygons += [f for f in group if f in mine or annotations.is_yolo(f.path)]
     taken = {found.path for found in polygons}
     contents.texts = [found.path for found in texts if found.path not in taken]
     if not polygons:

@@ -15,8 +15,8 @@ from crackbench.data.splits import equal
 THUMBNAIL = 32
 FREQUENCIES = 12
 BLOCK = 256  # photos compared at a time, so that memory does not grow with the set's square
-LEAST_LIKENESS = 0.9  # of two signatures, for their textures to be worth comparing
-LEAST_CORRELATION = 0.8
+LEAST_LIKENESS = 0.8  # of two signatures, for their textures to be worth comparing
+LEAST_CORRELATION = 0.6
 MOST_ROUNDING = 3  # grey levels by which thumbnails of equal pixels differ between formats
 
 
@@ -98,8 +98,8 @@ def _near(thumbnails: Sequence[bytes]) -> Iterator[tuple[int, int]]:
         if not len(rows):
             continue
         earlier, later = likeness[rows].argmax(axis=1), rows + start
-        ours = _unit(_texture([thumbnails[index] for index in later]))
-        theirs = _texture([thumbnails[index] for index in earlier])
+        ours = _unit(_texture([thumbnails[index] for index in later.tolist()]))
+        theirs = _texture([thumbnails[index] for index in earlier.tolist()])
         turns = [np.rot90(side, k, (1, 2)) for side in (theirs, theirs[:, ::-1]) for k in range(4)]
         best = np.max([(ours * _unit(turned)).sum(axis=1) for turned in turns], axis=0)
         alike = best > LEAST_CORRELATION

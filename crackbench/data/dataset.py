@@ -42,6 +42,11 @@ class Sample:
         """Whether the label shows the crack's width. A line strip does not."""
         return self.label is None or self.label.has_width
 
+    @property
+    def label_path(self) -> Path:
+        """The file of its label, or of its photo if it has none."""
+        return self.photo if self.label is None else self.label.path
+
     def read_photo(self) -> Photo:
         """Return the photo."""
         return read_photo(self.photo)
@@ -81,6 +86,11 @@ class Dataset:
     def splits(self) -> dict[str, tuple[Sample, ...]]:
         """The samples of each split."""
         return {"train": self.train, "val": self.val, "test": self.test}
+
+    @property
+    def samples(self) -> tuple[Sample, ...]:
+        """The samples of all three splits."""
+        return self.train + self.val + self.test
 
 
 @dataclass(frozen=True)

@@ -65,12 +65,8 @@ class Drawing:
         with reading(self.path, f"{self.format} shapes"):
             canvas = Image.new("1", (width, height))
             for shape in self.shapes:
-                if shape.kind == "box":
-                    raise CrackbenchError(
-                        f"{self.path} gives a box where the crack's outline should be. "
-                        "Export the set for segmentation, not for detection."
-                    )
-                _draw(canvas, shape, int(fold(shape.name) not in ERASERS))
+                if shape.kind != "box":
+                    _draw(canvas, shape, int(fold(shape.name) not in ERASERS))
             return np.asarray(canvas.convert("L")) > 0
 
     def _photo_size(self) -> tuple[int, int]:
@@ -117,6 +113,8 @@ def _coco_mask(segmentation: Any, width: int, height: int) -> Mask:
     elif list(segmentation["size"]) != [height, width]:
         raise ValueError(f"a run-length mask is {segmentation['size']}, not {[height, width]}")
     elif isinstance(segmentation["counts"], list):
+        if sum(segmentation["counts"]) != height * width:
+            raise ValueError("the run lengths of a mask do not add up to its area")
         runs = coco.frPyObjects(segmentation, height, width)
     else:
         runs = segmentation
@@ -153,6 +151,11 @@ def keep_cracks(
         replace(drawing, shapes=tuple(s for s in drawing.shapes if s.name not in others))
         for drawing in drawings
     ]
+    if {shape.kind for drawing in kept for shape in drawing.shapes} == {"box"}:
+        raise CrackbenchError(
+            f"{next(drawing.path for drawing in kept if drawing.shapes)} and the labels beside it "
+            "hold boxes, not outlines. Export the set for segmentation, not for detection."
+        )
     formats = " and ".join(sorted({drawing.format for drawing in drawings}))
-    decision = f"{formats} shapes; {some(sorted(crack), 12) or 'nothing'} is crack"
-    return kept, decision + (f", {some(others, 12)} is background" if others else "")
+    decision = f"{formats} shapes, of which these are crack: {some(sorted(crack), 12) or 'none'}"
+    return kept, decision + (f"; and these background: {some(others, 12)}" if others else "")

@@ -87,7 +87,7 @@ def label_encoding(
         if marks and not crack and strict:
             raise CrackbenchError(
                 f"No mask holds the --crack-value {crack_value}: {next(iter(masks))} and the rest "
-                f"hold {_listed(totals)}. Name one of those."
+                f"hold {some(sorted(totals, key=brightness), 12)}. Name one of those."
             )
     if not crack and len(marks) > 1:
         crack = {names[name] for name in named_crack(names)} & marks
@@ -104,7 +104,7 @@ def classes(crack: Collection[Value], background: Value, values: Collection[Valu
     if not crack:
         return Encoding(f"every pixel is {background}, so there is no crack", background=background)
     rest = _listed(value for value in values if value not in crack) or "nothing"
-    description = f"{_listed(crack)} is crack, {rest} is background"
+    description = f"{_listed(crack)} is crack and {rest} is background"
     return Encoding(description, frozenset(crack), background=background)
 
 
@@ -151,6 +151,12 @@ def several_classes(masks: Censuses, totals: Counter[Value]) -> CrackbenchError:
 
 def cut_shades(masks: Censuses, crack_value: str | None = None) -> Encoding:
     """Cut JPEG or anti-aliased masks halfway between the background and the crack."""
+    motley = [name for name, mask in masks.items() if mask.motley]
+    if 4 * len(motley) > sum(mask.coloured for mask in masks.values()):
+        raise CrackbenchError(
+            f"The colours of {some(motley, 3)} blend into each other, as in a heat map, an overlay "
+            "or several classes saved as JPEG. Save the masks as PNG, or the scores in grey."
+        )
     totals = level_totals(masks)
     dark = totals[128:].sum() > MOST_CRACK * totals.sum()
     outward = totals[::-1] if dark else totals  # from the background's end of the scale
@@ -217,4 +223,4 @@ def _names(
 
 
 def _listed(values: Iterable[Value]) -> str:
-    return some(sorted(values, key=brightness), 12)
+    return " or ".join(map(str, sorted(values, key=brightness)))

@@ -34,10 +34,23 @@ def must_exist(path: Path) -> None:
     raise CrackbenchError(f"{path} does not exist. {hint}")
 
 
+def absolute(path: Path) -> Path:
+    """Return a full path with ``..`` folded away. Links are kept: their names are the user's."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
 def walk(root: Path) -> list[Path]:
     """Return the files under a folder in one fixed order, without what file managers leave."""
     must_exist(root)
     return list(_walk(root, ())) if root.is_dir() else [root]
+
+
+def walk_except(root: Path, others: Iterable[Path]) -> list[Path]:
+    """Return the files under a folder, less those in any of some other paths inside it."""
+    whole = root.resolve()
+    inside = [other.resolve() for other in others if whole in other.resolve().parents]
+    skipped = [root / other.relative_to(whole) for other in inside]
+    return [file for file in walk(root) if not any(map(file.is_relative_to, skipped))]
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -107,7 +120,9 @@ def fail_on(faults: Sequence[str]) -> None:
 def some(things: Iterable[object], most: int = MOST_NAMED) -> str:
     """Return the first few things, and how many more there are."""
     names = [str(thing) for thing in things]
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+    # A name from someone else's set must not steer the terminal.
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in ", ".join(names[:most]))
+    return shown + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def count(number: int, noun: str) -> str:

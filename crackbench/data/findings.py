@@ -1,9 +1,10 @@
 """What the check says about a set."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from crackbench.data.files import some
+from crackbench.data.files import count, some
 from crackbench.progress import log
 
 
@@ -34,9 +35,9 @@ class Findings:
         log.info("%s: %s", self.name, decision)
 
     def problem(self, kind: str, what: str, files: Iterable[object], mend: str = "") -> None:
-        """Warn of some files, if there are any. ``{n}`` in ``what`` is their number."""
+        """Warn of some files, if there are any. ``{photo}`` in ``what`` becomes ``3 photos``."""
         if names := tuple(str(file) for file in files):
-            said = what.replace("{n}", str(len(names)))
+            said = re.sub(r"\{([a-z ]+)\}", lambda noun: count(len(names), noun[1]), what, count=1)
             message = f"{self.name}: {said}: {some(names, 3)}. {mend}".strip()
             self.problems.append(Problem(kind, message, names))
             log.warning("%s", message)

@@ -10,7 +10,7 @@ from crackbench.data.rasters import Levels
 LEAST_MARKS = 30
 REACH = 0.04  # of the photo's side: beyond most cracks' edges, within one patch of light
 LEAST_TYPICAL = 2.0  # grey levels
-LEAST_SHARE_OF_TYPICAL = 0.1
+LEAST_SHARE_OF_TYPICAL = 0.15
 
 
 def darkness(grey: Levels, marks: Marks) -> float | None:

@@ -1,12 +1,13 @@
 """A set's labels, masks and shapes alike, with one decision on what is crack."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
 from crackbench.data.census import Census, take_census
 from crackbench.data.contents import Found
 from crackbench.data.drawings import Drawing, keep_cracks
 from crackbench.data.encoding import label_encoding
+from crackbench.data.findings import Findings
 from crackbench.data.masks import MaskFile
 from crackbench.data.rasters import Value, read_raster
 
@@ -39,6 +40,23 @@ def crack_masks(
     encoding = label_encoding(named, crack_value, class_names=class_names, strict=strict)
     masks = {label: MaskFile(label.path, encoding.for_mask(c)) for label, c in censuses.items()}
     return masks, [f"masks in which {encoding.description}"]
+
+
+def report_shapes(drawings: Collection[Drawing], findings: Findings) -> None:
+    """Say which labels only trace a crack, or only box it in."""
+    findings.problem(
+        "no_width",
+        "line strips, which have no width, in {label}",
+        (drawing.path for drawing in drawings if not drawing.has_width),
+        "No width or tip error is reported against them.",
+    )
+    boxed = (d for d in drawings if any(shape.kind == "box" for shape in d.shapes))
+    findings.problem(
+        "box",
+        "a crack has a box but no outline in {image}",
+        (drawing.photo or drawing.path for drawing in boxed),
+        "It counts as background until it is outlined.",
+    )
 
 
 def read_labels(labels: Sequence[Found], crack_value: str | None, *, strict: bool) -> list[Label]:

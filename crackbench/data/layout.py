@@ -14,7 +14,7 @@ from crackbench.data.findings import Findings
 from crackbench.data.matching import Place, match
 from crackbench.data.rivals import choose_labels
 from crackbench.data.split_lists import listed_splits
-from crackbench.data.words import is_structural
+from crackbench.data.words import SECONDARY, is_structural
 from crackbench.errors import CrackbenchError
 
 LEAST_UNLABELLED_TAIL = 10
@@ -65,10 +65,27 @@ def short_names(places: Sequence[Place]) -> list[str]:
     return ["/".join((*kept[place.folders][shared:], place.stem)) for place in places]
 
 
+def originals(files: Sequence[Found], partners: Sequence[Found]) -> list[Found]:
+    """Return the files that are not overlays, centrelines or predictions of the others.
+
+    ``wall_edge`` counts as made from ``wall``, unless a partner is called ``wall_edge`` too.
+    """
+    primary = [file.place for file in files if file.place.role not in SECONDARY]
+    if len(primary) == len(files):
+        return list(files)
+    others = [file for file in files if file.place.role in SECONDARY]
+    own_names = {file.place.stem for file in partners} - {place.stem for place in primary}
+    made = {
+        file
+        for file, found in zip(others, match([file.place for file in others], primary), strict=True)
+        if found and (file.place.role == "prediction" or file.place.stem not in own_names)
+    }
+    return [file for file in files if file not in made]
+
+
 def _candidates(contents: Contents, findings: Findings) -> dict[Found, list[Found]]:
     """Give each label to its photo."""
-    photos = [photo for photo in contents.photos if photo.place.role != "derived"]
-    photos = photos or contents.photos
+    photos = originals(contents.photos, contents.labels)
     places = [photo.place for photo in photos]
     by_path = {photo.path: index for index, photo in enumerate(photos)}
     owners = match([label.place for label in contents.labels], places)
@@ -98,13 +115,13 @@ def _candidates(contents: Contents, findings: Findings) -> dict[Found, list[Foun
             candidates[photos[found[0]]].append(_with_photo(label, photos[found[0]].path))
         elif label.embeds_photo:
             candidates[label] = [_with_photo(label, label.path)]
-        elif label.place.role not in ("derived", "prediction"):
+        elif label.place.role not in SECONDARY:
             stray.append(
                 f"{label.names_photo} in {label.path}" if label.names_photo else label.path
             )
     fail_on(faults)
     if any(candidates.values()):
-        findings.problem("no_photo", "left out {n} labels whose photo was not found", stray)
+        findings.problem("no_photo", "left out {label} with no photo", stray)
     return candidates
 
 
@@ -148,7 +165,7 @@ def _settle_unlabelled(candidates: dict[Found, list[Found]], findings: Findings)
         )
     findings.problem(
         "no_label",
-        "left out {n} photos that have no labels",
+        "left out {photo} with no label",
         (photo.path for photo in left_out),
         "If they show no crack, give them as --negatives.",
     )

@@ -54,11 +54,11 @@ def copies_to_drop(
         return [f"{a.photo} and {b.photo} ({b.split})" for a, b in own if a.set_name == name]
 
     for name, own_findings in findings.items():
-        what = "dropped {n} images from training that are the same as a validation or test image"
+        what = "dropped {image} from training, the same as a validation or test image"
         own_findings.problem("copy", what, pairs(dropped, name))
         own_findings.problem(
             "near_copy",
-            "{n} images are near copies of one in another split",
+            "{image} with a copy or near copy in another split",
             pairs(near, name),
             "They are kept, and may flatter a model's scores.",
         )
@@ -73,7 +73,7 @@ def report_shared_sources(samples: Sequence[Sample], findings: Findings) -> None
     for split, word in (("val", "validation"), ("test", "test")):
         findings.problem(
             "shared_source",
-            f"by name, {{n}} {word} images share a source photo with training images",
+            f"by name, training shares a source photo with {{{word} image}}",
             (s.photo for s in samples if s.split == split and s.source in shared),
             "The set's own split is kept.",
         )

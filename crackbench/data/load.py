@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
-from crackbench.data.contents import Contents, look_through
+from crackbench.data.classes import as_text
+from crackbench.data.contents import look_through
 from crackbench.data.copies import similar
 from crackbench.data.dataset import Data, Dataset, Sample
-from crackbench.data.files import count, must_exist, read_each, walk
+from crackbench.data.files import count, must_exist, read_each, walk_except
 from crackbench.data.findings import Findings
 from crackbench.data.leaks import Seen, copies_to_drop
 from crackbench.data.photos import find_photos
 from crackbench.data.scan import scan_photo
 from crackbench.data.sets import CheckedSet, read_set, read_test_set
 from crackbench.data.sources import source_photos
-from crackbench.data.words import is_structural
+from crackbench.data.words import is_structural, set_name
 from crackbench.errors import CrackbenchError
 
 
@@ -24,7 +25,7 @@ def load_data(
     *,
     test_data: Sequence[Path] = (),
     negatives: Sequence[Path] = (),
-    crack_value: str | None = None,
+    crack_value: str | int | None = None,
 ) -> Data:
     """Read, check and split the data of a run, logging each decision.
 
@@ -34,17 +35,18 @@ def load_data(
         negatives: Folders of photos with no crack, added to training.
         crack_value: The crack's value or class, where labels hold several.
     """
+    crack_value = as_text(crack_value)
     roots = [set_folder(path) for path in (*data, *test_data, *negatives)]
     findings = [Findings(name) for name in _names(roots)]
     labelled = len(data) + len(test_data)
-    apart = [root.resolve() for root in roots[labelled:]]
     checked = []
     for index, (root, own) in enumerate(zip(roots, findings, strict=True)):
         if index >= labelled:
             checked.append(_read_negatives(root, own))
             continue
         read = read_set if index < len(data) else read_test_set
-        checked.append(read(_contents(root, apart), own, crack_value, strict=labelled == 1))
+        contents = look_through(root, walk_except(root, roots[labelled:]))
+        checked.append(read(contents, own, crack_value, strict=labelled == 1))
     if len(checked) > 1 and data:
         _drop_copies_across(checked)
 
@@ -61,19 +63,18 @@ def load_data(
     return Data(sets, tuple(datasets[len(data) : labelled]), train, fingerprint.hexdigest()[:16])
 
 
-def load_set(path: Path, crack_value: str | None = None) -> Dataset:
+def load_set(path: Path, crack_value: str | int | None = None) -> Dataset:
     """Read, check and split one set, whether or not it could be trained on."""
     root = set_folder(path)
-    return read_set(look_through(root), Findings(set_name(root)), crack_value).dataset()
+    return read_set(look_through(root), Findings(set_name(root)), as_text(crack_value)).dataset()
 
 
 def no_crack(dataset: Dataset) -> CrackbenchError:
     """Return the error for a set whose training labels are all empty."""
-    label = dataset.train[0].label
     return CrackbenchError(
-        f"No training label in {dataset.root} holds a crack; {label and label.path} is one of "
-        f"them. They were read as {dataset.encoding}.\nCheck how they were exported, or name the "
-        "crack with --crack-value. Crack-free photos go in --negatives, beside a set with cracks."
+        f"No training label in {dataset.root} holds a crack; {dataset.train[0].label_path} is one "
+        f"of them. They were read as {dataset.encoding}.\nCheck how they were exported, or name "
+        "the crack with --crack-value. Crack-free photos go in --negatives, beside a cracked set."
     )
 
 
@@ -86,13 +87,6 @@ def set_folder(path: Path) -> Path:
     if path.suffix.lower() not in (".json", ".yaml", ".yml"):
         raise CrackbenchError(f"{path} is a file. Give a folder, and unpack an archive first.")
     return path.parent.parent if is_structural(path.parent.name) else path.parent
-
-
-def set_name(root: Path) -> str:
-    """Return the name of the set in a folder: ``deepcrack`` for ``deepcrack/test_lab`` too."""
-    whole = root.resolve()
-    named = (part.name for part in (whole, *whole.parents) if not is_structural(part.name))
-    return next(named) or whole.name
 
 
 def _names(roots: Sequence[Path]) -> list[str]:
@@ -110,13 +104,6 @@ def _names(roots: Sequence[Path]) -> list[str]:
             for name, root in zip(names, whole, strict=True)
         ]
     return names
-
-
-def _contents(root: Path, negatives: list[Path]) -> Contents:
-    """Look through a set, but not through the crack-free folders inside it."""
-    whole = root.resolve()
-    inside = [root / other.relative_to(whole) for other in negatives if other.is_relative_to(whole)]
-    return look_through(root, [f for f in walk(root) if not any(map(f.is_relative_to, inside))])
 
 
 def _read_negatives(root: Path, findings: Findings) -> CheckedSet:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from crackbench.arrays import Mask, ScoreMap
 from crackbench.data.census import take_census
+from crackbench.data.classes import as_text
 from crackbench.data.encoding import Encoding, label_encoding
-from crackbench.data.rasters import raster_from_array, read_raster
+from crackbench.data.rasters import one_plane, raster_from_array, read_raster
 from crackbench.data.scores import prediction_encoding
 from crackbench.errors import CrackbenchError
 
@@ -28,32 +29,42 @@ class MaskFile:
         return self.encoding.decode(read_raster(self.path))
 
 
-def label_from_array(array: Any, crack_value: str | None = None) -> Mask:
+def label_from_array(array: Any, crack_value: str | int | None = None) -> Mask:
     """Return the crack in an array or tensor.
 
     True and 1 are always crack, however much they cover. Anything else is read as a file is.
     """
     pixels = _to_numpy(array, "The label")
-    if pixels.dtype == np.bool_ and pixels.ndim == 2:
-        return pixels
+    if crack_value is None and (plain := _zeros_and_ones(pixels)) is not None:
+        return plain
     raster = raster_from_array(pixels, "The label")
     census = take_census(raster)
-    plain = census.span[1] <= 1 or len(census.levels) == 1 or pixels.dtype == np.bool_
-    if plain and crack_value is None and not (census.fractional or census.legend):
-        return raster.levels > 0
-    return label_encoding({"The label": census}, crack_value).decode(raster)
+    if crack_value is None and len(census.levels) == 1:
+        return raster.levels > 0  # with no set round it, white cannot be known as background
+    return label_encoding({"The label": census}, as_text(crack_value)).decode(raster)
 
 
-def prediction_from_array(array: Any, crack_value: str | None = None) -> Mask | ScoreMap:
+def prediction_from_array(array: Any, crack_value: str | int | None = None) -> Mask | ScoreMap:
     """Return an array or tensor as a mask if it is one, or else as scores from 0 to 1."""
     pixels = _to_numpy(array, "The prediction")
-    if pixels.dtype == np.bool_ and pixels.ndim == 2:
-        return pixels
+    if (plain := _zeros_and_ones(pixels)) is not None:
+        return plain
+    if pixels.ndim == 2 and pixels.dtype.kind == "f" and 0 <= pixels.min() <= pixels.max() <= 1:
+        return pixels.astype(np.float32, copy=False)
     raster = raster_from_array(pixels, "The prediction")
-    if pixels.dtype == np.bool_:
-        return raster.levels > 0
     masks = {"The prediction": take_census(raster)}
-    return prediction_encoding(masks, Encoding(""), crack_value, lambda: False).decode(raster)
+    # A picture that is mostly white is read as a label would be; a model's numbers never are.
+    picture = raster.fine is None and raster.levels.max() > 1
+    encoding = prediction_encoding(masks, Encoding(""), as_text(crack_value), lambda: bool(picture))
+    return encoding.decode(raster)
+
+
+def _zeros_and_ones(pixels: NDArray[Any]) -> Mask | None:
+    """Return the mask if an array plainly is one, as most in a training loop are."""
+    if pixels.ndim != 2 or pixels.dtype == np.bool_:
+        return pixels if pixels.ndim == 2 else None
+    ones: Mask = pixels == 1
+    return ones if np.count_nonzero(ones) == np.count_nonzero(pixels != 0) else None
 
 
 def _to_numpy(array: Any, name: str) -> NDArray[Any]:
@@ -61,9 +72,10 @@ def _to_numpy(array: Any, name: str) -> NDArray[Any]:
         array = array.detach().cpu()
         array = (array.float() if array.is_floating_point() else array).numpy()
     try:
-        return np.asarray(array)
+        pixels = np.asarray(array)
     except ValueError as error:
         raise CrackbenchError(f"{name} is not an array: {error}") from error
+    return one_plane(pixels, name)
 
 
 def check_same_size(

@@ -19,6 +19,9 @@ from crackbench.data.words import (
     split_of,
 )
 
+# Digits tell images apart, even where they happen to agree; nnU-Net's _0000 does not.
+ENDING = re.compile(r"(?:\D+|_0000)$", re.IGNORECASE)
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -41,10 +44,11 @@ class Place:
     def role(self) -> str | None:
         """What the word nearest to the file's end says that it is."""
         before, _, after = part_stem(self.stem)
-        # A camera calls everything IMG, and a mask keeps its photo's name.
-        leading = role_of(before[:1]) if role_of(before[:1]) != "photo" else None
         folders = (role_of(folder_words(name)) for name in reversed(self.folders))
-        return role_of(after) or next(filter(None, folders), None) or leading
+        ending, leading = role_of(after), role_of(before[:1])
+        # A mask keeps its photo's name, and a camera calls everything IMG.
+        said = (ending != "photo" and ending, *folders, ending, leading != "photo" and leading)
+        return next((role for role in said if role), None)
 
 
 @lru_cache(maxsize=4096)
@@ -125,6 +129,5 @@ def _without_ending(places: Sequence[Place]) -> list[Hashable]:
     endings = {}
     for folders, stems in reversed_stems.items():
         shared = stems[0][: shared_start(stems)][::-1] if len(set(stems)) > 1 else ""
-        # Digits that happen to agree are part of the number before them.
-        endings[folders] = re.sub(r"^\d+", "", shared)
+        endings[folders] = next(iter(ENDING.findall(shared)), "")
     return [_identity(p.stem.removesuffix(endings[p.folders]), p.folders) for p in places]

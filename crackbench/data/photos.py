@@ -14,7 +14,7 @@ import pi_heif
 from PIL import ExifTags, Image, ImageOps
 
 from crackbench.arrays import Photo
-from crackbench.data.files import IMAGE_SUFFIXES, read_json, reading, some, walk
+from crackbench.data.files import IMAGE_SUFFIXES, absolute, read_json, reading, some, walk
 from crackbench.errors import CrackbenchError
 
 MOST_PIXELS = 500_000_000
@@ -114,8 +114,7 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
 
 def distinct_names(names: dict[Path, str]) -> dict[Path, str]:
     """Lengthen the names that several files share, until each file has its own."""
-    # abspath folds ".." away without following links, whose targets may be named anyhow.
-    whole = {path: Path(os.path.abspath(path)) for path in names}  # noqa: PTH100
+    whole = {path: absolute(path) for path in names}
     names = {path: names[path] for path in {full: path for path, full in whole.items()}.values()}
     for suffix_too in (False, True):
         uses = Counter(name.casefold() for name in names.values())

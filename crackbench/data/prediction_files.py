@@ -2,18 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from crackbench.data.contents import Contents, Found, look_like_masks, look_through
-from crackbench.data.files import MASK_SUFFIXES, fail_on, must_exist, some, walk
+from crackbench.data.contents import Contents, Found, look_of, look_through
+from crackbench.data.files import MASK_SUFFIXES, fail_on, must_exist, some, walk, walk_except
 from crackbench.data.findings import Findings
-from crackbench.data.layout import Entry, pair_up, short_names
+from crackbench.data.layout import Entry, originals, pair_up, short_names
 from crackbench.data.matching import Place, distance, match
 from crackbench.data.rasters import Value
 from crackbench.data.rivals import choose_labels
-from crackbench.data.sets import split_entries
-from crackbench.data.words import SPLITS, is_structural, part_stem, split_of
+from crackbench.data.words import (
+    SPLITS,
+    is_structural,
+    part_stem,
+    split_of,
+    structural_folders,
+)
 from crackbench.errors import CrackbenchError
 
 
@@ -40,47 +45,37 @@ def find_pairs(
             f"{predictions} holds no predictions: found {Contents(base, files).summary()}. "
             "Give masks or grey scores, as images or .npy files."
         )
-    if labels is None:
+    if labels is None or (labels.resolve() == predictions.resolve() and _holds_both(guesses)):
         guesses, truths = _part_folder(predictions, guesses)
         contents = Contents(base, files, labels=truths)
     else:
-        contents = _look_at_labels(labels, predictions)
-        if labels.is_file() and predictions.is_file() and len(contents.labels) == 1:
-            (label,) = contents.labels
-            entry = Entry(_label_name(label.place).stem, label, label, None)
-            return Pairing([(entry, predictions)], split, {})
-        if (
-            labels.resolve() == predictions.resolve()
-            and any(guess.place.role == "prediction" for guess in guesses)
-            and any(guess.place.role == "label" for guess in guesses)
-        ):
-            return find_pairs(predictions, None, split, crack_value, findings)
+        contents = _look_at_labels(labels, predictions, split)
+    if labels and labels.is_file() and predictions.is_file() and len(contents.labels) == 1:
+        (label,) = contents.labels
+        entries = [Entry(_label_name(label.place).stem, label, label, None)]
+        return Pairing([(entries[0], predictions)], _folder_split(labels.parent) or split, {})
 
     if contents.photos:
         entries = pair_up(contents, findings, crack_value)
     else:
-        entries = _without_photos(contents, findings, crack_value)
-    if labels is not None and labels != contents.root and labels.is_dir():
-        entries = [
-            replace(e, split=None)
-            for e in entries
-            if e.label.path.is_relative_to(labels.absolute())
-        ]
-        contents = replace(contents, photos=[])
-    whole = (labels or predictions).resolve()
-    named = split_of(
-        part.name for part in _structural_parts(whole if whole.is_dir() else whole.parent)
-    )
-    if named and not any(entry.split for entry in entries):
+        entries = _without_photos(originals(contents.labels, guesses), findings, crack_value)
+    named = _folder_split(contents.root)
+    if labels and labels.is_dir() and split == "test":
+        named = _folder_split(labels)
+    if named and {entry.split for entry in entries} == {None}:
         split = named
     else:
+        split = named or split
         entries = _pick_split(contents, entries, guesses, split, crack_value, findings)
     return Pairing(_assign(guesses, entries, predictions, findings), split, contents.class_names)
 
 
-def _structural_parts(folder: Path) -> list[Path]:
-    """Return the folders between a set's own and this one, as in ``masks/test``."""
-    return [*_structural_parts(folder.parent), folder] if is_structural(folder.name) else []
+def _folder_split(folder: Path) -> str | None:
+    return split_of(part.name for part in structural_folders(folder))
+
+
+def _holds_both(files: list[Found]) -> bool:
+    return {"prediction", "label"} <= {file.place.role for file in files}
 
 
 def _part_folder(folder: Path, files: list[Found]) -> tuple[list[Found], list[Found]]:
@@ -88,11 +83,9 @@ def _part_folder(folder: Path, files: list[Found]) -> tuple[list[Found], list[Fo
     roles: defaultdict[str | None, list[Found]] = defaultdict(list)
     for file in files:
         roles[file.place.role].append(file)
-    rest = roles["mask"] or roles[None]
     guesses, truths = roles["prediction"], roles["label"]
-    if bool(guesses) != bool(truths) and look_like_masks([f.path for f in rest], True) | bool(
-        truths
-    ):
+    rest = roles["mask"] or roles[None]
+    if bool(guesses) != bool(truths) and look_of([file.path for file in rest]) != "photo":
         guesses, truths = guesses or rest, truths or rest
     if not guesses or not truths:
         raise CrackbenchError(
@@ -103,32 +96,34 @@ def _part_folder(folder: Path, files: list[Found]) -> tuple[list[Found], list[Fo
     return guesses, truths
 
 
-def _look_at_labels(labels: Path, predictions: Path) -> Contents:
+def _look_at_labels(labels: Path, predictions: Path, split: str) -> Contents:
+    """Look through the labels, or through the set above them where they do not suffice."""
     must_exist(labels)
-    if labels.is_file() and labels.suffix.lower() in MASK_SUFFIXES:
+    if labels.suffix.lower() in MASK_SUFFIXES and labels.is_file():
         return Contents(labels.parent, [labels], labels=[Found(labels, Place((), labels.stem))])
-    if labels.is_file() and labels.suffix.lower() == ".json":
-        contents = look_through(labels.parent, [labels])
-    else:
-        root = labels if labels.is_dir() else labels.parent
-        files = walk(root)
-        inner, outer = predictions.resolve(), root.resolve()
-        own_labels = Place((inner.name,), "").role in ("label", "mask") and is_structural(
-            inner.name
-        )
-        if inner != outer and inner.is_relative_to(outer) and not own_labels:
-            files = [f for f in files if not f.is_relative_to(root / inner.relative_to(outer))]
-        contents = look_through(root, files)
-    sizeless = any(label.drawing and not label.drawing.size for label in contents.labels)
-    if sizeless and not contents.photos and (parts := _structural_parts(labels.absolute())):
-        # YOLO polygons are in shares of photos that lie in the folder beside theirs.
-        return look_through(parts[0].parent)
+    root = labels if labels.is_dir() else labels.parent
+    only = labels.is_file() and labels.suffix.lower() == ".json"
+    contents = look_through(root, [labels] if only else _files_beside(root, predictions))
+    # YOLO polygons are in shares of photos that lie in the folder beside theirs.
+    sizeless = not contents.photos and any(
+        c.drawing and not c.drawing.size for c in contents.labels
+    )
+    other_split = split != "test" and _folder_split(root) not in (None, split)
+    if (sizeless or other_split) and (inner := structural_folders(root)):
+        contents = look_through(inner[0].parent, _files_beside(inner[0].parent, predictions))
     if not contents.labels:
         raise CrackbenchError(
             f"{labels} holds no labels: found {contents.summary()}, and none looks like a mask or "
             "is a LabelMe, COCO or YOLO file. Give the predictions first, then the labels."
         )
     return contents
+
+
+def _files_beside(root: Path, predictions: Path) -> list[Path]:
+    """Return a set's files, less any predictions that were saved inside it."""
+    name = predictions.name
+    own_labels = is_structural(name) and Place((name,), "").role in ("label", "mask")
+    return walk(root) if own_labels else walk_except(root, [predictions])
 
 
 def _label_name(place: Place) -> Place:
@@ -141,12 +136,13 @@ def _label_name(place: Place) -> Place:
     return Place(place.folders, stem)
 
 
-def _without_photos(contents: Contents, findings: Findings, crack_value: str | None) -> list[Entry]:
-    truths = [c for c in contents.labels if c.place.role not in ("derived", "prediction")]
+def _without_photos(
+    labels: list[Found], findings: Findings, crack_value: str | None
+) -> list[Entry]:
     by_place: defaultdict[Place, list[Found]] = defaultdict(list)
-    for label in truths or contents.labels:
+    for label in labels:
         by_place[_label_name(label.place)].append(label)
-    owners = {Found(labels[0].path, place): labels for place, labels in by_place.items()}
+    owners = {Found(rivals[0].path, place): rivals for place, rivals in by_place.items()}
     chosen = choose_labels(owners, findings, crack_value)
     names = short_names([owner.place for owner in chosen])
     return [
@@ -177,6 +173,8 @@ def _pick_split(
     if split == "test" and 2 * len(predicted) > len(entries):
         findings.note("it has no test split of its own, so all of its images are scored")
         return entries
+    from crackbench.data.sets import split_entries  # the full check, which most scoring spares
+
     checked = split_entries(contents, entries, findings, crack_value)
     photos = {item.sample.photo for item in checked.items if item.sample.split == split}
     if not photos:
@@ -229,7 +227,7 @@ def _assign(
             + ".\nLeaving a label out would flatter the model: predict every image, and save an "
             "empty mask where no crack was found."
         )
-    findings.problem("no_label", "{n} predictions have no label and are not scored", extra)
+    findings.problem("no_label", "did not score {prediction} with no label", extra)
     return pairs
 
 

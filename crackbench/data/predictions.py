@@ -8,19 +8,20 @@ import numpy as np
 
 from crackbench.arrays import Mask, ScoreMap
 from crackbench.data.census import Census, Marks, take_census
+from crackbench.data.classes import as_text
 from crackbench.data.drawings import Drawing
 from crackbench.data.encoding import Encoding
 from crackbench.data.files import count, read_each, spread
 from crackbench.data.findings import Findings
-from crackbench.data.labels import crack_drawings, crack_masks
+from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
 from crackbench.data.layout import Entry
-from crackbench.data.load import set_name
 from crackbench.data.masks import check_same_size
 from crackbench.data.photos import distinct_names
 from crackbench.data.prediction_files import find_pairs
 from crackbench.data.rasters import Raster, read_raster
 from crackbench.data.scores import ScoreScale, prediction_encoding
 from crackbench.data.sources import source_photos
+from crackbench.data.words import set_name
 
 KEPT_BYTES = 32 * 2**20  # spares a second decoding of some hundreds of pairs
 MOST_PROBED = 16
@@ -100,7 +101,11 @@ class _Decoder:
 
 
 def pair_predictions(
-    predictions: Path, labels: Path | None, *, split: str = "test", crack_value: str | None = None
+    predictions: Path,
+    labels: Path | None,
+    *,
+    split: str = "test",
+    crack_value: str | int | None = None,
 ) -> PredictionSet:
     """Pair predictions with labels, check them, and decide how each side marks the crack.
 
@@ -111,6 +116,7 @@ def pair_predictions(
         crack_value: The crack's value or class, where labels hold several.
     """
     predictions, labels = Path(predictions), labels and Path(labels)
+    crack_value = as_text(crack_value)
     folder = labels or predictions
     findings = Findings(set_name(folder if folder.is_dir() else folder.parent))
     pairing = find_pairs(predictions, labels, split, crack_value, findings)
@@ -156,12 +162,7 @@ def pair_predictions(
     )
     kind = "masks in which " if isinstance(encoding, Encoding) else ""
     findings.note(f"the predictions are {kind}{encoding.description}")
-    findings.problem(
-        "no_width",
-        "{n} labels hold line strips, which have no width",
-        (item.label.path for item in items if not item.has_width),
-        "No width or tip error is reported against them.",
-    )
+    report_shapes(drawings.values(), findings)
     ready = (
         replace(item, prediction_encoding=encoding.for_mask(item.prediction.census))
         if isinstance(encoding, Encoding)
@@ -177,4 +178,4 @@ def _dark_on_labels(items: list[Item]) -> bool:
         label, levels = item.read_label(), item.prediction.raster().levels
         if label.any():
             contrast += float(np.mean(levels[label]) - np.mean(levels))
-    return contrast <= 0
+    return contrast < 0

@@ -34,6 +34,7 @@ class Raster:
         fine: The numbers themselves, where 8 bits do not hold them.
         lossy: Whether compression has moved the values.
         coloured: Whether it held colours other than greys.
+        motley: Whether it shades into several colours, which brightness cannot tell apart.
     """
 
     levels: Levels
@@ -42,6 +43,7 @@ class Raster:
     fine: NDArray[Any] | None = None
     lossy: bool = False
     coloured: bool = False
+    motley: bool = False
 
 
 def read_raster(path: Path) -> Raster:
@@ -75,7 +77,7 @@ def _read_matlab(path: Path) -> Raster:
             f"{path} holds {len(planes)} images ({', '.join(planes) or 'none'}). "
             "Save the mask alone in it, or as the field Segmentation of a struct."
         )
-    return raster_from_array(*planes.values(), str(path))
+    return raster_from_array(planes.popitem()[1], str(path))
 
 
 def _from_image(image: Image.Image, name: str, lossy: bool = False) -> Raster:
@@ -105,9 +107,9 @@ def _from_colours(image: Image.Image, lossy: bool) -> Raster:
     brightness = np.asarray(image.convert("L"))
     found: Any = None if lossy else image.getcolors(MOST_CLASSES)
     if found is None:
-        sample = np.asarray(image.reduce(4))[..., :3]
-        tinted = np.abs(sample[..., 1:].astype(np.int16) - sample[..., :1]).max() > INK_SPREAD
-        return Raster(brightness, coloured=bool(tinted))
+        sample = np.asarray(image.reduce(4))[..., :3].reshape(-1, 3).astype(np.int16)
+        tinted = bool(np.abs(sample[:, 1:] - sample[:, :1]).max() > INK_SPREAD)
+        return Raster(brightness, coloured=tinted, motley=tinted and _several_hues(sample))
     colours = np.array([[colour[:3] for _, colour in found]], np.uint8)
     values = [_value(colour) for colour in colours[0]]
     if not any(isinstance(value, tuple) for value in values):
@@ -119,6 +121,15 @@ def _from_colours(image: Image.Image, lossy: bool) -> Raster:
     for rank, colour in enumerate(colours[0]):
         ranks[(pixels == colour).all(axis=2)] = rank
     return Raster(ranks, dict(enumerate(values)), coloured=True)
+
+
+def _several_hues(colours: NDArray[np.int16]) -> bool:
+    """Return whether colours stray from the background in more than one direction."""
+    away = colours - np.median(colours, axis=0)
+    length = np.linalg.norm(away, axis=1)
+    strong = length > length.max() / 2
+    cosines = away[strong] @ away[length.argmax()] / (length[strong] * length.max())
+    return bool(strong.any() and np.mean(cosines < 0.9) > 0.05)
 
 
 def _from_palette(image: Image.Image, name: str) -> Raster:
@@ -140,9 +151,7 @@ def _from_palette(image: Image.Image, name: str) -> Raster:
 
 def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     """Return the raster of an array: one plane, an RGB image, or two planes of class scores."""
-    if array.dtype.kind not in "biuf" or not array.size:
-        raise CrackbenchError(f"{name} holds no numbers ({array.dtype}, shape {array.shape}).")
-    plane = _one_plane(array, name)
+    plane = one_plane(array, name)
     if plane.ndim == 3:
         return _from_image(Image.fromarray(plane.astype(np.uint8)), name)
     if plane.dtype == np.uint8:
@@ -159,12 +168,16 @@ def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     levels = np.rint(shares * 255).astype(np.uint8)
     if not whole or len(values := np.unique(plane)) > MOST_CLASSES:
         return Raster(levels, fine=plane)
-    if len(taken := np.unique(levels)) < len(values):
-        levels, taken = np.searchsorted(values, plane).astype(np.uint8), np.arange(len(values))
-    return Raster(levels, dict(zip(taken.tolist(), map(int, values), strict=True)), fine=plane)
+    if len(np.unique(levels)) < len(values):
+        levels = np.searchsorted(values, plane).astype(np.uint8)
+    legend = dict(zip(np.unique(levels).tolist(), map(int, values), strict=True))
+    return Raster(levels, legend, fine=plane)
 
 
-def _one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
+def one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """Return an array as height × width, or with a last axis of colours if they differ."""
+    if array.dtype.kind not in "biuf" or not array.size:
+        raise CrackbenchError(f"{name} holds no numbers ({array.dtype}, shape {array.shape}).")
     shape = array.shape
     while array.ndim > 2 and 1 in (array.shape[0], array.shape[-1]):
         array = array[0] if array.shape[0] == 1 else array[..., 0]

@@ -8,6 +8,7 @@ from crackbench.data.contents import Found
 from crackbench.data.files import count, fail_on, spread
 from crackbench.data.findings import Findings
 from crackbench.data.labels import read_labels
+from crackbench.data.words import SECONDARY
 from crackbench.errors import CrackbenchError
 
 MOST_COMPARED = 24
@@ -23,7 +24,7 @@ def choose_labels(
     faults = []
     for photo, labels in candidates.items():
         if len(labels) > 1:
-            labels = [c for c in labels if c.place.role not in ("derived", "prediction")] or labels
+            labels = [c for c in labels if c.place.role not in SECONDARY] or labels
             labels.sort(key=lambda label: label.drawing is not None)
         chosen[photo] = first = labels[0]
         for other in labels[1:]:
@@ -72,7 +73,7 @@ def _compare(
         fail_on([_two_labels(*pair) for pair in differing])
     findings.problem(
         "labels_differ",
-        "{n} masks differ from the shapes drawn for the same photo",
+        "{mask} unlike the shapes drawn for the same photo",
         (f"{mask.path} and {shapes.path}" for mask, shapes in differing),
         "The masks are used; move them away to use the shapes.",
     )

@@ -44,7 +44,8 @@ def scan_pair(photo: Path, label: Found, drawing: Drawing | None) -> Scan:
     marks = Marks.of(raster.levels)
     mend = "Make the mask at the photo's size; scaling it would change the crack's width."
     check_same_size(label.path, marks.shape, photo, seen.size, mend)
-    digest = _digest([repr((marks.ground, raster.legend)).encode(), marks.where, marks.levels])
+    meanings = repr((marks.ground, sorted(raster.legend.items()))).encode()
+    digest = _digest([meanings, marks.where.data, marks.levels.data])
     shade = darkness(np.asarray(grey), marks)
     return Scan(seen.size, seen.likeness, take_census(raster, marks), digest, shade)
 
@@ -60,8 +61,8 @@ def _glimpse(photo: Path) -> tuple[Scan, Image.Image]:
         return Scan(size, Likeness(photo, size, digest, thumbnail.tobytes())), grey
 
 
-def _digest(parts: Sequence[bytes | np.ndarray]) -> bytes:
+def _digest(parts: Sequence[bytes | memoryview]) -> bytes:
     digest = sha256()
     for part in parts:
-        digest.update(memoryview(part))
+        digest.update(part)
     return digest.digest()[:16]

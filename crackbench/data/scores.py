@@ -9,6 +9,7 @@ from crackbench.arrays import ScoreMap
 from crackbench.data.census import FAINT, MIDDLE
 from crackbench.data.classes import asked_for
 from crackbench.data.encoding import (
+    MOST_CRACK,
     WHITES,
     Censuses,
     Encoding,
@@ -67,17 +68,19 @@ def prediction_encoding(
             nearly everywhere.
     """
 
-    def inverted(bright_share: float) -> bool:
-        return bright_share > PLAINLY_INVERTED or (bright_share > 0.5 and dark_on_labels())
+    def inverted(bright_share: float, picture: bool) -> bool:
+        # Class numbers and probabilities are taken at their word, unless the labels gainsay them.
+        plainly = picture and bright_share > PLAINLY_INVERTED
+        return plainly or (bright_share > MOST_CRACK and dark_on_labels())
 
     def scale() -> ScoreScale:
         low = min(mask.span[0] for mask in masks.values())
         high = max(mask.span[1] for mask in masks.values())
         exact = any(mask.fractional for mask in masks.values())
         full = None if low < 0 else full_scale(high if exact else max(high, 255))
-        # Numbers that a model wrote are the crack's probability; only pictures are inverted.
-        picture = not exact or high > 255
-        return ScoreScale(full, picture and low < high and inverted(bright / levels.sum()))
+        return ScoreScale(
+            full, low < high and inverted(bright / levels.sum(), high > 2 and low >= 0)
+        )
 
     levels = level_totals(masks)
     bright = levels[128:].sum()
@@ -100,9 +103,7 @@ def prediction_encoding(
         if not coloured and brightness(dark) > FAINT and marks[0] not in WHITES:
             return scale()
         share = totals[marks[0]] / sum(totals.values())
-        # A class number is taken at its word, unless the labels number theirs the other way.
-        numbered = brightness(marks[0]) <= FAINT and marks[0] != labels.background
-        flipped = not numbered and inverted(share)
+        flipped = inverted(share, brightness(marks[0]) > FAINT or marks[0] == labels.background)
         return classes([dark], marks[0], totals) if flipped else classes(marks, dark, totals)
     named = crack_value is not None and asked_for(crack_value, [str(value) for value in totals])
     numbers = all(brightness(value) <= FAINT or value in WHITES for value in totals)

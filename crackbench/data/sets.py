@@ -1,5 +1,6 @@
 """Reading, checking and splitting one set."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -12,7 +13,7 @@ from crackbench.data.encoding import MOST_CRACK
 from crackbench.data.files import count, read_each
 from crackbench.data.findings import Findings
 from crackbench.data.fit import misfits
-from crackbench.data.labels import crack_drawings, crack_masks
+from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
 from crackbench.data.layout import Entry, pair_up
 from crackbench.data.leaks import Seen, copies_to_drop, report_shared_sources
 from crackbench.data.photos import distinct_names
@@ -166,6 +167,7 @@ def _check(
             *(scan.size, area, mask or drawings[entry.label], digest[:32]),
         )
         items.append(Seen(sample, scan.likeness))
+    report_shapes(drawings.values(), findings)
     _report_labels([item.sample for item in items], [scan.darkness for scan in scans], findings)
     return CheckedSet(contents.root, findings, encoding, items, [])
 
@@ -173,10 +175,12 @@ def _check(
 def _report_labels(
     samples: list[Sample], darknesses: list[float | None], findings: Findings
 ) -> None:
-    paths = [sample.label.path if sample.label else sample.photo for sample in samples]
+    # One COCO file labels every photo, so its name alone would not say which is meant.
+    uses = Counter(sample.label_path for sample in samples)
+    paths = [s.label_path if uses[s.label_path] == 1 else s.photo for s in samples]
     findings.problem(
         "mostly_crack",
-        "{n} labels are mostly crack",
+        "mostly crack in {label}",
         (
             path
             for path, sample in zip(paths, samples, strict=True)
@@ -184,17 +188,11 @@ def _report_labels(
         ),
         "If they are inverted, save them as the set's others are.",
     )
-    findings.problem(
-        "no_width",
-        "{n} labels hold line strips, which have no width",
-        (path for path, sample in zip(paths, samples, strict=True) if not sample.has_width),
-        "No width or tip error is reported against them.",
-    )
     pairs = zip(samples, darknesses, strict=True)
     unfit = misfits([darkness if sample.crack_pixels else None for sample, darkness in pairs])
     findings.problem(
         "mismatch",
-        "{n} labels seem not to match their photo, which is no darker under them than beside them",
+        "the photo seems not to match {label}, being no darker under the crack than beside it",
         paths if unfit is None else (paths[index] for index in unfit),
         "Look for swapped, shifted or flipped labels.",
     )

@@ -23,6 +23,7 @@ from crackbench.errors import CrackbenchError
 
 LIST_WORDS = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS
 LIST_WORDS |= {"autosplit", "files", "ids", "names", "pair", "pairs", "split"}
+OTHER_VOC_TASKS = ("Action", "Layout", "Main")
 # The photo in a line of "photo mask", whose path may hold spaces.
 FIRST_PHOTO = re.compile(
     rf"""["']?(.+?({"|".join(map(re.escape, sorted(IMAGE_SUFFIXES)))}))["']?[\s,;]""", re.IGNORECASE
@@ -80,6 +81,12 @@ def listed_splits(
     listed: dict[Found, str] = {}
     for group in lists:
         named = [(split, file, _read(file, split, photos, findings)) for split, file in group]
+        for _, file, found in named:
+            if not (found or any(splits.values())) and read_text(file).strip():
+                raise CrackbenchError(
+                    f"No line of {file} names a photo of the set, such as "
+                    f"{next(iter(splits)).path.name}. Mend the list, or remove it."
+                )
         _merge(listed, named, findings)
     if not listed:
         for file, settings in contents.yolo_settings.items():
@@ -94,7 +101,7 @@ def listed_splits(
         elif (own or "train") not in given:
             result[photo] = own or "train"
     omitted = (photo.path for photo in splits if photo not in result)
-    findings.problem("not_listed", "left out {n} photos that no split lists", omitted)
+    findings.problem("not_listed", "left out {photo} that no split lists", omitted)
     return result
 
 
@@ -113,15 +120,15 @@ def _list_files(contents: Contents) -> list[list[tuple[str, Path]]]:
     for wanted in (contents.root, contents.root / "splits"):
         if wanted in folders:
             return [folders[wanted]]
-    voc = [group for folder, group in folders.items() if folder.name.lower() == "segmentation"]
-    return voc or list(folders.values())
+    ours = [group for folder, group in folders.items() if folder.name not in OTHER_VOC_TASKS]
+    return ours or list(folders.values())
 
 
 def _read(file: Path, split: str, photos: _Photos, findings: Findings) -> list[Found]:
     lines = [line.strip() for line in read_text(file).splitlines()]
     found = [(line, photos.named(line, split, file)) for line in lines if line]
     unknown = [line for line, photo in found if photo is None and not line.startswith("#")]
-    findings.problem("not_found", f"{file} lists {{n}} photos that are not in the set", unknown)
+    findings.problem("not_found", f"{{line}} naming no photo of the set in {file}", unknown)
     return [photo for _, photo in found if photo]
 
 
@@ -141,7 +148,7 @@ def _merge(
             if own.get(photo, split) != split:
                 twice.append(photo.path)
             own[photo] = split
-    what = "{n} photos are listed in two splits, and are dropped from training or validation"
+    what = "dropped {photo}, listed in two splits, from the earlier one"
     findings.problem("copy", what, twice)
     listed |= own
     if files := [file for _, file, photos in lists if photos]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 
 from crackbench.data.classes import fold
-from crackbench.data.files import MASK_SUFFIXES
+from crackbench.data.files import MASK_SUFFIXES, absolute
 
 SPLITS = ("train", "val", "test")
 
@@ -37,6 +38,8 @@ ROLE_WORDS = (
     | _each("derived", "segmentationobjectpng segmentationclassvisualization")
     | _each("derived", "segmentationobjectvisualization segmentationclassnpy")
 )
+SECONDARY = ("derived", "prediction")
+"""The roles of files that give way to a true label or photo of the same name."""
 FILLERS = frozenset({"crop", "cropped", "crops", "data", "dir", "json", "list", "png", "set"})
 _KNOWN = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS
 _WORD = re.compile(r"\d+|[^\W\d_]+")
@@ -76,6 +79,18 @@ def is_structural(folder: str) -> bool:
     found = folder_words(folder)
     telling = any(word in SPLIT_WORDS or word in ROLE_WORDS for word in found)
     return telling and all(word in _KNOWN or re.fullmatch(r"20\d\d", word) for word in found)
+
+
+def structural_folders(folder: Path) -> list[Path]:
+    """Return the folders from a set's own down to this one, as ``masks`` and ``masks/test``."""
+    whole = absolute(folder)
+    return [*structural_folders(whole.parent), whole] if is_structural(whole.name) else []
+
+
+def set_name(folder: Path) -> str:
+    """Return the name of the set in a folder: ``deepcrack`` for ``deepcrack/test_lab`` too."""
+    inner = structural_folders(folder)
+    return (inner[0].parent.name if inner else "") or absolute(folder).name
 
 
 def role_of(found: Iterable[str]) -> str | None:
