@@ -84,13 +84,13 @@ class Bitmap:
 
 
 def _moved_right(words: Words) -> Words:
-    moved = words << 1
+    moved: Words = words << np.uint64(1)
     moved.ravel()[1:] |= words.ravel()[:-1] >> 63
     return moved
 
 
 def _spread_sideways(words: Words) -> Words:
-    spread = _moved_right(words) | words | words >> 1
+    spread: Words = _moved_right(words) | words | words >> np.uint64(1)
     spread.ravel()[:-1] |= words.ravel()[1:] << 63
     spread[:, 0] = spread[:, -1] = 0  # or a row would leak into the next
     return spread

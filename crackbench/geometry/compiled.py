@@ -17,7 +17,7 @@ _OPTIONS: dict[str, Any] = dict(nogil=True, error_model="numpy", no_cfunc_wrappe
 
 
 def compiled(function: F) -> F:
-    """Compile a loop that Python calls, and keep it on disk where there is a place to write."""
+    """Compile a kernel, a loop that Python calls. It is cached where there is a place to write."""
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # neither the package's folder nor the home can be written
@@ -29,7 +29,7 @@ def subroutine(function: F) -> F:
 
     Counting references to its arguments would cost more than most subroutines' own work.
     """
-    options = dict(_OPTIONS, no_cpython_wrapper=True, _nrt=False, forceinline=True)
+    options: dict[str, Any] = dict(_OPTIONS, no_cpython_wrapper=True, _nrt=False, forceinline=True)
     return cast(F, numba.njit(**options)(function))
 
 

@@ -54,7 +54,7 @@ def _level(mask: Mask, y: float, x: float) -> float:
 def _cast(mask: Mask, row: int, column: int, dy: float, dx: float, radius: float) -> float:
     """Return the distance to the outline along a direction, or NaN if the image stops first."""
     farthest = 2 * radius + 2
-    distance = max(0, int(radius - 1.5))  # nearer than this, all four pixels round are crack
+    distance = float(max(0, int(radius - 1.5)))  # any nearer, the level is sure to be 1
     inside = 1.0
     while distance < farthest:
         y, x = row + dy * (distance + RAY_STEP_PX), column + dx * (distance + RAY_STEP_PX)

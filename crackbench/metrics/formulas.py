@@ -10,7 +10,7 @@ WIDTH_WEIGHT = 0.4  # the paper's, from a bridge rating code; the tips take the 
 
 def signed_error(predicted: ArrayLike, true: ArrayLike) -> Floats:
     """Return the paper's formula 1, (predicted - true) / true, in percent."""
-    return np.asarray(100 * np.subtract(predicted, true) / true)
+    return np.asarray(np.subtract(predicted, true) / true * 100)
 
 
 def percent_error(predicted: ArrayLike, true: ArrayLike) -> Floats:
@@ -47,7 +47,8 @@ def share(part: float, whole: float) -> float | None:
 def ratio(part: ArrayLike, whole: ArrayLike, if_nothing: float) -> Floats:
     """Return part / whole for arrays, with a given value where the whole is 0."""
     out = np.full(np.shape(whole), if_nothing)
-    return np.divide(part, whole, out=out, where=np.not_equal(whole, 0))
+    np.divide(part, whole, out=out, where=np.not_equal(whole, 0))
+    return out
 
 
 def pooled_share(counts: Floats) -> Floats:

@@ -87,4 +87,5 @@ def pair_tips(prediction: CrackMask, label: CrackMask) -> TipPairs:
     found, wanted = prediction.centreline.ends.tips, label.centreline.ends.tips
     reaches = np.maximum(TIP_REACH_PX, TIP_REACH_HALF_WIDTHS * wanted.half_widths)
     true, predicted = pair_points(wanted.apexes, reaches, found.apexes)
-    return TipPairs(*map(read_only, (predicted, true, found.radii[predicted], wanted.radii[true])))
+    radii = read_only(found.radii[predicted]), read_only(wanted.radii[true])
+    return TipPairs(read_only(predicted), read_only(true), *radii)

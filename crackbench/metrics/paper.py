@@ -33,7 +33,7 @@ def paper_tcre(pair: Pair, window_px: int, curvature: Curvature) -> float | None
 
 
 def _end_points(crack: CrackMask) -> Indices:
-    return crack.unpruned.points[crack.unpruned.degrees == 1]
+    return crack.unpruned.points.compress(crack.unpruned.degrees == 1, axis=0)
 
 
 def _nearest(points: Indices, queries: Indices) -> Indices:
