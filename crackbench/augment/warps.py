@@ -105,12 +105,12 @@ def _inverse_laplacian(height: int, width: int) -> Field:
 def _invert(dx: Field, dy: Field, to_x: Field, to_y: Field, factor: float) -> tuple[Field, Field]:
     """Return the points that the edge displacements carry to ``to_x``, ``to_y``."""
     # The stretch lies between 1 and the factor, which fixes the best step and the rate.
-    step, rate = np.float32(2 / (1 + factor)), abs(factor - 1) / (1 + factor)
+    step, rate = 2 / (1 + factor), abs(factor - 1) / (1 + factor)
     x, y = to_x, to_y
     for _ in range(max(1, math.ceil(math.log(INVERSION_ERROR, rate)))):
         miss_x = x + remap(dx, x + 0.5, y) - to_x
         miss_y = y + remap(dy, x, y + 0.5) - to_y
-        x, y = x - step * miss_x, y - step * miss_y
+        x, y = np.asarray(x - step * miss_x, np.float32), np.asarray(y - step * miss_y, np.float32)
     return x, y
 
 

@@ -166,17 +166,21 @@ def _shape(rng: Rng, path: Floats, width_px: float, free: tuple[bool, bool]) -> 
     # Most tips are sharp; some are worn blunt.
     radius = max(0.5, width_px * (rng.uniform(0.2, 0.4) if rng.random() < 0.35 else 0.06))
     taper_px = rng.uniform(4, 10) * width_px + 15
-    opened = np.clip((to_tip - 2 * radius - 1) / taper_px, 0, 1)[:, None] ** 0.7
+    past_tip = to_tip - 2 * radius - 1
+    opened = np.clip(past_tip / taper_px, 0, 1) ** 0.7
 
     widths = width_px * np.exp(0.2 * np.clip(smooth_noise(rng, count, 50), -2, 2))
+    widths = 2 * radius + opened * (widths - 2 * radius)
     sides = ragged_sides(rng, widths, rng.uniform(0.14, 0.38) / (1 + width_px / 25))
     if width_px >= SPALLS_FROM_PX and rng.random() < 0.6:
         for _ in range(rng.poisson(count / 90)):
             chip = 1 - np.abs(np.arange(count) - rng.integers(count)) / (
                 rng.uniform(0.7, 2) * width_px
             )
-            sides[:, rng.integers(2)] += np.clip(chip, 0, 0.7) * rng.uniform(0.3, 0.9) * width_px
-    return _Run(Stroke(path, radius + opened * (sides - radius)), free)
+            sides[:, rng.integers(2)] += np.clip(chip, 0, 0.7) * rng.uniform(0.3, 0.9) * widths
+    # The last stretch is left even, so that the tip is a true half circle.
+    uneven = np.clip(past_tip / (4 * radius + 4), 0, 1)[:, None]
+    return _Run(Stroke(path, radius + uneven * (sides - radius)), free)
 
 
 def _smooth(path: Floats, sigma: float) -> Floats:

@@ -35,6 +35,8 @@ def paint_cracks(rng: Rng, canvas: Canvas, depth: Field, softness_px: float = 0)
     # Here and there it is shallow, and the concrete's own grain shows.
     grain = canvas.planes[1] / max(1.0, concrete[1])
     shallow = rng.uniform(0.1, 0.6) * above(clouds(rng, canvas.shape, 40, 3, 0.9), -0.3, 1.6)
+    if widest_px >= WIDE_FROM_PX:  # its walls still shade the floor beside them
+        shallow *= above(depth, 0.5, 3) * above(blobs(rng, canvas.shape, 2.5), -1.5, 2.5)
     inside += shallow * (0.9 * grain - inside)
     if widest_px >= WIDE_FROM_PX:
         walls = above(slope(-blur(depth, 1), canvas.light), 0, 1)
