@@ -164,10 +164,10 @@ def _validation(
     scored: Sequence[Case],
     crack_value: str | int | None,
 ) -> Sequence[Case]:
-    from crackbench.ranking.validation import find_validation, held_apart
+    from crackbench.ranking.validation import find_validation, held_apart, split_to_ask
 
     if labels is not None:
-        cases = _find_cases(predictions, labels, "val", crack_value)[2]
+        cases = _find_cases(predictions, labels, split_to_ask(_path(labels)), crack_value)[2]
     elif path := _path(predictions):
         cases = find_validation(path, _path(scored_labels), crack_value)
     else:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crackbench.data.files import count, must_exist, some
-from crackbench.data.predictions import pair_predictions
+from crackbench.data.predictions import Item, pair_predictions
+from crackbench.data.words import split_of, structural_folders
 from crackbench.errors import CrackbenchError
 from crackbench.parallel import map_in_order
 from crackbench.progress import log
@@ -30,12 +31,24 @@ def find_validation(
     )
 
 
+def split_to_ask(labels: Path | None) -> str:
+    """Return the split that reads these labels as validation: a set's own, or a folder as it is."""
+    # Asked for "val", the reader would go from a folder such as test_lab to the val_lab beside it.
+    named = labels and split_of(folder.name for folder in structural_folders(labels))
+    return "test" if named else "val"
+
+
 def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]:
     """Return the validation images that are not among the scored ones.
 
     Images are known by their labels' pixels, since a set may use one name in two splits. Published
     sets hold stray copies, so a few are dropped; more than that is refused.
     """
+    if twice := _prediction_files(validation) & _prediction_files(scored):
+        raise CrackbenchError(
+            f"The predictions {some(sorted(twice), 3)} are among the images to be scored. "
+            "Give --val-predictions the model's predictions of the validation images."
+        )
     seen = set(map_in_order(_fingerprint, scored)) - {None}
     fingerprints = list(map_in_order(_fingerprint, validation))
     shared = [case.name for case, own in zip(validation, fingerprints, strict=True) if own in seen]
@@ -55,6 +68,10 @@ def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]
         images = count(len(shared), "validation image")
         log.warning(f"Left out {images} that the scored set also holds: {some(shared)}.")
     return [case for case, own in zip(validation, fingerprints, strict=True) if own not in seen]
+
+
+def _prediction_files(cases: Sequence[Case]) -> set[Path]:
+    return {case.prediction.path.resolve() for case in cases if isinstance(case, Item)}
 
 
 def _fingerprint(case: Case) -> str | None:

@@ -69,7 +69,7 @@ def set_figure(points: Spread, tips: Spread, crack_errors: list[float]) -> Figur
     widths, radii, images = (figure.add_subplot(1, 3, place) for place in (1, 2, 3))
     draw_histogram(widths, points, "Width", "skeleton points")
     draw_histogram(radii, tips, "Tip radius", "paired tips")
-    images.hist(crack_errors, 20, (0, 100), color="#6b7280", edgecolor="white")
+    images.hist(crack_errors, bins=20, range=(0, 100), color="#6b7280", edgecolor="white")
     images.spines[["top", "right"]].set_visible(False)
     images.set(xlabel="crack_error (%)", ylabel="Images", xlim=(0, 100))
     images.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]

@@ -15,7 +15,7 @@ from crackbench.metrics.formulas import percent_error
 from crackbench.metrics.pair import Pair
 
 # Blue against orange can be told apart with any kind of colour blindness.
-CLEAR, INVENTED, MISSED, HIT = "#ffffff", "#f5a04c", "#5ba7e5", "#b4b9c1"
+CLEAR, INVENTED, MISSED, HIT = "#ffffff", "#f5a04c", "#5ba7e5", "#9a9ea5"
 LABEL_INK, PREDICTION_INK = "#0b3d91", "#b33c00"
 PALETTE = np.rint(255 * to_rgba_array([CLEAR, INVENTED, MISSED, HIT])).astype(np.uint8)
 MOST_SIDE_PX = 800
@@ -29,7 +29,7 @@ CloseUp = tuple[int, int | None]
 def overlay_figure(pair: Pair) -> Figure:
     """Return the whole image with its tips marked, and close-ups of the tips most in error."""
     close_ups = _worst_tips(pair)
-    figure = Figure(figsize=(11, 5), layout="constrained")
+    figure = Figure(figsize=(11, 5.4), layout="constrained")
     whole, beside = figure.subfigures(1, 2, width_ratios=(6, 5))
     axes = whole.add_subplot()
     height, width = pair.label.mask.shape
@@ -98,7 +98,6 @@ def _draw_close_up(axes: Axes, pair: Pair, close_up: CloseUp, number: int) -> No
     for ink, (centre, radius) in circles.items():
         axes.add_patch(Circle((centre[1], centre[0]), radius, fill=False, color=ink, lw=1.5))
     scale, unit = (1.0, "px") if pair.mm_per_px is None else (pair.mm_per_px, "mm")
-    sizes = [f"{radius * scale:.3g}" for radius in radii]
     if predicted is None:
         verdict = "missed"
     elif pair.label_has_width:
@@ -107,7 +106,9 @@ def _draw_close_up(axes: Axes, pair: Pair, close_up: CloseUp, number: int) -> No
         verdict = "found"
     axes.set_title(f"{number}: {verdict}", fontsize=10)
     if pair.label_has_width:
-        axes.set_xlabel(f"radius {', predicted '.join(sizes)} {unit}", fontsize=8)
+        sizes = zip(("true radius", "predicted"), radii, strict=False)
+        lines = [f"{kind} {radius * scale:.3g} {unit}" for kind, radius in sizes]
+        axes.set_xlabel("\n".join(lines), fontsize=9)
 
 
 def _circle(crack: CrackMask, tip: int) -> tuple[Floats, float]:
