@@ -66,9 +66,11 @@ def ragged_sides(rng: np.random.Generator, widths: Floats, raggedness: float) ->
     """Return a stroke's ``sides``, straying from half the widths by about ``raggedness`` of it."""
     count, grain = len(widths), 2 + 0.15 * widths.max()
     octaves = ((0.4, 2), (0.9, grain), (0.9, 3 * grain))
-    wobble = [sum(gain * smooth_noise(rng, count, px) for gain, px in octaves) for _ in "lr"]
+    wobble = np.sum(
+        [[gain * smooth_noise(rng, count, px) for gain, px in octaves] for _ in "lr"], axis=1
+    )
     # Half a pixel a side keeps the pixels of a hairline connected.
-    return np.maximum(0.5, widths[:, None] / 2 * np.exp(0.8 * raggedness * np.transpose(wobble)))
+    return np.asarray(np.maximum(0.5, widths[:, None] / 2 * np.exp(0.8 * raggedness * wobble.T)))
 
 
 @compiled
