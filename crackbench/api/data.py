@@ -80,7 +80,8 @@ def data_split(
     folder.mkdir(parents=True, exist_ok=True)
     for file, photos in lines.items():
         if not file.exists():
-            file.write_text("".join(f"{photo}\n" for photo in photos), "utf-8", newline="\n")
+            text = "".join(f"{photo}\n" for photo in photos)
+            file.write_text(text, "utf-8", "surrogateescape", newline="\n")
     return files
 
 

@@ -112,7 +112,11 @@ def read_yolo_settings(path: Path) -> dict[str, Any]:
 
     with reading(path, "YAML"):
         # This loader keeps every value as text: a class may be called no, and a folder 2024.
-        settings = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        try:
+            settings = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else "?"
+            raise ValueError(f"line {line}: {error.problem}") from error
     if not isinstance(settings, dict) or not settings.keys() & {"names", "nc"}:
         return {}
     names = settings.get("names") or {}

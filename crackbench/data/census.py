@@ -118,8 +118,8 @@ def around(plane: Levels, rows: NDArray[Any], columns: NDArray[Any], step: int) 
 
 
 def _is_blended(plane: Levels, marks: Marks, distance: NDArray[np.int16]) -> bool:
-    between = distance < distance.max()
-    if not between.any() or distance[between].max() <= FAINT:
+    between = (distance > FAINT) & (distance < distance.max())
+    if not between.any():
         return False
     rows, columns = probes(marks.where[between], marks.shape)
     near = around(plane, rows, columns, 1)

@@ -81,8 +81,8 @@ def _texture(thumbnails: Sequence[bytes]) -> NDArray[np.float32]:
     grey = _stack(thumbnails)
     sides = grey[:, 2:, 1:-1] + grey[:, :-2, 1:-1] + grey[:, 1:-1, 2:] + grey[:, 1:-1, :-2]
     grain = 4 * grey[:, 1:-1, 1:-1] - sides
-    limit = np.maximum(np.median(np.abs(grain), axis=(1, 2), keepdims=True), 1)
-    return np.asarray(grain.clip(-limit, limit))
+    limit = np.maximum(np.median(np.abs(grain[:, 1::3, 1::3]), axis=(1, 2), keepdims=True), 1)
+    return _unit(grain.clip(-limit, limit)).reshape(grain.shape)
 
 
 def _near(thumbnails: Sequence[bytes]) -> Iterator[tuple[int, int]]:
@@ -98,9 +98,9 @@ def _near(thumbnails: Sequence[bytes]) -> Iterator[tuple[int, int]]:
         if not len(rows):
             continue
         earlier, later = likeness[rows].argmax(axis=1), rows + start
-        ours = _unit(_texture([thumbnails[index] for index in later.tolist()]))
+        ours = _texture([thumbnails[index] for index in later.tolist()])
         theirs = _texture([thumbnails[index] for index in earlier.tolist()])
         turns = [np.rot90(side, k, (1, 2)) for side in (theirs, theirs[:, ::-1]) for k in range(4)]
-        best = np.max([(ours * _unit(turned)).sum(axis=1) for turned in turns], axis=0)
+        best = np.max([np.einsum("nyx,nyx->n", ours, turned) for turned in turns], axis=0)
         alike = best > LEAST_CORRELATION
         yield from zip(earlier[alike].tolist(), later[alike].tolist(), strict=True)

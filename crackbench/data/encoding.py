@@ -185,7 +185,7 @@ def cut_shades(masks: Censuses, crack_value: str | None = None) -> Encoding:
         wants_ink = level(int(crack_value)) > between
         low, high = (between + 1, 255) if wants_ink else ((ground + middle) // 2 + 1, between)
     first, last = sorted((level(low), level(high)))
-    description = f"soft or JPEG edges; a brightness of {first} to {last} is crack"
+    description = f"edges are soft or JPEG, and a brightness of {first} to {last} is crack"
     return Encoding(description, band=(first, last), background=level(ground))
 
 

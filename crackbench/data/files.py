@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.parallel import map_in_order
+from crackbench.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,6 +24,7 @@ SHEET_ENDING = "contact-sheet.png"
 CLUTTER = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 MOST_NAMED = 5
 BATCH = 16  # handing small images to threads one by one costs as much as decoding them
+LEAST_THREADED_S = 0.0015  # quicker items mostly wait for each other at the interpreter lock
 
 
 def must_exist(path: Path) -> None:
@@ -75,15 +78,17 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except CrackbenchError:
         raise
     except Exception as error:
+        cause = f"the key {error} is missing" if isinstance(error, KeyError) else describe(error)
         raise CrackbenchError(
-            f"{path} cannot be read as {kind} ({describe(error)}). Replace it or remove it."
+            f"{path} cannot be read as {kind} ({cause}). Mend it, replace it or remove it."
         ) from error
 
 
 def read_text(path: Path) -> str:
     """Return a text file's contents."""
-    with reading(path, "UTF-8 text"):
-        return path.read_text(encoding="utf-8-sig")
+    with reading(path, "text"):
+        # A list of files may hold names that are not valid text, just as the disk does.
+        return path.read_text("utf-8-sig", "surrogateescape")
 
 
 def read_json(path: Path) -> Any:
@@ -93,7 +98,7 @@ def read_json(path: Path) -> Any:
 
 
 def read_each(read: Callable[[T], R], items: Sequence[T], description: str | None) -> list[R]:
-    """Read all the items on all cores, then name every bad one in a single error."""
+    """Read all the items, on all cores if that pays, then name every bad one in a single error."""
 
     def attempt(item: T) -> R | str:
         try:
@@ -101,10 +106,18 @@ def read_each(read: Callable[[T], R], items: Sequence[T], description: str | Non
         except CrackbenchError as error:
             return str(error)
 
+    def attempt_all(batch: Sequence[T]) -> list[R | str]:
+        return [attempt(item) for item in batch]
+
     size = min(BATCH, len(items) // BATCH + 1)
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
-    done = map_in_order(lambda batch: [attempt(item) for item in batch], batches, description)
-    results = [result for batch in done for result in batch]
+    first, *rest = [items[at : at + size] for at in range(0, len(items) or 1, size)]
+    start = time.thread_time()
+    results = attempt_all(first)
+    if time.thread_time() - start < size * LEAST_THREADED_S:
+        done = track(map(attempt_all, rest), len(rest), description)
+    else:
+        done = map_in_order(attempt_all, rest, description)
+    results += [result for batch in done for result in batch]
     fail_on([result for result in results if isinstance(result, str)])
     return [result for result in results if not isinstance(result, str)]
 

@@ -100,9 +100,10 @@ def prediction_encoding(
             return classes((), dark, totals)
         return classes([dark], 0, totals) if dark in WHITES | labels.crack else scale()
     if len(marks) == 1:
-        if not coloured and brightness(dark) > FAINT and marks[0] not in WHITES:
-            return scale()
         share = totals[marks[0]] / sum(totals.values())
+        on_white = marks[0] in WHITES and share > MOST_CRACK
+        if not coloured and brightness(dark) > FAINT and not on_white:
+            return scale()
         flipped = inverted(share, brightness(marks[0]) > FAINT or marks[0] == labels.background)
         return classes([dark], marks[0], totals) if flipped else classes(marks, dark, totals)
     named = crack_value is not None and asked_for(crack_value, [str(value) for value in totals])

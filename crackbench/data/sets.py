@@ -10,7 +10,7 @@ from crackbench.data.contents import Contents
 from crackbench.data.copies import similar
 from crackbench.data.dataset import Dataset, Sample
 from crackbench.data.encoding import MOST_CRACK
-from crackbench.data.files import count, read_each
+from crackbench.data.files import count, read_each, some
 from crackbench.data.findings import Findings
 from crackbench.data.fit import misfits
 from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
@@ -21,6 +21,9 @@ from crackbench.data.scan import scan_pair
 from crackbench.data.sources import source_photos
 from crackbench.data.splits import SHARE_OF_TRAINING, SHARES, connected, equal, hold_out
 from crackbench.data.words import SPLITS
+from crackbench.errors import CrackbenchError
+
+MOST_INVERTED = 0.1  # a few close-ups may be mostly crack; more are masks of another convention
 
 
 @dataclass
@@ -93,6 +96,12 @@ def split_entries(
     if len(shares) == 1 and pool:
         how = f"its own split, with {lacking[0]} taken from train"
     findings.note(f"{', '.join(f'{size} {split}' for split, size in sizes.items())} ({how})")
+    val = [item.sample for item in checked.items if item.sample.split == "val"]
+    if not any(sample.crack_pixels for sample in val):
+        mend = "No threshold can be chosen on them; list some with cracks in val.txt."
+        findings.problem(
+            "empty_val", "no crack in {validation image}", (s.photo for s in val), mend
+        )
     return checked
 
 
@@ -178,16 +187,17 @@ def _report_labels(
     # One COCO file labels every photo, so its name alone would not say which is meant.
     uses = Counter(sample.label_path for sample in samples)
     paths = [s.label_path if uses[s.label_path] == 1 else s.photo for s in samples]
-    findings.problem(
-        "mostly_crack",
-        "mostly crack in {label}",
-        (
-            path
-            for path, sample in zip(paths, samples, strict=True)
-            if sample.crack_pixels > MOST_CRACK * sample.size[0] * sample.size[1]
-        ),
-        "If they are inverted, save them as the set's others are.",
-    )
+    full = [
+        path
+        for path, sample in zip(paths, samples, strict=True)
+        if sample.crack_pixels > MOST_CRACK * sample.size[0] * sample.size[1]
+    ]
+    mend = "If they are inverted, save them as the others are, or give them as a set of their own."
+    if len(full) > max(1, MOST_INVERTED * len(samples)):
+        raise CrackbenchError(
+            f"{some(full)} are mostly crack, unlike the set's other labels. {mend}"
+        )
+    findings.problem("mostly_crack", "mostly crack in {label}", full, mend)
     pairs = zip(samples, darknesses, strict=True)
     unfit = misfits([darkness if sample.crack_pixels else None for sample, darkness in pairs])
     findings.problem(

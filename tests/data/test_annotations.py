@@ -227,6 +227,9 @@ def test_a_damaged_label_is_named(tmp_path):
     save(write_yolo(tmp_path / "yolo") / "train/labels/1.txt", "\n0 10 20 50 20 50 24\n")
     with pytest.raises(CrackbenchError, match=r"1\.txt, line 2"):
         load_set(tmp_path / "yolo")
+    save(tmp_path / "yolo/data.yaml", "names:\n\t0: crack\n")
+    with pytest.raises(CrackbenchError, match=r"data\.yaml cannot be read.*line 2"):
+        load_set(tmp_path / "yolo")
     save(write_labelme(tmp_path / "labelme", [shape()]) / "json/1.json", '{"shapes": [')
     with pytest.raises(CrackbenchError, match=r"1\.json cannot be read"):
         load_set(tmp_path / "labelme")

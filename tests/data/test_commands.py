@@ -92,6 +92,14 @@ def test_the_sheet_shows_what_augmentations_do(walls):
     assert not any(part.any() for part in augmented)
 
 
+def test_a_config_names_the_augmentations_on_the_sheet(walls):
+    pytest.importorskip("mmengine")
+    assert data("check", walls, "--config", "mobile_d_v5", "--sheet", "v5.png").exit_code == 0
+    original, augmented, _ = np.array_split(inked("v5.png"), contact_sheet.COLUMNS, axis=1)
+    assert augmented.any()
+    assert augmented.sum() != original.sum()
+
+
 def test_written_lists_hold_the_split_as_the_set_grows(walls):
     before = load_set(walls)
     assert data("split", walls).exit_code == 0

@@ -89,9 +89,12 @@ def test_a_blank_mask_is_empty_in_its_sets_encoding(tmp_path, form):
     assert blank.crack_pixels == 0
 
 
-def test_one_inverted_mask_is_reported(tmp_path):
+def test_one_inverted_mask_is_reported_and_many_are_refused(tmp_path):
     save(write_set(tmp_path) / "masks/3.png", white(~crack(3)))
     assert problems(load_set(tmp_path), "mostly_crack") == [str(tmp_path / "masks/3.png")]
+    write_set(tmp_path, numbers=range(3), encode=ENCODINGS["black on white"])
+    with pytest.raises(CrackbenchError, match="mostly crack"):
+        load_set(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,11 @@ def test_jpeg_masks_have_no_speckle(tmp_path, encode):
         assert (mask != truth).sum() <= 0.03 * truth.sum()
         assert ndimage.label(mask, np.ones((3, 3)))[1] == 1
         assert sample.crack_pixels == mask.sum()
+
+
+def test_masks_that_were_once_compressed_are_cut_at_half(tmp_path):
+    write_set(tmp_path, masks="masks/{}.webp")
+    by_mask(tmp_path)
 
 
 @pytest.mark.parametrize("levels", [3, 256])

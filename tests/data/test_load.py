@@ -155,6 +155,11 @@ def test_training_masks_with_no_crack_at_all_are_refused(tmp_path):
         load_data([write_set(tmp_path, encode=np.zeros_like)])
 
 
+def test_validation_with_no_crack_is_reported(tmp_path):
+    write_set(write_split_set(tmp_path), "val_img/{}.jpg", "val_lab/{}.png", [30], np.zeros_like)
+    assert problems(load_set(tmp_path), "empty_val") == [str(tmp_path / "val_img/30.jpg")]
+
+
 def test_several_sets_train_together_and_keep_their_own_splits(tmp_path):
     first = write_set(tmp_path / "north/walls")
     second = write_set(tmp_path / "south/walls", numbers=range(10, 30))
