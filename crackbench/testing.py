@@ -1,7 +1,7 @@
 """Checks for the authors of plugins, to call from their own tests."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -17,7 +17,7 @@ from crackbench.ranking.wanted import wanted_metrics
 __all__ = ["check_metric"]
 
 SHAPE = (150, 200)
-TURNS = {
+TURNS: dict[str, Callable[[Mask], Mask]] = {
     "turned by 90°": np.rot90,
     "turned by 180°": np.flip,
     "flipped left to right": np.fliplr,
@@ -118,7 +118,11 @@ def _score(metric: Metric, cases: dict[str, tuple[Mask, Mask]]) -> Scores:
 def _cracks(flawed: bool = False) -> Mask:
     """Return round-ended cracks of several widths, with no symmetry between them."""
     # The row and column of both ends, and the width.
-    strokes = [(20, 20, 32, 170, 13), (55, 25, 70, 150, 7), (95, 40, 95, 175, 3)]
+    strokes: list[tuple[int, ...]] = [
+        (20, 20, 32, 170, 13),
+        (55, 25, 70, 150, 7),
+        (95, 40, 95, 175, 3),
+    ]
     if flawed:  # too wide, with one crack missed and one invented
         strokes = [(*ends, width + 4) for *ends, width in strokes] + [(135, 120, 128, 180, 5)]
     else:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,12 +69,7 @@ if TYPE_CHECKING:
 @click.option("--opening", type=int, metavar="PX", help="Open the prediction with this square.")
 @click.option("--closing", type=int, metavar="PX", help="Close it with this square.")
 @click.option("--min-area", type=int, metavar="PX", help="Drop its regions of fewer pixels.")
-@click.option(
-    "--width-weight",
-    type=float,
-    metavar="W",
-    help="Add the weighted scores with W on width and 1 - W on tips, not 0.4 and 0.6.",
-)
+@click.option("--width-weight", type=float, help="Add weighted scores with this in place of 0.4.")
 @click.option("--tolerance-px", type=float, metavar="PX", help="Add F1 with this tolerance.")
 @click.option(
     "--paper-window-px",
@@ -94,6 +91,8 @@ def command(predictions: Path, labels: Path | None, as_json: bool, **settings: A
     """
     from crackbench.api.score import score
 
+    # Python would spend a sixth of a usual command collecting numba's objects on its way out.
+    atexit.register(gc.freeze)
     scores = score(predictions, labels, **settings)
     if as_json:
         options.print_json(scores.to_json())

@@ -56,22 +56,21 @@ def array_cases(
                 "for each label, with the batch along the first axis."
             )
     value = as_text(crack_value)
-    read_labels = _as_a_set(labels, "label", partial(label_encoding, crack_value=value))
-    read_predictions = _as_a_set(
+    read_labels = _readers(
+        labels,
+        "label",
+        partial(label_from_array, crack_value=value),
+        partial(label_encoding, crack_value=value),
+    )
+    read_predictions = _readers(
         predictions,
         "prediction",
+        partial(prediction_from_array, crack_value=value),
         lambda censuses: prediction_encoding(censuses, Encoding(""), value, lambda: False),
     )
     return [
-        LazyCase(name, source, True, read_label, read_prediction)
-        for name, source, read_label, read_prediction in zip(
-            names,
-            sources,
-            read_labels or [partial(label_from_array, each, value) for each in labels],
-            read_predictions
-            or [partial(prediction_from_array, each, value) for each in predictions],
-            strict=True,
-        )
+        LazyCase(names[index], sources[index], True, read_labels[index], read_predictions[index])
+        for index in range(len(labels))
     ]
 
 
@@ -114,16 +113,19 @@ def _images(given: Any, kind: str, batch: bool) -> list[Any]:
     return list(given)
 
 
-def _as_a_set(
-    images: Sequence[Any], kind: str, decide: Callable[[dict[str, Census]], Encoding | ScoreScale]
+def _readers(
+    images: Sequence[Any],
+    kind: str,
+    read_alone: Callable[[Any], Any],
+    decide: Callable[[dict[str, Census]], Encoding | ScoreScale],
 ) -> list[Reader]:
-    """Return readers that share one encoding, if the images are pictures loaded from files.
+    """Return each image's reader. Pictures loaded from files share one encoding, as files do.
 
     Alone, a faint grey prediction looks like class numbers, and a white label like all crack.
     """
     pictures = all(isinstance(image, np.ndarray) and image.dtype.kind == "u" for image in images)
     if len(images) < 2 or not pictures or all(image.max(initial=0) <= 1 for image in images):
-        return []
+        return [partial(read_alone, image) for image in images]
     named = {f"The {kind} at index {index}": image for index, image in enumerate(images)}
     censuses = {name: take_census(raster_from_array(image, name)) for name, image in named.items()}
     encoding = decide(censuses)

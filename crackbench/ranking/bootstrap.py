@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.values import Checked, MetricError, defined, pool, reduce_rows
+from crackbench.ranking.values import Column, MetricError, pool, reduce_rows
 
 RESAMPLES = 1000
 SEED = 0
@@ -23,10 +23,10 @@ MOST_WEIGHTS = 1 << 20  # held at a time, however large the set
 class _Statistic:
     """One metric's values, gathered by source photo."""
 
-    def __init__(self, metric: Metric, values: Sequence[Checked], photo: NDArray[np.intp]) -> None:
+    def __init__(self, metric: Metric, values: Column, photo: NDArray[np.intp]) -> None:
         self.metric = metric
-        self.rows = defined(values)
-        self.photo = photo[[value is not None for value in values]]
+        self.rows = values.rows()
+        self.photo = photo[values.defined()]
         self.images = np.bincount(self.photo, minlength=photo.max() + 1).astype(np.float64)
         self.sums = np.zeros((len(self.images), *self.rows.shape[1:]))
         np.add.at(self.sums, self.photo, self.rows)
@@ -44,7 +44,7 @@ class _Statistic:
 
 
 def intervals(
-    metrics: Sequence[Metric], values: Mapping[str, Sequence[Checked]], sources: Sequence[str]
+    metrics: Sequence[Metric], values: Mapping[str, Column], sources: Sequence[str]
 ) -> dict[str, tuple[float, float]]:
     """Return the 95% interval of each metric that is defined on two or more source photos."""
     names, photo = np.unique(np.array(sources, dtype=object), return_inverse=True)

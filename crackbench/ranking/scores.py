@@ -1,17 +1,19 @@
 """The scores of a set: per-image values, and the figures that follow from them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from crackbench.arrays import Floats
 from crackbench.metrics.metric import Metric, Value
 from crackbench.plugins.registry import registry
 from crackbench.ranking.bootstrap import intervals
-from crackbench.ranking.values import Checked, MetricError, defined, pool, reduce_rows
+from crackbench.ranking.values import Checked, Column, MetricError, pool, reduce_rows
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Scores:
         self,
         metrics: Sequence[Metric],
         names: Sequence[str],
-        values: Mapping[str, Sequence[Value | Checked]],
+        values: Mapping[str, Iterable[Value | Checked]],
         sources: Sequence[str] | None = None,
         failures: Mapping[str, str] | None = None,
     ) -> None:
@@ -62,8 +64,8 @@ class Scores:
         self.units = {metric.name: metric.unit for metric in metrics}
         self.details: dict[str, Any] = {}
         self._scales: dict[str, float] = {}
-        self._values: dict[str, list[Checked]] = {}
-        self._columns: dict[str, list[float | None]] = {}
+        self._values: dict[str, Column] = {}
+        self._each: dict[str, Floats] = {}
         for name, metric in self.records.items():
             if name not in self.failures:
                 try:
@@ -71,22 +73,18 @@ class Scores:
                 except MetricError as error:
                     self.failures[name] = failure(metric, "in reducing the set", error)
 
-    def _reduce(self, metric: Metric, values: Sequence[Value | Checked]) -> None:
-        rows = defined(values)
-        each = iter(pool(metric, rows).tolist() if len(rows) else ())
-        column = [math.nan if value is None else next(each) for value in values]
-        self.metrics[metric.name] = reduce_rows(metric, rows.copy())
-        self._columns[metric.name] = [None if math.isnan(value) else value for value in column]
-        kept = iter(rows if metric.pool else rows.tolist())
-        self._values[metric.name] = [None if value is None else next(kept) for value in values]
+    def _reduce(self, metric: Metric, values: Iterable[Value | Checked]) -> None:
+        column = deepcopy(values) if isinstance(values, Column) else Column(values)
+        each = np.full(len(self.names), np.nan)
+        if len(rows := column.rows()):
+            each[column.defined()] = pool(metric, rows)
+        self.metrics[metric.name] = reduce_rows(metric, column.rows())
+        self._each[metric.name], self._values[metric.name] = each, column
 
     @cached_property
     def values(self) -> dict[str, list[Value]]:
         """Each image's value or counts, ready for JSON, for the metrics that did not fail."""
-        return {
-            name: [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
-            for name, values in self._values.items()
-        }
+        return {name: list(column) for name, column in self._values.items()}
 
     def in_mm(self, mm_per_px: float) -> "Scores":
         """Return these scores with the figures that are in px in mm. ``values`` stay in px."""
@@ -102,9 +100,10 @@ class Scores:
 
     def column(self, metric: str) -> list[float | None]:
         """Return a metric's figure on each image alone."""
-        scale = self._scales.get(metric, 1.0)
-        column = self._columns.get(metric, [None] * len(self.names))
-        return [None if value is None else value * scale for value in column]
+        if metric in self.failures:
+            return [None] * len(self.names)
+        each = self._each[metric] * self._scales.get(metric, 1.0)
+        return [None if math.isnan(value) else value for value in each.tolist()]
 
     @cached_property
     def per_image(self) -> list[dict[str, Any]]:
@@ -123,7 +122,7 @@ class Scores:
         return {
             name: Figure(
                 value,
-                sum(each is not None for each in self._values.get(name, ())),
+                0 if name in self.failures else int(self._values[name].defined().sum()),
                 *(bound * self._scales.get(name, 1.0) for bound in bounds.get(name, ())),
             )
             for name, value in self.metrics.items()

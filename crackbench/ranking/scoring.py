@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from crackbench.metrics.metric import Metric
 from crackbench.parallel import map_in_order
 from crackbench.ranking.scores import Figure, Scores, failure
-from crackbench.ranking.values import Checked, MetricError, call, check_value, reduce_values
+from crackbench.ranking.values import Checked, Column, MetricError, call, check_value, reduce_values
 
 if TYPE_CHECKING:
     from crackbench.metrics.pair import Pair
@@ -38,7 +38,7 @@ class Tally:
     def __init__(self, metrics: Sequence[Metric]) -> None:
         self.metrics = list(metrics)
         self.names: list[str] = []
-        self._values: dict[str, list[Checked]] = {metric.name: [] for metric in metrics}
+        self._values = {metric.name: Column() for metric in metrics}
         self._failures: dict[str, str] = {}
 
     def add(self, measured: Measured) -> None:
@@ -46,8 +46,11 @@ class Tally:
         name, values, failures = measured
         self.names.append(name)
         self._failures = failures | self._failures  # the first image that it failed on is named
-        for metric, column in self._values.items():
-            column.append(values.get(metric))
+        for metric in self.metrics:
+            try:
+                self._values[metric.name].append(values.get(metric.name))
+            except MetricError as error:
+                self._failures.setdefault(metric.name, failure(metric, f"on {name}", error))
 
     def scores(self, sources: Sequence[str] | None = None) -> Scores:
         """Return the scores of the images so far."""

@@ -24,11 +24,8 @@ def find_validation(
             return pair_predictions(predictions, place, split="val", crack_value=crack_value).items
         except CrackbenchError as error:
             faults.append(str(error))
-    raise CrackbenchError(
-        "\n".join(
-            [f"No labels were found for {predictions}. Name them with --val-labels.", *faults]
-        )
-    )
+    lead = f"{predictions} does not pair with validation labels. Name them with --val-labels, or:"
+    raise CrackbenchError("\n".join([lead, *faults]))
 
 
 def split_to_ask(labels: Path | None) -> str:

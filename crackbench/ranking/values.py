@@ -1,10 +1,13 @@
 """A metric's values: checked as they come from its plugin, and reduced over a set."""
 
-from collections.abc import Callable, Sequence
+import math
+from array import array
+from collections.abc import Callable, Iterable, Iterator
 from reprlib import repr as brief
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError, describe
@@ -30,6 +33,8 @@ def check_value(value: object, *, pooled: bool = False) -> Checked:
     """Return what a metric gave as a float, or as a vector if it is pooled."""
     if value is None:
         return None
+    if isinstance(value, float) and math.isfinite(value) and not pooled:
+        return float(value)  # the usual case, spared the array
     numbers = _numbers(value)
     if numbers is not None and np.isfinite(numbers).all():
         if pooled and numbers.ndim == 1 and numbers.size:
@@ -42,12 +47,37 @@ def check_value(value: object, *, pooled: bool = False) -> Checked:
     )
 
 
-def defined(values: Sequence[Value | Checked]) -> Floats:
-    """Return the defined values as an array, one row an image."""
-    rows = [value for value in values if value is not None]
-    if len({np.shape(row) for row in rows if not isinstance(row, float)}) > 1:
-        raise MetricError("its vectors of counts differ in length from image to image")
-    return np.array(rows, dtype=np.float64)
+class Column:
+    """One metric's values, an image after another, packed at eight bytes a number."""
+
+    def __init__(self, values: Iterable[Value | Checked] = ()) -> None:
+        self._numbers = array("d")
+        self._defined = bytearray()
+        self._shape: tuple[int, ...] | None = None
+        for value in values:
+            self.append(value)
+
+    def append(self, value: Value | Checked) -> None:
+        """Add an image's value."""
+        if value is not None:
+            numbers = np.asarray(value, np.float64)
+            if self._shape not in (None, numbers.shape):
+                raise MetricError("its vectors of counts differ in length from image to image")
+            self._shape = numbers.shape
+            self._numbers.frombytes(numbers.tobytes())
+        self._defined.append(value is not None)
+
+    def defined(self) -> NDArray[np.bool_]:
+        """Return whether each image has a value."""
+        return np.array(self._defined, np.bool_)
+
+    def rows(self) -> Floats:
+        """Return a copy of the defined values, one row an image."""
+        return np.array(self._numbers).reshape(-1, *self._shape or ())
+
+    def __iter__(self) -> Iterator[Value]:
+        rows = iter(self.rows())
+        return (cast(Value, next(rows).tolist()) if known else None for known in self._defined)
 
 
 def pool(metric: Metric, means: Floats) -> Floats:
@@ -65,13 +95,13 @@ def pool(metric: Metric, means: Floats) -> Floats:
     return figures
 
 
-def reduce_values(metric: Metric, values: Sequence[Value | Checked]) -> float | None:
+def reduce_values(metric: Metric, values: Iterable[Value | Checked]) -> float | None:
     """Return a set's figure from its per-image values, or ``None`` where it is undefined.
 
     Raises:
         MetricError: The metric's own reduction raised or gave nonsense.
     """
-    return reduce_rows(metric, defined(values))
+    return reduce_rows(metric, Column(values).rows())
 
 
 def reduce_rows(metric: Metric, rows: Floats) -> float | None:
@@ -88,10 +118,10 @@ def reduce_rows(metric: Metric, rows: Floats) -> float | None:
 
 def _numbers(value: object) -> Floats | None:
     try:
-        array = np.asarray(value)
+        numbers = np.asarray(value)
     except Exception:  # a ragged list, or a tensor that refuses to leave its device
         return None
-    return array.astype(np.float64) if array.dtype.kind in "iuf" else None
+    return numbers.astype(np.float64) if numbers.dtype.kind in "iuf" else None
 
 
 def _named(value: object) -> str:

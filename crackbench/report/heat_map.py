@@ -1,11 +1,13 @@
 """The paper's 3D heat map: the width error as a height over each point of the crack."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from mpl_toolkits.mplot3d import Axes3D
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
 from crackbench.metrics.tables import ERROR_BANDS, Table
@@ -26,11 +28,11 @@ def heat_map_figure(points: Table, shape: tuple[int, ...]) -> Figure:
     x, y, z = (points[column][::step] for column in ("x", "y", "error_percent"))
     # One scale of colour for all images, so that red means the same on each.
     _, medium, high = ERROR_BANDS.values()
-    colours = dict(cmap=COLOURS, norm=Normalize(0, medium))
+    colours: dict[str, Any] = dict(cmap=COLOURS, norm=Normalize(0, medium))
     top = float(np.clip(z.max(), medium, high))
     z = z.clip(max=top)
 
-    axes = figure.add_axes((0, 0.03, 0.5, 1), projection="3d", computed_zorder=False)
+    axes: Axes3D = figure.add_axes((0, 0.03, 0.5, 1), projection="3d", computed_zorder=False)
     back_first = np.argsort(y, kind="stable")
     x, y, z = x[back_first], y[back_first], z[back_first]
     floor, summit = np.column_stack([x, y, 0 * z]), np.column_stack([x, y, z])

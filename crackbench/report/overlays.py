@@ -19,7 +19,7 @@ CLEAR, INVENTED, MISSED, HIT = "#ffffff", "#f5a04c", "#5ba7e5", "#9a9ea5"
 LABEL_INK, PREDICTION_INK = "#0b3d91", "#b33c00"
 PALETTE = np.rint(255 * to_rgba_array([CLEAR, INVENTED, MISSED, HIT])).astype(np.uint8)
 MOST_SIDE_PX = 800
-MOST_MARKED = 300
+MOST_MARKED = 100  # more rings would hide the crack, so only the close-ups' are drawn
 MOST_CLOSE_UPS = 6
 
 CloseUp = tuple[int, int | None]
@@ -30,13 +30,19 @@ def overlay_figure(pair: Pair) -> Figure:
     """Return the whole image with its tips marked, and close-ups of the tips most in error."""
     close_ups = _worst_tips(pair)
     figure = Figure(figsize=(11, 5.4), layout="constrained")
-    whole, beside = figure.subfigures(1, 2, width_ratios=(6, 5))
+    halves = figure.add_gridspec(1, 2, width_ratios=(6, 5))
+    whole, beside = map(figure.add_subfigure, (halves[0], halves[1]))
     axes = whole.add_subplot()
     height, width = pair.label.mask.shape
     _draw_pixels(axes, pair, slice(0, height), slice(0, width))
-    for crack, ink, size in ((pair.label, LABEL_INK, 110), (pair.prediction, PREDICTION_INK, 45)):
-        y, x = crack.centreline.ends.tips.apexes[:MOST_MARKED].T
-        axes.scatter(x, y, size, facecolors="none", edgecolors=ink, linewidths=0.9)
+    for side, crack, ink, size in (
+        (0, pair.label, LABEL_INK, 110),
+        (1, pair.prediction, PREDICTION_INK, 45),
+    ):
+        apexes = crack.centreline.ends.tips.apexes
+        if len(apexes) > MOST_MARKED:
+            apexes = apexes[[tip for tips in close_ups if (tip := tips[side]) is not None]]
+        axes.scatter(apexes[:, 1], apexes[:, 0], size, facecolors="none", edgecolors=ink, lw=0.9)
     grid = beside.add_gridspec(2, MOST_CLOSE_UPS // 2)
     for place, close_up in enumerate(close_ups):
         tip = pair.label.tips[close_up[0]]

@@ -140,6 +140,17 @@ def test_a_reduction_that_sorts_in_place_leaves_the_images_in_order():
     assert scores.values["lowest"] == [3, 1, 2]
 
 
+def test_memory_holds_a_few_images_however_many_there_are():
+    size = Metric("size", lambda pair: pair.image.size, None)
+    readers = [lambda: SimpleNamespace(name="", image=np.ones(10**6, bool))] * 200
+    tracemalloc.start()
+    scores = score_pairs(readers, [size])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert scores.metrics["size"] == 10**6
+    assert peak < 20e6
+
+
 def test_an_unreadable_image_stops_the_scoring():
     def unreadable():
         raise CrackbenchError("a.png is truncated")
