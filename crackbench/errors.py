@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+from traceback import extract_tb
 
 
 class CrackbenchError(Exception):
@@ -20,3 +22,10 @@ def describe(error: BaseException) -> str:
     """Return another program's exception as one short line."""
     lines = str(error).strip().splitlines()
     return f"{type(error).__name__}: {lines[0][:300]}" if lines else type(error).__name__
+
+
+def describe_in(error: BaseException, file: Path) -> str:
+    """Return :func:`describe`, with the line of a user's file at which the error arose."""
+    frames = extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if Path(frame.filename).name == file.name]
+    return describe(error) + (f" (line {lines[-1]})" if lines else "")

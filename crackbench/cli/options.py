@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,3 +21,14 @@ crack_value = click.option(
 def print_json(result: Any) -> None:
     """Write a result to standard output as strict JSON."""
     click.echo(json.dumps(result, indent=2, allow_nan=False))
+
+
+def test_data(*, required: bool) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Return the option that names sets to score a model on."""
+    return click.option(
+        "--test-data",
+        type=PATH,
+        multiple=True,
+        required=required,
+        help="A set to score on, without training on it. Repeat it for several.",
+    )

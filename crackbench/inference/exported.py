@@ -1,6 +1,7 @@
 """An exported model on ONNX Runtime, which needs no torch."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,8 @@ class ExportedModel:
     """
 
     def __init__(self, path: Path) -> None:
+        # Its official builds report usage unless this is set before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

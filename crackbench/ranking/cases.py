@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from crackbench.arrays import Mask, ScoreMap
 from crackbench.geometry import CrackMask
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.pair import Pair
+
+if TYPE_CHECKING:
+    from crackbench.data.dataset import Sample
+    from crackbench.inference.tiling import Network, Tiling
 
 
 class Case(Protocol):
@@ -63,3 +68,15 @@ def make_pair(
 def read_pair(case: Case, post_processing: PostProcessing) -> Pair:
     """Read a case and return its pair."""
     return make_pair(case, case.read_prediction(), CrackMask(case.read_label()), post_processing)
+
+
+def network_cases(network: Network, tiling: Tiling, samples: Sequence[Sample]) -> list[LazyCase]:
+    """Return cases whose predictions a network makes when they are read."""
+
+    def predict(sample: Sample) -> ScoreMap:
+        return tiling.predict(network, sample.read_photo())
+
+    return [
+        LazyCase(each.name, each.source, each.has_width, each.read_mask, partial(predict, each))
+        for each in samples
+    ]

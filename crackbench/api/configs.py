@@ -1,0 +1,57 @@
+"""Finding the config that a user means, and reading it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from crackbench.engine.config import Settings
+from crackbench.engine.quiet import quietly
+from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.plugins.builtin import BUNDLED
+from crackbench.plugins.pipeline import Pipeline
+from crackbench.plugins.registry import registry
+
+PLAIN_NETWORK = BUNDLED / "configs" / "models" / "plain.py"
+
+
+def find_config(config: str | Path) -> tuple[str, Path]:
+    """Return the run's name and the file, for a path, a model's name or ``zoo/NAME.py``."""
+    path, models = Path(config).expanduser(), registry().models
+    if path.is_file():
+        return path.stem, path
+    name = path.name.removesuffix(".py")
+    if name in models and path.parent.parts in ((), ("zoo",)):
+        return name, Path(models[name].config)
+    if ".py:" in str(config):
+        raise CrackbenchError(f"{config} names a network. Give it as: --model {config}")
+    if path.parent.parts not in ((), ("zoo",)):
+        raise CrackbenchError(
+            f"There is no config file {config}. Check the path, or name a model that "
+            "`crackbench plugins` lists."
+        )
+    raise CrackbenchError(
+        f"{config} is neither a config file nor a known model. {did_you_mean(name, models)}"
+    )
+
+
+def find_network(source: str) -> tuple[str, dict[str, Any]]:
+    """Return the run's name for ``FILE.py:CLASS``, and the setting that loads it."""
+    file, _, name = source.rpartition(":")
+    if not file.endswith(".py") or not name.isidentifier():
+        raise CrackbenchError(f"--model {source} names no class. Write it as mynet.py:Net.")
+    if not (path := Path(file).expanduser()).is_file():
+        raise CrackbenchError(f"There is no file {file}. Check the path given to --model.")
+    return name, {"model.backbone.source": f"{path}:{name}"}
+
+
+def read_settings(config: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """Return a config's resolved settings."""
+    with quietly():
+        from crackbench.engine.config.reading import read_config
+
+        return read_config(config, overrides)
+
+
+def config_augmentations(config: str | Path) -> Pipeline:
+    """Return a config's augmentations as one function."""
+    return Pipeline(read_settings(find_config(config)[1])["augmentations"])

@@ -1,0 +1,114 @@
+"""Taking one job from its settings to a stored run, or on from where it stopped."""
+
+import hashlib
+import json
+import shutil
+import traceback
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from crackbench.api.length import Length
+from crackbench.data.dataset import Data
+from crackbench.engine.checkpoint import CHECKPOINT
+from crackbench.engine.finishing import finish
+from crackbench.engine.hardware import Hardware
+from crackbench.engine.quiet import quietly
+from crackbench.engine.training import Job, Training
+from crackbench.errors import CrackbenchError, describe
+from crackbench.progress import log
+from crackbench.runs.files import read_json, write_json
+from crackbench.runs.record import LOG, Run
+from crackbench.runs.store import PLAN, RunStore
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """What the jobs of one command share."""
+
+    store: RunStore
+    data: Data
+    length: Length
+    device: str | None
+    test: bool
+
+    def start(self, job: Job) -> Run:
+        """Train from the beginning. Unfinished work of the same job is left as it is."""
+        if folder := self._unfinished(job):
+            log.info(f"Starting anew. With --resume, this would go on from {folder}")
+        return self._train(job, None)
+
+    def resume(self, job: Job) -> Run:
+        """Go on with a job, or return its run if it has finished, or else start it."""
+        if folder := self._unfinished(job):
+            return self._train(job, folder)
+        for run in reversed(self.store.read_all()[0]):
+            if run.record.get("job") == self._key(job):
+                log.info(f"{job.name} with seed {job.seed} has already finished: {run.folder}")
+                return run
+        for folder, plan in self._plans():
+            if (plan["name"], plan["seed"]) == (job.name, job.seed):
+                raise CrackbenchError(
+                    f"{folder} was started with other data or settings, or another length "
+                    f"({plan['length']}).\nRepeat the first command with --resume added, or "
+                    "leave --resume out to start anew."
+                )
+        log.info(f"There is nothing to resume for {job.name}, so it starts from the beginning")
+        return self._train(job, None)
+
+    def _key(self, job: Job) -> str:
+        """Return a name for everything that decides the weights."""
+        parts = [job.name, job.settings, job.seed, self.data.fingerprint, asdict(self.length)]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+    def _plans(self) -> list[tuple[Path, dict[str, object]]]:
+        return [(folder, read_json(folder / PLAN)) for folder in self.store.unfinished()]
+
+    def _unfinished(self, job: Job) -> Path | None:
+        return next((f for f, plan in self._plans() if plan["job"] == self._key(job)), None)
+
+    def _train(self, job: Job, unfinished: Path | None) -> Run:
+        hardware = Hardware.choose(self.device, job.settings["precision"])
+        with self.store.working(job.name, unfinished) as folder:
+            try:
+                with quietly(folder / LOG), hardware.in_use():
+                    self._train_in(folder, job, hardware)
+            except KeyboardInterrupt:
+                if (folder / PLAN).exists():
+                    log.info("Stopped. The same command with --resume goes on from here.")
+                raise
+            finally:
+                shutil.rmtree(folder / "scratch", ignore_errors=True)
+            run = self.store.publish(folder)
+        for name in (CHECKPOINT, PLAN):  # only now, so that a kill at any moment loses nothing
+            (run.folder / name).unlink(missing_ok=True)
+        log.info(f"Stored {run.folder}")
+        return run
+
+    def _train_in(self, folder: Path, job: Job, hardware: Hardware) -> None:
+        try:
+            training = Training(job, self.data, hardware, folder)
+            if not (folder / PLAN).exists():
+                plan = {"job": self._key(job), "name": job.name, "seed": job.seed}
+                steps = self._count_steps(training)
+                write_json(folder / PLAN, plan | {"length": str(self.length), "steps": steps})
+            steps, done = read_json(folder / PLAN)["steps"], training.history.step
+            where = "{device}, {precision}".format(**hardware.describe())
+            resumed = f", going on from step {done}" if done else ""
+            log.info(f"Training {job.name}, seed {job.seed}: {steps} steps on {where}{resumed}")
+            training.run(steps)
+            finish(training, self.data, self.store.labels, self._key(job), test=self.test)
+        except (CrackbenchError, OSError):
+            raise
+        except Exception as error:  # a config can bring any code with it
+            print(traceback.format_exc())
+            kept = f" The traceback is in {folder / LOG}." if (folder / PLAN).exists() else ""
+            raise CrackbenchError(f"{job.name} failed with {describe(error)}.{kept}") from error
+
+    def _count_steps(self, training: Training) -> int:
+        length = self.length
+        if not training.learns:
+            return 0
+        if length.seconds is None:
+            return length.steps or training.steps_in_schedule()
+        steps = training.steps_within(length.seconds)
+        return min(steps, training.steps_in_schedule()) if length.at_most else steps

@@ -1,0 +1,69 @@
+"""``crackbench predict``."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from crackbench.api.run import Paths, paths
+from crackbench.api.stored_model import find_model
+from crackbench.data.files import count
+from crackbench.data.photos import find_photos, read_photo
+from crackbench.errors import CrackbenchError
+from crackbench.progress import log, track
+from crackbench.runs.files import write_mask
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What ``predict`` wrote.
+
+    Attributes:
+        masks: The file of each photo's mask, by the photo's name.
+        failures: A message for each photo that could not be read.
+    """
+
+    masks: dict[str, Path]
+    failures: list[str]
+
+
+def predict(
+    photos: Paths,
+    out: str | Path,
+    *,
+    model: str | Path,
+    runs: str | Path = "runs",
+    overwrite: bool = False,
+) -> Predictions:
+    """Write a mask of 0 and 255 for each photo. An unreadable photo does not stop the others.
+
+    Args:
+        photos: Files and folders.
+        out: The folder for the masks, which mirror the photos' relative paths.
+        model: An exported file, or a run's folder or name.
+        runs: The folder of runs.
+        overwrite: Whether to replace masks that are already there.
+    """
+    given, folder = paths(photos), Path(out).resolve()
+    found = find_photos(given)
+    # Masks written into a folder of photos before are not photos.
+    if not any(path.resolve().is_relative_to(folder) for path in given):
+        found = {name: p for name, p in found.items() if not p.resolve().is_relative_to(folder)}
+    masks = {name: Path(out) / f"{name}.png" for name in found}
+    inputs = {photo.resolve() for photo in found.values()}
+    if clash := next((mask for mask in masks.values() if mask.resolve() in inputs), None):
+        raise CrackbenchError(f"A mask would replace the photo {clash}. Give another --out.")
+    if not overwrite and (there := [mask for mask in masks.values() if mask.exists()]):
+        raise CrackbenchError(
+            f"{count(len(there), 'file')} would be replaced, such as {there[0]}. "
+            "Give another --out, or add --overwrite."
+        )
+    stored, failures = find_model(model, runs), []
+    for name, photo in track(found.items(), len(found), "Predicting"):
+        try:
+            scores = stored.tiling.predict(stored.network, read_photo(photo))
+        except CrackbenchError as error:
+            failures.append(str(error))
+            log.warning(error)
+            del masks[name]
+        else:
+            write_mask(masks[name], stored.post_processing.apply(scores))
+    return Predictions(masks, failures)

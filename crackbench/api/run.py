@@ -1,0 +1,166 @@
+"""``crackbench run``: check the data, train, score, store and rank."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from crackbench.api.configs import PLAIN_NETWORK, find_config, find_network, read_settings
+from crackbench.api.leaderboard import leaderboard
+from crackbench.api.length import Length
+from crackbench.data.files import must_exist
+from crackbench.data.load import load_data
+from crackbench.engine.config import Settings
+from crackbench.engine.quiet import quietly
+from crackbench.errors import CrackbenchError
+from crackbench.progress import log
+from crackbench.ranking.leaderboard import Leaderboard
+from crackbench.runs.record import Run
+from crackbench.runs.store import RunStore
+
+Paths: TypeAlias = str | Path | Sequence[str | Path] | None
+
+FIRST_RUN = Length(seconds=180, at_most=True)  # a first try ends in minutes on any machine
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a command's jobs came to.
+
+    Attributes:
+        runs: The stored runs.
+        failures: A message for each job that failed while others did not.
+        leaderboard: The boards that the runs are on.
+    """
+
+    runs: list[Run]
+    failures: list[str]
+    leaderboard: Leaderboard
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what ``crackbench run --json`` prints."""
+        runs = [{"run": r.folder.name, "folder": str(r.folder), **r.record} for r in self.runs]
+        return {"runs": runs, "failures": self.failures, **self.leaderboard.to_json()}
+
+
+def run(
+    configs: Paths = None,
+    *,
+    model: str | Sequence[str] | None = None,
+    data: Paths = None,
+    test_data: Paths = None,
+    negatives: Paths = None,
+    crack_value: str | int | None = None,
+    time: str | float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    overrides: Mapping[str, Any] | None = None,
+    device: str | None = None,
+    runs: str | Path = "runs",
+    resume: bool = False,
+    test: bool = True,
+) -> Outcome:
+    """Train each config with each seed. One job's failure does not stop the others.
+
+    Args:
+        configs: Config files, or the names of registered models.
+        model: Plain PyTorch networks, as ``FILE.py:CLASS``.
+        data: The sets to train on. By default, generated photos.
+        test_data: Sets that are only scored.
+        negatives: Folders of crack-free photos to train on too.
+        crack_value: The crack's value or class, where labels hold several.
+        time: Each job's budget for training and validation: ``"20m"``, or seconds.
+        steps: Each job's number of steps. With neither, the config's epochs.
+        seed: The first seed.
+        seeds: How many seeds, counting up from it.
+        overrides: Settings by dotted key, as ``--set`` gives them.
+        device: ``cpu``, ``cuda`` or ``cuda:N``. By default CUDA where there is one.
+        runs: The folder of runs.
+        resume: Whether to go on with unfinished jobs and pass over finished ones.
+        test: Whether to score the test images.
+
+    Raises:
+        CrackbenchError: The data cannot be used, or every job failed.
+    """
+    length = Length.of(steps, time)
+    if not (seeds >= 1 and 0 <= seed <= 2**32 - seeds):
+        raise CrackbenchError("Give a --seed from 0 to 4294967295, and --seeds of 1 or more.")
+    if test_data and not test:
+        raise CrackbenchError("--no-test would leave --test-data unscored. Give one of them.")
+    for path in (*paths(data), *paths(test_data), *paths(negatives)):
+        must_exist(path)
+    failures: list[str] = []
+    recipes = _read_recipes(paths(configs), model, overrides or {}, failures)
+    with quietly():
+        from crackbench.engine.hardware import Hardware
+
+        Hardware.choose(device)
+    if not (sets := paths(data)):
+        from crackbench.data.generator import default_data
+
+        log.info("No --data was given, so this trains on generated photos")
+        sets, length = [default_data()], FIRST_RUN if length == Length() else length
+    loaded = load_data(
+        sets,
+        test_data=paths(test_data),
+        negatives=paths(negatives),
+        crack_value=crack_value,
+    )
+
+    with quietly():
+        from crackbench.api.jobs import Trainer
+        from crackbench.engine.training import Job
+    trainer = Trainer(RunStore(runs), loaded, length, device, test)
+    jobs = [Job(*recipe, each) for recipe in recipes for each in range(seed, seed + seeds)]
+    stored = []
+    for job in jobs:
+        try:
+            stored.append(trainer.resume(job) if resume else trainer.start(job))
+        except CrackbenchError as error:
+            if len(jobs) == 1 and not failures:
+                raise
+            failures.append(f"{job.name}, seed {job.seed}: {error}")
+            log.warning(failures[-1])
+    if not stored:
+        raise CrackbenchError("\n".join(["Every job failed.", *failures]))
+    tested = any(each.evaluations("test") for each in stored) and test
+    boards = leaderboard(runs, split="test" if tested else "val").holding(stored)
+    return Outcome(stored, failures, boards)
+
+
+def paths(given: Paths) -> list[Path]:
+    """Return none, one or several paths as a list."""
+    several = [given] if isinstance(given, str | os.PathLike) else given or []
+    return [Path(path).expanduser() for path in several]
+
+
+def _read_recipes(
+    configs: Sequence[Path],
+    networks: str | Sequence[str] | None,
+    overrides: Mapping[str, Any],
+    failures: list[str],
+) -> list[tuple[str, Path, Settings]]:
+    """Read every config before any trains, so that a fault in the last is heard of at once."""
+    asked = [*configs, *([networks] if isinstance(networks, str) else networks or [])]
+    if not asked:
+        raise CrackbenchError(
+            "Name a config or a model, as in: crackbench run mobile_d_v5\n"
+            "`crackbench plugins` lists the models, and --model FILE.py:CLASS takes your own."
+        )
+    recipes = []
+    for each in asked:
+        try:
+            if isinstance(each, Path):
+                (name, config), own = find_config(each), {}
+            else:
+                (name, own), config = find_network(each), PLAIN_NETWORK
+            recipes.append((name, config, read_settings(config, {**own, **overrides})))
+        except CrackbenchError as error:
+            failures.append(str(error))
+    if not recipes:
+        raise CrackbenchError("\n".join(dict.fromkeys(failures)))
+    for failure in failures:
+        log.warning(failure)
+    return recipes

@@ -1,0 +1,23 @@
+"""``crackbench plugins``."""
+
+import click
+
+from crackbench.cli import options
+
+
+@click.command("plugins")
+@options.as_json
+def command(as_json: bool) -> None:
+    """List the models, augmentations and metrics, and where each comes from."""
+    from crackbench.api.plugins import list_plugins
+    from crackbench.report.text import columns
+
+    found = list_plugins()
+    if as_json:
+        options.print_json(found)
+        return
+    table = []
+    for kind in ("models", "augmentations", "metrics"):
+        table += [["", "", ""], [kind.capitalize(), "From", ""]]
+        table += [[f"  {e['name']}", e["package"], e["description"]] for e in found[kind]]
+    click.echo("\n".join(columns(table[1:], "<<<")))

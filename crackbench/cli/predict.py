@@ -1,0 +1,31 @@
+"""``crackbench predict``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from crackbench.cli import options
+from crackbench.errors import CrackbenchError
+
+
+@click.command("predict")
+@click.argument("photos", nargs=-1, required=True, type=options.PATH)
+@click.option("--out", type=options.PATH, required=True, help="The folder for the masks.")
+@click.option("--model", metavar="M", required=True, help="A run, or an exported file.")
+@click.option("--overwrite", is_flag=True, help="Replace masks that are already there.")
+@options.runs
+@options.as_json
+def command(out: Path, as_json: bool, **settings: Any) -> None:
+    """Write a crack mask for each of PHOTOS, which are files or folders."""
+    from crackbench.api.predict import predict
+    from crackbench.data.files import count
+
+    result = predict(out=out, **settings)
+    if as_json:
+        masks = {name: str(path) for name, path in result.masks.items()}
+        options.print_json({"masks": masks, "failures": result.failures})
+    else:
+        click.echo(f"Wrote {count(len(result.masks), 'mask')} in {out}")
+    if result.failures:
+        raise CrackbenchError(f"{count(len(result.failures), 'photo')} could not be read.")

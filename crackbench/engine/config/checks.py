@@ -1,0 +1,86 @@
+"""What a config's settings may be, checked before any data is read."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from crackbench.engine.config import Settings
+from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.plugins.pipeline import Pipeline
+from crackbench.plugins.registry import pick, registry
+from crackbench.ranking.selection import check_can_choose
+
+Rule = tuple[str, Callable[[Any], bool]]
+
+
+def _whole(least: int) -> Rule:
+    return f"a whole number of {least} or more", lambda v: type(v) is int and v >= least
+
+
+def _between(least: float, most: float) -> Rule:
+    return (
+        f"a number from {least} to {most}",
+        lambda v: type(v) in (int, float) and least <= v <= most,
+    )
+
+
+def _one_of(*words: str) -> Rule:
+    return "one of " + ", ".join(words), lambda v: v in words
+
+
+_DICT: Rule = ("a dict", lambda v: isinstance(v, dict))
+_POSITIVE: Rule = ("a number above 0", lambda v: type(v) in (int, float) and v > 0)
+
+RULES: dict[str, Rule] = {
+    "model": _DICT,
+    "augmentations": _DICT,
+    "post_processing": _DICT,
+    "optim_wrapper": _DICT,
+    "optim_wrapper.optimizer": _DICT,
+    "optim_wrapper.optimizer.lr": _POSITIVE,
+    "batch_size": _whole(1),
+    "crop_size": ("a multiple of 32, from 64 up", lambda v: _whole(64)[1](v) and v % 32 == 0),
+    "schedule": _DICT,
+    "schedule.shape": _one_of("piecewise", "cosine"),
+    "schedule.epochs": _POSITIVE,
+    "schedule.warmup": _between(0, 1),
+    "schedule.drops": _whole(0),
+    "schedule.drop_factor": _between(0, 1),
+    "validations": _whole(1),
+    "select_by": ("a metric's name", lambda v: isinstance(v, str)),
+    "precision": _one_of("auto", "float32", "bfloat16"),
+    "workers": ('"auto" or a whole number', lambda v: v == "auto" or _whole(0)[1](v)),
+    "custom_hooks": ("a list", lambda v: isinstance(v, list)),
+    "custom_imports": _DICT,
+}
+_DEFAULTS: dict[str, Settings] = {
+    "schedule": {"shape": "cosine", "epochs": 30, "warmup": 0, "drops": 2, "drop_factor": 0.1},
+    "post_processing": dict.fromkeys(field.name for field in fields(PostProcessing)),
+}
+
+
+def check_settings(settings: Settings, path: Path) -> None:
+    """Complete the schedule and the post-processing, and refuse what could not be trained."""
+    try:
+        _complete(settings)
+        for key, (wanted, holds) in RULES.items():
+            if not holds(value := reduce(dict.get, key.split("."), settings)):  # type: ignore[arg-type]
+                raise CrackbenchError(f"{key} is {value!r}. Set it to {wanted}.")
+        PostProcessing(**{k: v for k, v in settings["post_processing"].items() if v is not None})
+        check_can_choose(pick(registry().metrics, settings["select_by"], "metric"))
+        Pipeline(settings["augmentations"])
+    except CrackbenchError as error:
+        raise CrackbenchError(f"{path}: {error}") from error
+
+
+def _complete(settings: Settings) -> None:
+    if isinstance(sides := settings["crop_size"], list) and sides:
+        settings["crop_size"] = min(sides)  # mmsegmentation's configs give height and width
+    for section, defaults in _DEFAULTS.items():
+        if isinstance(given := settings[section], dict):
+            for key in given.keys() - defaults.keys():
+                raise CrackbenchError(f"{section} has no {key}. {did_you_mean(key, defaults)}")
+            settings[section] = defaults | given

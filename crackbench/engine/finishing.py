@@ -1,0 +1,91 @@
+"""From a finished training to the files of a run."""
+
+import shutil
+import time
+from dataclasses import asdict
+
+from crackbench.data.dataset import Data
+from crackbench.engine.checkpoint import snapshot, write_weights
+from crackbench.engine.config.foreign import starts_pretrained
+from crackbench.engine.export import export_onnx
+from crackbench.engine.hardware import Hardware
+from crackbench.engine.predictor import Predictor
+from crackbench.engine.training import Training, library_versions
+from crackbench.errors import CrackbenchError
+from crackbench.plugins.registry import registry
+from crackbench.progress import log
+from crackbench.ranking.cases import network_cases
+from crackbench.ranking.entries import add_evaluation
+from crackbench.runs.files import write_json
+from crackbench.runs.labels import LabelStore
+from crackbench.runs.record import CONFIG, CURVES, ONNX, WEIGHTS, write_record
+
+
+def finish(training: Training, data: Data, labels: LabelStore, key: str, *, test: bool) -> None:
+    """Choose the post-processing, score, export, and write the record."""
+    job, folder, history, validator = (
+        training.job,
+        training.folder,
+        training.history,
+        training.validator,
+    )
+    # In float32, as the exported model runs.
+    network = Predictor(training.model, Hardware(training.hardware.device))
+    start = time.perf_counter()
+    choice, validation = validator.settle(network, training.scratch / "scores")
+    seconds = history.seconds + time.perf_counter() - start
+    post_processing = choice.post_processing
+    step = history.best["step"] if history.best else 0
+    log.info(f"Chosen on validation: step {step}, {post_processing}")
+
+    shutil.rmtree(folder / "evaluations", ignore_errors=True)  # those of an interrupted finish
+    jobs = []
+    for dataset in data.sets:
+        jobs.append((dataset, "val", validation[: len(dataset.val)]))
+        validation = validation[len(dataset.val) :]
+    for dataset in (*data.sets, *data.test_sets) if test else ():
+        jobs.append((dataset, "test", network_cases(network, validator.tiling, dataset.test)))
+    failures: dict[str, str] = {}
+    for dataset, split, cases in jobs:
+        if cases:
+            failures |= add_evaluation(
+                folder,
+                labels,
+                cases,
+                post_processing,
+                registry().pick_metrics(),
+                data=dataset.name,
+                split=split,
+                generated=dataset.generated,
+            ).failures
+    for failure in failures.values():
+        log.warning(failure)
+
+    write_weights(folder / WEIGHTS, snapshot(training.model.state_dict()))
+    write_json(folder / CONFIG, job.settings)
+    write_json(folder / CURVES, {"train": history.train, "val": history.val})
+    try:
+        export_onnx(training.model, validator.tiling, post_processing, folder / ONNX)
+    except CrackbenchError as error:
+        log.warning(f"{error} The run is stored without {ONNX}.")
+    details = {
+        "kind": "trained",
+        "job": key,
+        "seed": job.seed,
+        "steps": history.step,
+        "seconds": round(seconds, 1),
+        "data": [
+            {"name": s.name, "generated": s.generated, "train": len(s.train), "val": len(s.val)}
+            for s in data.sets
+        ],
+        "training_images": len(data.train),
+        "data_fingerprint": data.fingerprint,
+        "pretrained": starts_pretrained(job.settings["model"]),
+        "parameters": sum(weight.numel() for weight in training.model.parameters()),
+        "selection": {"metric": validator.metric.name, "value": choice.value, "step": step},
+        "post_processing": asdict(post_processing),
+        "tiling": asdict(validator.tiling),
+        "hardware": training.hardware.describe(),
+        "versions": library_versions(),
+    }
+    write_record(folder, job.name, details)

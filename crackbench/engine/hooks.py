@@ -1,0 +1,144 @@
+"""What happens round each step of mmengine's loop."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from rich import progress
+from rich.console import Console
+
+from crackbench.engine.checkpoint import History, save_checkpoint, snapshot
+from crackbench.engine.config import Settings
+from crackbench.engine.predictor import Predictor
+from crackbench.engine.schedule import rate_factor, validation_steps
+from crackbench.engine.validation import Validator
+from crackbench.errors import CrackbenchError
+from crackbench.progress import log
+from crackbench.ranking.selection import badness
+
+CURVE_STEPS = 10
+CHECKPOINT_SECONDS = 20
+
+
+class ScheduleHook(Hook):  # type: ignore[misc]
+    """Sets the rate and the random state from the step alone, so that a resume is exact."""
+
+    def __init__(self, schedule: Settings, seed: int) -> None:
+        self.schedule, self.seed = schedule, seed
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        """Prepare a step."""
+        runner.optim_wrapper.scale_rates(rate_factor(self.schedule, batch_idx, runner.max_iters))
+        torch.manual_seed(np.random.SeedSequence([self.seed, batch_idx]).generate_state(1)[0])
+
+
+class HistoryHook(Hook):  # type: ignore[misc]
+    """Watches the loss, validates, keeps the best weights, and writes checkpoints."""
+
+    def __init__(
+        self, history: History, validator: Validator, settings: Settings, folder: Path
+    ) -> None:
+        self.history, self.validator = history, validator
+        self.settings, self.folder = settings, folder
+        self._recent: dict[str, list[float]] = defaultdict(list)
+        self._saved = self._ticked = time.perf_counter()
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        """Account for a step."""
+        history, wrapper = self.history, runner.optim_wrapper
+        history.step = step = batch_idx + 1
+        loss = float(outputs["loss"].detach())
+        if not math.isfinite(loss):
+            raise self._diverged(f"The loss was {loss} at step {step}")
+        self._recent["loss"].append(loss)
+        self._recent["clipped_share"].append(float(wrapper.clipped_share))
+        due = step in validation_steps(runner.max_iters, self.settings["validations"])
+        if due or step % CURVE_STEPS == 0:
+            point = {name: fmean(values) for name, values in self._recent.items()}
+            history.train.append({"step": step, "lr": min(wrapper.get_lr()["lr"]), **point})
+            self._recent.clear()
+        if due:
+            self._validate(runner)
+        now = time.perf_counter()
+        history.seconds += now - self._ticked
+        self._ticked = now
+        if due or (not self._recent and now - self._saved > CHECKPOINT_SECONDS):
+            save_checkpoint(self.folder, runner.model, wrapper.optimizer, history)
+            self._saved = now
+
+    def _validate(self, runner: Runner) -> None:
+        history = self.history
+        if not all(weight.isfinite().all() for weight in runner.model.parameters()):
+            raise self._diverged(f"The weights were not finite at step {history.step}")
+        choice = self.validator.judge(Predictor(runner.model, runner.optim_wrapper.hardware))
+        metric, best = self.validator.metric, history.best
+        point = {
+            "step": history.step,
+            "metric": metric.name,
+            "value": choice.value,
+            "threshold": choice.post_processing.threshold,
+        }
+        history.val.append(point)
+        comparable = best is not None and best["metric"] == metric.name
+        if not (best and comparable) or badness(metric, choice.value) <= badness(
+            metric, best["value"]
+        ):
+            history.best, history.best_weights = point, snapshot(runner.model.state_dict())
+        figure = "undefined" if choice.value is None else f"{choice.value:.4g}"
+        log.info(
+            f"Step {history.step}/{runner.max_iters}: loss {history.train[-1]['loss']:.4g}, "
+            f"validation {metric.name} {figure}"
+        )
+
+    def _diverged(self, symptom: str) -> CrackbenchError:
+        rate = self.settings["optim_wrapper"]["optimizer"]["lr"]
+        return CrackbenchError(
+            f"{symptom}, so training stopped. Its log is in {self.folder}.\n"
+            f"Try a lower rate, as in --set optim_wrapper.optimizer.lr={min(rate / 10, 1e-3):g}, "
+            "or --set precision=float32."
+        )
+
+
+class ProgressHook(Hook):  # type: ignore[misc]
+    """A bar with the loss and the time left."""
+
+    def __init__(self, name: str, history: History, steps: int) -> None:
+        console = Console(stderr=True)
+        self._bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TextColumn("loss {task.fields[loss]}"),
+            progress.TimeRemainingColumn(),
+            progress.TextColumn("left"),
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=2,
+            speed_estimate_period=600,  # long enough to take in the validations
+            disable=not console.is_terminal,
+        )
+        self._task = self._bar.add_task(name, total=steps, completed=history.step, loss="-")
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        """Show the bar."""
+        with self._bar:
+            yield
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        """Move the bar."""
+        self._bar.update(self._task, advance=1, loss=f"{float(outputs['loss'].detach()):.4f}")

@@ -1,0 +1,102 @@
+"""Losses for a two-class head, with mmsegmentation's calling convention."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmseg.registry import MODELS
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, pad
+
+IGNORE = 255  # mmsegmentation's label for pixels that do not count
+
+
+def crack_logit(logits: Tensor) -> Tensor:
+    """Return the log-odds of crack, N × H × W, from a head of one or two channels."""
+    if logits.shape[1] == 1:
+        return logits[:, 0].float()
+    return logits[:, 1].float() - logits[:, 0].float()
+
+
+def sobel_edges(crack: Tensor) -> Tensor:
+    """Return where the Sobel gradient of N × H × W masks is not zero."""
+    framed = pad(crack.float()[:, None], (1, 1, 1, 1), mode="replicate")[:, 0]
+    across = framed[:, :, 2:] - framed[:, :, :-2]
+    down = framed[:, 2:] - framed[:, :-2]
+    gradient_x = across[:, :-2] + 2 * across[:, 1:-1] + across[:, 2:]
+    gradient_y = down[:, :, :-2] + 2 * down[:, :, 1:-1] + down[:, :, 2:]
+    return (gradient_x != 0) | (gradient_y != 0)
+
+
+class EdgeWeightedCrossEntropy(nn.Module):
+    """Cross-entropy weighted by class, and raised on the label's Sobel edges.
+
+    Args:
+        class_weight: ``(background, crack)``, or ``"dynamic"`` for the paper's formulas 7 and 8.
+        edge_weight: The factor on edge pixels.
+        loss_weight: The factor on the whole term.
+    """
+
+    loss_name = "loss_cross_entropy"
+
+    def __init__(
+        self,
+        class_weight: str | Sequence[float] = "dynamic",
+        edge_weight: float = 2.0,
+        loss_weight: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self.dynamic = class_weight == "dynamic"
+        if not self.dynamic and (isinstance(class_weight, str) or len(class_weight) != 2):
+            raise ValueError('class_weight is "dynamic" or two numbers, such as [1, 10]')
+        self.class_weight = [1.0, 1.0] if self.dynamic else [float(w) for w in class_weight]
+        self.edge_weight = edge_weight
+        self.loss_weight = loss_weight
+
+    def set_crack_fraction(self, fraction: float) -> None:
+        """Take dynamic weights from the crack's share of the training pixels."""
+        if self.dynamic:
+            inverse = [1 / (share + sys.float_info.epsilon) for share in (1 - fraction, fraction)]
+            self.class_weight = [weight / min(inverse) for weight in inverse]
+
+    def forward(
+        self, logits: Tensor, label: Tensor, ignore_index: int = IGNORE, **_: Any
+    ) -> Tensor:
+        """Return the loss, averaged over the labelled pixels."""
+        return self.loss_weight * self._loss(crack_logit(logits), label == 1, label != ignore_index)
+
+    def _loss(self, logit: Tensor, crack: Tensor, valid: Tensor) -> Tensor:
+        weight = torch.where(crack, self.class_weight[1], self.class_weight[0]) * valid
+        if self.edge_weight != 1:
+            weight = weight * torch.where(sobel_edges(crack), self.edge_weight, 1.0)
+        total = binary_cross_entropy_with_logits(logit, crack.float(), weight, reduction="sum")
+        return total / valid.sum().clamp(min=1)
+
+
+class CrossEntropyDice(EdgeWeightedCrossEntropy):
+    """Cross-entropy, unweighted unless asked, plus one minus the crack's soft Dice.
+
+    Dice is pooled over the batch, so that crops with no crack count too.
+    """
+
+    loss_name = "loss_cross_entropy_dice"
+
+    def __init__(
+        self,
+        dice_weight: float = 1.0,
+        class_weight: str | Sequence[float] = (1, 1),
+        edge_weight: float = 1.0,
+        loss_weight: float = 1.0,
+    ) -> None:
+        super().__init__(class_weight, edge_weight, loss_weight)
+        self.dice_weight = dice_weight
+
+    def _loss(self, logit: Tensor, crack: Tensor, valid: Tensor) -> Tensor:
+        score = logit.sigmoid() * valid
+        dice = (2 * (score * crack).sum() + 1) / (score.sum() + crack.sum() + 1)
+        return super()._loss(logit, crack, valid) + self.dice_weight * (1 - dice)
+
+
+for _loss in (EdgeWeightedCrossEntropy, CrossEntropyDice):
+    MODELS.register_module(module=_loss)

@@ -1,0 +1,42 @@
+"""A segmentor as a function from a photo's bytes to scores."""
+
+import threading
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from crackbench.arrays import Photo, ScoreMap
+from crackbench.engine.building import Segmentor
+from crackbench.engine.hardware import Hardware
+from crackbench.engine.networks.losses import crack_logit
+
+
+class Scorer(nn.Module):
+    """The graph that is validated, tested and exported."""
+
+    def __init__(self, segmentor: Segmentor) -> None:
+        super().__init__()
+        self.segmentor = segmentor
+
+    def forward(self, photo: Tensor) -> Tensor:
+        """Return N × H × W scores for N × H × W × 3 bytes."""
+        inputs = self.segmentor.data_preprocessor.normalise(photo)
+        logits = self.segmentor.encode_decode(inputs, [{"img_shape": inputs.shape[2:]}])
+        return crack_logit(logits).sigmoid()
+
+
+class Predictor:
+    """Scores tiles for any number of threads, one at a time, since each uses every core."""
+
+    def __init__(self, segmentor: Segmentor, hardware: Hardware) -> None:
+        self._scorer, self._hardware = Scorer(segmentor), hardware
+        self._turn = threading.Lock()
+
+    def __call__(self, tile: Photo) -> ScoreMap:
+        """Score one tile."""
+        with self._turn, torch.no_grad(), self._hardware.autocast():
+            if self._scorer.segmentor.training:
+                self._scorer.eval()
+            scores = self._scorer(torch.tensor(tile, device=self._hardware.device)[None])
+        return np.asarray(scores[0].cpu(), np.float32)

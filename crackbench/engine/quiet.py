@@ -1,0 +1,52 @@
+"""Keeps the training libraries' output off the screen. It imports none of them."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TextIO
+
+from crackbench.errors import CrackbenchError
+
+
+class _Sink(io.TextIOBase):
+    """mmengine's loggers keep the stream that they first saw, so it has to outlive any one log."""
+
+    target: TextIO | None = None
+
+    def write(self, text: str) -> int:
+        return len(text) if self.target is None else self.target.write(text)
+
+
+_SINK = _Sink()
+
+
+@contextmanager
+def quietly(log_file: Path | None = None) -> Iterator[None]:
+    """Send the libraries' prints and warnings to a file, or nowhere.
+
+    Raises:
+        CrackbenchError: The libraries are not installed.
+    """
+    if not all(map(find_spec, ("torch", "timm", "mmengine", "mmcv", "mmseg", "safetensors"))):
+        raise CrackbenchError(
+            "This needs the training libraries. In crackbench's folder, install them with:\n"
+            '    python -m pip install ".[train]"'
+        )
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    outer = _SINK.target
+    with (
+        Path(log_file or os.devnull).open("a", encoding="utf-8", buffering=1) as file,
+        redirect_stdout(_SINK),  # type: ignore[type-var]
+        warnings.catch_warnings(),
+    ):
+        _SINK.target = file
+        warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=file)
+        try:
+            yield
+        finally:
+            _SINK.target = outer

@@ -1,0 +1,68 @@
+"""Judging a network on the validation images, during training and after it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from crackbench.data.dataset import Sample
+from crackbench.engine.config import Settings
+from crackbench.inference.tiling import Network, Tiling
+from crackbench.parallel import map_in_order
+from crackbench.plugins.registry import registry
+from crackbench.progress import log
+from crackbench.ranking.cases import LazyCase, network_cases
+from crackbench.ranking.selection import FULL, QUICK, Choice, Search, choose
+from crackbench.ranking.values import MetricError
+
+CHECKPOINT_PIXELS = 16_000_000  # tells checkpoints apart; the final choice sees every image
+
+
+class Validator:
+    """Chooses by the config's metric, or by ``crack_error`` once that metric has failed.
+
+    Attributes:
+        metric: The metric in use.
+        samples: All the validation images.
+        few: Those on which checkpoints are compared, spread evenly over the rest.
+    """
+
+    def __init__(self, samples: Sequence[Sample], settings: Settings, tiling: Tiling) -> None:
+        self.metric = registry().metrics[settings["select_by"]]
+        self.samples, self.tiling = list(samples), tiling
+        self._fixed = settings["post_processing"]
+        count = int(np.clip(len(samples) * CHECKPOINT_PIXELS // pixels(samples), 1, len(samples)))
+        self.few = [samples[index * len(samples) // count] for index in range(count)]
+
+    def judge(self, network: Network, samples: Sequence[Sample] | None = None) -> Choice:
+        """Return a checkpoint's figure, at the best of a few thresholds."""
+        return self._choose(network_cases(network, self.tiling, samples or self.few), QUICK)
+
+    def settle(self, network: Network, scratch: Path) -> tuple[Choice, list[LazyCase]]:
+        """Return the final post-processing, and the cases with their scores kept on disk."""
+        cases = network_cases(network, self.tiling, self.samples)
+        scratch.mkdir(parents=True, exist_ok=True)
+
+        def keep(index: int) -> LazyCase:
+            np.save(path := scratch / f"{index}.npy", cases[index].read_prediction())
+            return replace(cases[index], read_prediction=partial(np.load, path))
+
+        kept = list(map_in_order(keep, range(len(cases)), "Predicting the validation images"))
+        return self._choose(kept, FULL), kept
+
+    def _choose(self, cases: Sequence[LazyCase], search: Search) -> Choice:
+        try:
+            return choose(cases, self.metric, self._fixed, search)
+        except MetricError as error:
+            if self.metric.name == "crack_error":
+                raise
+            log.warning(f"{error} Choosing by crack_error instead.")
+            self.metric = registry().metrics["crack_error"]
+            return self._choose(cases, search)
+
+
+def pixels(samples: Sequence[Sample]) -> int:
+    """Return the area of some samples."""
+    return sum(height * width for height, width in (sample.size for sample in samples))

@@ -1,0 +1,24 @@
+"""Plain tables for a terminal. Nothing is wrapped or cut, so they survive a pipe."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+
+def columns(table: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """Return the lines of a table, each column flush left (``<``) or right (``>``)."""
+    table = [[printable(cell) for cell in row] for row in table]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    lines = []
+    for row in table:
+        cells = []
+        for text, side, width in zip(row, sides, widths, strict=False):
+            gap = " " * (width - cell_len(text))
+            cells.append(text + gap if side == "<" else gap + text)
+        lines.append("  ".join(cells).rstrip())
+    return lines
+
+
+def printable(text: str) -> str:
+    """Return text with its control characters spelt out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,0 +1,4 @@
+"""Mobile-D version 5: version 4 with gentler elastic deformation."""
+
+_base_ = ["../configs/mobile_d.py"]
+augmentations = dict(elastic=dict(alpha=3, sigma=3), width_scaling=dict(low=0.8, high=1.2))
