@@ -41,7 +41,7 @@ def overlay_figure(pair: Pair) -> Figure:
     ):
         apexes = crack.centreline.ends.tips.apexes
         if len(apexes) > MOST_MARKED:
-            apexes = apexes[[tip for tips in close_ups if (tip := tips[side]) is not None]]
+            apexes = apexes[[at for tips in close_ups if (at := tips[side]) is not None]]
         axes.scatter(apexes[:, 1], apexes[:, 0], size, facecolors="none", edgecolors=ink, lw=0.9)
     grid = beside.add_gridspec(2, MOST_CLOSE_UPS // 2)
     for place, close_up in enumerate(close_ups):
