@@ -7,6 +7,7 @@ model = dict(
         type="TimmBackbone",
         model_name="mobilenetv3_large_100.ra_in1k",
         taps=["blocks.1", "blocks.2", "blocks.6"],
+        features_only=True,  # timm dilates only this form of the network
         output_stride=16,
         pretrained=True,
     ),

@@ -57,8 +57,11 @@ class Trainer:
 
     def _key(self, job: Job) -> str:
         """Return a name for everything that decides the weights."""
-        parts = [job.name, job.settings, job.seed, self.data.fingerprint, asdict(self.length)]
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+        return _digest(self._recipe(job), job.seed, asdict(self.length))
+
+    def _recipe(self, job: Job) -> str:
+        """Return a name that the seeds of one config on one training set share."""
+        return _digest(job.name, job.settings, job.code, self.data.fingerprint)
 
     def _plans(self) -> list[tuple[Path, dict[str, object]]]:
         return [(folder, read_json(folder / PLAN)) for folder in self.store.unfinished()]
@@ -85,18 +88,18 @@ class Trainer:
         return run
 
     def _train_in(self, folder: Path, job: Job, hardware: Hardware) -> None:
+        identity = {"job": self._key(job), "recipe": self._recipe(job), "length": str(self.length)}
         try:
             training = Training(job, self.data, hardware, folder)
             if not (folder / PLAN).exists():
-                plan = {"job": self._key(job), "name": job.name, "seed": job.seed}
-                steps = self._count_steps(training)
-                write_json(folder / PLAN, plan | {"length": str(self.length), "steps": steps})
+                plan = {"name": job.name, "seed": job.seed, "steps": self._count_steps(training)}
+                write_json(folder / PLAN, identity | plan)
             steps, done = read_json(folder / PLAN)["steps"], training.history.step
             where = "{device}, {precision}".format(**hardware.describe())
             resumed = f", going on from step {done}" if done else ""
             log.info(f"Training {job.name}, seed {job.seed}: {steps} steps on {where}{resumed}")
             training.run(steps)
-            finish(training, self.data, self.store.labels, self._key(job), test=self.test)
+            finish(training, self.data, self.store.labels, identity, test=self.test)
         except (CrackbenchError, OSError):
             raise
         except Exception as error:  # a config can bring any code with it
@@ -112,3 +115,7 @@ class Trainer:
             return length.steps or training.steps_in_schedule()
         steps = training.steps_within(length.seconds)
         return min(steps, training.steps_in_schedule()) if length.at_most else steps
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

@@ -143,7 +143,10 @@ def _read_recipes(
     failures: list[str],
 ) -> list[tuple[str, Path, Settings]]:
     """Read every config before any trains, so that a fault in the last is heard of at once."""
-    asked = [*configs, *([networks] if isinstance(networks, str) else networks or [])]
+    asked: list[Path | str] = [
+        *configs,
+        *([networks] if isinstance(networks, str) else networks or []),
+    ]
     if not asked:
         raise CrackbenchError(
             "Name a config or a model, as in: crackbench run mobile_d_v5\n"
@@ -151,9 +154,10 @@ def _read_recipes(
         )
     recipes = []
     for each in asked:
+        own: dict[str, Any] = {}
         try:
             if isinstance(each, Path):
-                (name, config), own = find_config(each), {}
+                name, config = find_config(each)
             else:
                 (name, own), config = find_network(each), PLAIN_NETWORK
             recipes.append((name, config, read_settings(config, {**own, **overrides})))

@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ crack_value = click.option(
 
 def print_json(result: Any) -> None:
     """Write a result to standard output as strict JSON."""
-    click.echo(json.dumps(result, indent=2, allow_nan=False))
+    json.dump(result, sys.stdout, indent=2, allow_nan=False)
+    print()
 
 
 def test_data(*, required: bool) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from crackbench.data.dataset import Data
 from crackbench.engine.checkpoint import snapshot, write_weights
 from crackbench.engine.config.foreign import starts_pretrained
+from crackbench.engine.cost import measure_cost
 from crackbench.engine.export import export_onnx
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.predictor import Predictor
@@ -21,7 +22,9 @@ from crackbench.runs.labels import LabelStore
 from crackbench.runs.record import CONFIG, CURVES, ONNX, WEIGHTS, write_record
 
 
-def finish(training: Training, data: Data, labels: LabelStore, key: str, *, test: bool) -> None:
+def finish(
+    training: Training, data: Data, labels: LabelStore, identity: dict[str, str], *, test: bool
+) -> None:
     """Choose the post-processing, score, export, and write the record."""
     job, folder, history, validator = (
         training.job,
@@ -70,7 +73,7 @@ def finish(training: Training, data: Data, labels: LabelStore, key: str, *, test
         log.warning(f"{error} The run is stored without {ONNX}.")
     details = {
         "kind": "trained",
-        "job": key,
+        **identity,
         "seed": job.seed,
         "steps": history.step,
         "seconds": round(seconds, 1),
@@ -81,7 +84,7 @@ def finish(training: Training, data: Data, labels: LabelStore, key: str, *, test
         "training_images": len(data.train),
         "data_fingerprint": data.fingerprint,
         "pretrained": starts_pretrained(job.settings["model"]),
-        "parameters": sum(weight.numel() for weight in training.model.parameters()),
+        **measure_cost(training.model, network, validator.tiling),
         "selection": {"metric": validator.metric.name, "value": choice.value, "step": step},
         "post_processing": asdict(post_processing),
         "tiling": asdict(validator.tiling),

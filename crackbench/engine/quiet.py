@@ -41,7 +41,7 @@ def quietly(log_file: Path | None = None) -> Iterator[None]:
     outer = _SINK.target
     with (
         Path(log_file or os.devnull).open("a", encoding="utf-8", buffering=1) as file,
-        redirect_stdout(_SINK),  # type: ignore[type-var]
+        redirect_stdout(_SINK),
         warnings.catch_warnings(),
     ):
         _SINK.target = file

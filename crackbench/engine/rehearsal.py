@@ -12,6 +12,7 @@ from torch import Tensor
 from crackbench.engine.batches import Batch
 from crackbench.engine.building import Segmentor
 from crackbench.engine.config import Settings
+from crackbench.engine.depthwise import speed_up_depthwise
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.predictor import Predictor
 from crackbench.errors import CrackbenchError, describe
@@ -29,6 +30,8 @@ def place(segmentor: Segmentor, hardware: Hardware, *, channels_last: bool = Tru
         if weight.ndim == 4:
             weight.data = weight.data.to(memory_format=layout)
     segmentor.data_preprocessor.channels_last = channels_last
+    if not hardware.is_gpu:
+        speed_up_depthwise(segmentor)
 
 
 def rehearse(segmentor: Segmentor, settings: Settings, hardware: Hardware, name: str) -> float:

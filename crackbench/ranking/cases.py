@@ -50,6 +50,7 @@ class LazyCase:
     has_width: bool
     read_label: Callable[[], Mask]
     read_prediction: Callable[[], Mask | ScoreMap]
+    photo: str | None = None
 
 
 def make_pair(
@@ -77,6 +78,13 @@ def network_cases(network: Network, tiling: Tiling, samples: Sequence[Sample]) -
         return tiling.predict(network, sample.read_photo())
 
     return [
-        LazyCase(each.name, each.source, each.has_width, each.read_mask, partial(predict, each))
+        LazyCase(
+            each.name,
+            each.source,
+            each.has_width,
+            each.read_mask,
+            partial(predict, each),
+            str(each.photo.resolve()),
+        )
         for each in samples
     ]

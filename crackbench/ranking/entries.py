@@ -48,7 +48,12 @@ def add_evaluation(
         readers = [partial(read_and_keep, case) for case in cases]
         sources = [case.source for case in cases]
         scores = score_pairs(readers, metrics, f"Scoring {data} {split}", sources=sources)
-        images = (ScoredImage(c.name, c.source, fingerprints[c.name], c.has_width) for c in cases)
+        images = (
+            ScoredImage(
+                c.name, c.source, fingerprints[c.name], c.has_width, getattr(c, "photo", None)
+            )
+            for c in cases
+        )
         evaluation = Evaluation(draft, data, split, generated, tuple(images))
         evaluation.write()
         _keep_values(evaluation, scores)

@@ -23,12 +23,14 @@ class ScoredImage:
         source: The photo that it was cut from.
         label: The fingerprint of its label.
         has_width: Whether the label's width is meant, as a traced line's is not.
+        photo: Where its photo lay when it was scored, if it had one.
     """
 
     name: str
     source: str
     label: str
     has_width: bool
+    photo: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -31,7 +32,7 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Setti
             f"{path} defines no model. Add model = dict(...), or inherit one:\n"
             '    _base_ = ["{{$CRACKBENCH:}}/zoo/mobile_d_v5.py"]'
         )
-    settings = _run(RECIPE)
+    settings: Settings = _run(RECIPE)
     known = [*settings, "model"]
     for key in own.keys() - set(known):
         nearest = get_close_matches(key, [name for name in known if name not in own], 1, 0.8)
@@ -41,9 +42,7 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Setti
     if any(key in own for key in _STOCK_ONLY):
         log.info(f"{path}: taking its model; the data, optimiser and schedule are crackbench's")
         own = {key: own[key] for key in ("model", "custom_imports") if key in own}
-    elif unused := [
-        k for k in own if k not in known and json.dumps(own[k]) not in _used(own, known)
-    ]:
+    elif unused := [key for key in own if key not in known and _written_once(key, path)]:
         log.warning(f"{path} sets {', '.join(unused)}, which nothing reads.")
     settings |= {key: value for key, value in own.items() if key in known}
     try:
@@ -60,9 +59,9 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Setti
     return settings
 
 
-def _used(own: Settings, known: list[str]) -> str:
-    """Return the text of the settings, in which a config's own variables show up if used."""
-    return json.dumps([own.get(key) for key in known])
+def _written_once(name: str, path: Path) -> bool:
+    """Whether a name stands once in a file, unlike a variable on the way to a setting."""
+    return len(re.findall(rf"\b{re.escape(name)}\b", path.read_text("utf-8"))) == 1
 
 
 def _run(path: Path) -> Settings:
