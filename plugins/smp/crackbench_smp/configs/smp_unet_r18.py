@@ -1,0 +1,4 @@
+"""U-Net on an ImageNet ResNet-18."""
+
+_base_ = ["base.py"]
+model = dict(backbone=dict(architecture="Unet"))
