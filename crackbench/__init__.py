@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from crackbench.api.compare import compare as compare
     from crackbench.api.data import data_check as data_check
     from crackbench.api.data import data_split as data_split
     from crackbench.api.evaluate import evaluate as evaluate
@@ -39,6 +40,7 @@ _HOMES = {
     "Pair": "metrics.pair",
     "Scores": "ranking.scores",
     "Tip": "geometry",
+    "compare": "api.compare",
     "data_check": "api.data",
     "data_fetch": "api.fetch",
     "data_generate": "api.generate",

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from crackbench.errors import CrackbenchError
+from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import pick, registry
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard, rank_runs
@@ -13,6 +14,7 @@ SHOWN = (
     *("crack_error", "ecwi", "tcre", "weighted"),
     *("dice", "f1", "iou", "pixel_accuracy", "paired_tips"),
 )
+SPLITS = ("test", "val")
 
 
 def leaderboard(
@@ -21,6 +23,7 @@ def leaderboard(
     by: str = "crack_error",
     split: str = "test",
     metrics: Sequence[str] = (),
+    html: str | Path | None = None,
 ) -> Leaderboard:
     """Rank the stored runs, one board for each set of labels.
 
@@ -29,16 +32,34 @@ def leaderboard(
         by: The metric that ranks. One that a run lacks is measured from its stored masks.
         split: ``test`` or ``val``.
         metrics: More to show, beside the usual ones and the plugins' default metrics.
+        html: A file for the page. It replaces an earlier page, and no other file.
     """
     if not Path(runs).is_dir():
         raise CrackbenchError(
             f"There is no folder {runs}. Name yours with --runs, or make a first run with "
             "`crackbench run` or `crackbench score --name`."
         )
-    known = registry()
-    added = [m.name for m in known.pick_metrics() if known.origin(m) != "crackbench"]
-    shown = known.pick_metrics([*SHOWN, *added, *metrics])
-    result = rank_runs(RunStore(runs), split, pick(known.metrics, by, "metric"), shown)
+    check_split(split)
+    ranking = pick(registry().metrics, by, "metric")
+    result = rank_runs(RunStore(runs), split, ranking, shown_metrics(metrics))
     for problem in result.problems:
         log.warning(problem)
+    if html is not None:
+        from crackbench.report.board_page import write_page
+
+        write_page(result, Path(html))
+        log.info(f"Wrote {html}")
     return result
+
+
+def shown_metrics(more: Sequence[str]) -> list[Metric]:
+    """Return the usual metrics, the plugins' default ones, and those asked for."""
+    known = registry()
+    added = [m.name for m in known.pick_metrics() if known.origin(m) != "crackbench"]
+    return known.pick_metrics([*SHOWN, *added, *([more] if isinstance(more, str) else more)])
+
+
+def check_split(split: str) -> None:
+    """Refuse a split that runs are not ranked on."""
+    if split not in SPLITS:
+        raise CrackbenchError(f"Runs are not ranked on {split!r}. {did_you_mean(split, SPLITS)}")

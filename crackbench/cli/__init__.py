@@ -10,7 +10,17 @@ import click
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 
-COMMANDS = ("run", "score", "leaderboard", "evaluate", "predict", "export", "data", "plugins")
+COMMANDS = (
+    "run",
+    "score",
+    "leaderboard",
+    "compare",
+    "evaluate",
+    "predict",
+    "export",
+    "data",
+    "plugins",
+)
 
 
 class _Notes(logging.Handler):

@@ -7,31 +7,47 @@ import click
 
 from crackbench.cli import options
 
-
-@click.command("leaderboard")
-@options.runs
-@click.option(
+by = click.option(
     "--by", metavar="METRIC", default="crack_error", show_default=True, help="What ranks."
 )
-@click.option("--metric", "metrics", metavar="M", multiple=True, help="One more column.")
-@click.option(
+metrics = click.option("--metric", "metrics", metavar="M", multiple=True, help="One more to show.")
+split = click.option(
     "--split",
     type=click.Choice(["test", "val"]),
     default="test",
     show_default=True,
     help="The images to rank on.",
 )
+
+
+@click.command("leaderboard")
+@options.runs
+@by
+@metrics
+@split
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "markdown", "latex", "json"]),
+    default="table",
+    show_default=True,
+    help="How to print the boards.",
+)
+@click.option("--weights", is_flag=True, help="Show the order under other weights than 0.4/0.6.")
+@click.option("--html", type=options.PATH, metavar="FILE", help="Write a self-contained page too.")
 @options.as_json
-def command(runs: Path, split: str, as_json: bool, **settings: Any) -> None:
+def command(runs: Path, split: str, form: str, weights: bool, as_json: bool, **rest: Any) -> None:
     """Rank the stored runs, one board for each set of labels."""
     from crackbench.api.leaderboard import leaderboard
-    from crackbench.report.board_table import leaderboard_text
+    from crackbench.report.board_formats import FORMATS
 
-    result = leaderboard(runs, split=split, **settings)
-    if as_json:
+    if as_json and form not in ("table", "json"):
+        raise click.UsageError(f"--json and --format {form} ask for two forms. Give one.")
+    result = leaderboard(runs, split=split, **rest)
+    if as_json or form == "json":
         options.print_json(result.to_json())
     elif result.boards:
-        click.echo(leaderboard_text(result))
+        click.echo(FORMATS[form](result, weights))
     else:
         hint = " Runs made with --no-test show with --split val." if split == "test" else ""
-        click.echo(f"No run in {runs} has {split} scores.{hint}")
+        click.echo(f"No run in {runs} has {split} scores.{hint}", err=form != "table")

@@ -1,41 +1,23 @@
 """Stored runs in order, one board for each set of labels."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from crackbench.errors import CrackbenchError
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.entries import stored_scores
-from crackbench.ranking.scores import Scores
+from crackbench.progress import track
+from crackbench.ranking.rows import Entry, Photos, Row, read_entries
+from crackbench.ranking.seeds import group_seeds
 from crackbench.ranking.selection import badness
-from crackbench.runs.evaluation import Evaluation
+from crackbench.ranking.significance import against_leader
+from crackbench.ranking.weights import WIDTH_WEIGHTS, weighted_scores
 from crackbench.runs.record import DAMAGE, Run, damaged
 from crackbench.runs.store import RunStore
-
-
-@dataclass(frozen=True)
-class Row:
-    """A run's scores on a board. Runs with equal figures share a rank."""
-
-    rank: int
-    run: Run
-    scores: Scores
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the row as ``leaderboard --json`` prints it."""
-        record, scores = self.run.record, self.scores.to_json()
-        trained_on = record.get("data", [])
-        return {
-            "rank": self.rank,
-            "name": self.run.name,
-            "run": self.run.folder.name,
-            "trained_on": [each["name"] for each in trained_on],
-            "trained_on_generated": any(each["generated"] for each in trained_on),
-            **{key: record.get(key) for key in ("seed", "steps", "parameters", "pretrained")},
-            **{key: scores[key] for key in ("metrics", "counts", "intervals")},
-        }
 
 
 @dataclass(frozen=True)
@@ -47,6 +29,7 @@ class Board:
         split: ``test`` or ``val``.
         fingerprint: Of the labels.
         images: Their number.
+        sources: The number of photos that they were cut from.
         generated: Whether their photos are generated.
         rows: The best first.
     """
@@ -55,8 +38,45 @@ class Board:
     split: str
     fingerprint: str
     images: int
+    sources: int
     generated: bool
     rows: list[Row]
+
+    @classmethod
+    def of(cls, groups: Sequence[Sequence[Entry]]) -> "Board":
+        """Return an unranked board with a row for each group of seeds."""
+        entries = [entry for group in groups for entry in group]
+        photos, first = Photos(entries), entries[0].evaluation
+        rows = [Row(group, photos) for group in groups]
+        _tell_apart(rows)
+        generated = any(entry.evaluation.generated for entry in entries)
+        size = len(first.images), photos.count
+        return cls(first.data, first.split, first.fingerprint, *size, generated, rows)
+
+    @cached_property
+    def by_weight(self) -> list[list[tuple[int, float | None]]]:
+        """Each row's rank and weighted score under each of ``WIDTH_WEIGHTS``."""
+        scores = [weighted_scores(row) for row in self.rows]
+        columns = [
+            zip(_ranks([math.inf if s is None else s for s in column]), column, strict=True)
+            for column in zip(*scores, strict=True)
+        ]
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def describe(self) -> dict[str, Any]:
+        """Return what the board is of, for JSON."""
+        keys = ("data", "split", "fingerprint", "images", "sources", "generated")
+        return {key: getattr(self, key) for key in keys}
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the board as ``leaderboard --json`` prints it."""
+        rows = [row.to_json() for row in self.rows]
+        for row, places in zip(rows, self.by_weight, strict=True):
+            row["by_weight"] = [
+                {"width_weight": weight, "rank": rank, "weighted": score}
+                for weight, (rank, score) in zip(WIDTH_WEIGHTS, places, strict=True)
+            ]
+        return self.describe() | {"rows": rows}
 
 
 @dataclass(frozen=True)
@@ -76,41 +96,76 @@ class Leaderboard:
     def holding(self, runs: Sequence[Run]) -> "Leaderboard":
         """Return the boards on which any of some runs stands."""
         names = {run.folder.name for run in runs}
-        kept = [b for b in self.boards if any(row.run.folder.name in names for row in b.rows)]
+        kept = [
+            board
+            for board in self.boards
+            if any(entry.run.folder.name in names for row in board.rows for entry in row.entries)
+        ]
         return replace(self, boards=kept)
 
     def to_json(self) -> dict[str, Any]:
         """Return what ``leaderboard --json`` prints."""
-        boards = [vars(b) | {"rows": [row.to_json() for row in b.rows]} for b in self.boards]
+        boards = [board.to_json() for board in self.boards]
         return {"by": self.by.name, "boards": boards, "problems": self.problems}
+
+
+def ranking_first(by: Metric, metrics: Sequence[Metric]) -> list[Metric]:
+    """Return the metrics with the one that ranks in front, or refuse it if it cannot."""
+    if by.higher_is_better is None:
+        raise CrackbenchError(f"{by.name} has no better direction. Rank by another metric.")
+    return list({metric.name: metric for metric in (by, *metrics)}.values())
 
 
 def rank_runs(store: RunStore, split: str, by: Metric, metrics: Sequence[Metric]) -> Leaderboard:
     """Rank the runs, measuring from their stored masks any metric that they lack."""
-    if by.higher_is_better is None:
-        raise CrackbenchError(f"{by.name} has no better direction. Rank by another metric.")
-    metrics = list({metric.name: metric for metric in (by, *metrics)}.values())
+    metrics = ranking_first(by, metrics)
     runs, problems = store.read_all()
-    entries: dict[str, list[tuple[Evaluation, Row]]] = defaultdict(list)
-    for run in runs:
+    entries: dict[str, list[Entry]] = defaultdict(list)
+    for run in track(runs, len(runs), "Reading runs" if len(runs) > 100 else None):
         try:
-            for evaluation in run.evaluations(split):
-                scores = stored_scores(evaluation, store.labels, metrics)
-                problems += scores.failures.values()
-                entries[evaluation.fingerprint].append((evaluation, Row(0, run, scores)))
+            for entry in read_entries(run, split, metrics):
+                problems += entry.scores.failures.values()
+                entries[entry.evaluation.fingerprint].append(entry)
         except DAMAGE as error:
             problems.append(str(damaged(run.folder, error)))
-    boards = [_board(group, by) for group in entries.values()]
+    boards = [_ranked(own, by) for own in entries.values()]
     boards.sort(key=lambda board: (board.data, board.fingerprint))
     return Leaderboard(by, boards, list(dict.fromkeys(problems)))
 
 
-def _board(entries: Sequence[tuple[Evaluation, Row]], by: Metric) -> Board:
-    rows: list[Row] = []
-    unranked = (row for _, row in entries)
-    for row in sorted(unranked, key=lambda row: badness(by, row.scores.metrics[by.name])):
-        tied = rows and rows[-1].scores.metrics[by.name] == row.scores.metrics[by.name]
-        rows.append(replace(row, rank=rows[-1].rank if tied else len(rows) + 1))
-    first = entries[0][0]
-    generated = any(evaluation.generated for evaluation, _ in entries)
-    return Board(first.data, first.split, first.fingerprint, len(first.images), generated, rows)
+def _ranked(entries: Sequence[Entry], by: Metric) -> Board:
+    groups = group_seeds([entry.making for entry in entries])
+    board = Board.of([[entries[place] for place in group] for group in groups])
+    rows = board.rows
+    rows.sort(key=lambda row: badness(by, row.metrics[by.name]))
+    ranks = _ranks([badness(by, row.metrics[by.name]) for row in rows])
+    for row, rank in zip(rows, ranks, strict=True):
+        row.rank = rank
+    # Rows without a figure are last, so the others keep their places.
+    estimates = [estimate for row in rows if (estimate := row.estimate(by.name))]
+    for row, p in zip(rows, against_leader(estimates), strict=False):
+        row.p = p
+    return board
+
+
+def _ranks(keys: Sequence[float]) -> list[int]:
+    ordered = sorted(keys)
+    return [bisect_left(ordered, key) + 1 for key in keys]
+
+
+def _tell_apart(rows: Sequence[Row]) -> None:
+    """Give rows of one name the plainest labels that differ."""
+    namesakes: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        namesakes[row.name].append(row)
+    details: tuple[Callable[[Row], str], ...] = (
+        lambda row: " + ".join(name for name, _ in row.making.trained_on) or "outside",
+        lambda row: f"{row.steps or 0} steps",
+    )
+    for same in (same for same in namesakes.values() if len(same) > 1):
+        for row in same:
+            row.label = row.run.folder.name
+        for detail in reversed(details):
+            uses = Counter(map(detail, same))
+            for row in (row for row in same if uses[detail(row)] == 1):
+                row.label = f"{row.name} ({detail(row)})"

@@ -1,69 +1,54 @@
-"""The leaderboard as text."""
+"""The leaderboard for a terminal."""
 
-from collections import Counter
-
-from crackbench.data.files import count
-from crackbench.ranking.leaderboard import Board, Leaderboard, Row
-from crackbench.report.score_table import number
+from crackbench.metrics.metric import Metric
+from crackbench.ranking.leaderboard import Board, Leaderboard
+from crackbench.ranking.rows import Row
+from crackbench.report import board_cells as cells
 from crackbench.report.text import columns, printable
 
-TIPS = "paired_tips"  # shown beside the figures that rest on tips, not as a column
 
-
-def leaderboard_text(leaderboard: Leaderboard) -> str:
-    """Return each board as a table."""
-    return "\n\n".join("\n".join(_board(board, leaderboard)) for board in leaderboard.boards)
-
-
-def _board(board: Board, leaderboard: Leaderboard) -> list[str]:
-    by = leaderboard.by
-    generated = " (generated data)" if board.generated else ""
-    title = (
-        f"{printable(board.data)}{generated}, {board.split} set, {count(board.images, 'image')}, "
-        f"by {by.name} ({'higher' if by.higher_is_better else 'lower'} is better)"
+def leaderboard_text(leaderboard: Leaderboard, weights: bool = False) -> str:
+    """Return each board as text, or with ``weights`` its order under other weights."""
+    boards = (
+        _weights(board) if weights else _board(board, leaderboard.by)
+        for board in leaderboard.boards
     )
-    metrics = [m for m in board.rows[0].scores.records.values() if m.name != TIPS or m is by]
-    header = [
-        "#",
-        "name",
-        *(f"{m.name} {m.unit}".strip() for m in metrics),
-        "tips",
-        "steps",
-        "data",
-    ]
-    uses = Counter(row.run.name for row in board.rows)
-    table = [header]
+    return "\n\n".join("\n".join(lines) for lines in boards)
+
+
+def _board(board: Board, by: Metric) -> list[str]:
+    """Two tables, since one would be twice as wide as a terminal."""
+    _, *others = cells.metrics_of(board)
+    main = [metric for metric in others if metric.name in cells.MAIN]
+    rest = [metric for metric in others if metric.name not in cells.MAIN]
+
+    def figure(row: Row, metric: Metric) -> str:
+        text = cells.figure(row, metric, " ± " if metric is by else None)
+        return text + cells.rests_on(row, metric, board)
+
+    first = [["#", "", "name", cells.head(by), "95% interval", *map(cells.head, main), "tips"]]
+    second = [["#", "", "name", *map(cells.head, rest), *cells.COSTS, "trained on"]]
     for row in board.rows:
-        record = row.run.record
-        name = row.run.name if uses[row.run.name] == 1 else row.run.folder.name
-        table.append(
-            [
-                str(row.rank),
-                name + ("*" if record.get("pretrained") is False and record.get("steps") else ""),
-                *(_figure(row, metric.name) for metric in metrics),
-                f"{row.scores.metrics[TIPS] or 0:.0f}",
-                str(record.get("steps", "-")),
-                _trained_on(row),
-            ]
-        )
-    notes = ["(n): defined on n images only. tips: the pairs of tips behind tcre."]
-    if any(row[1].endswith("*") for row in table):
-        notes[0] += " *: from random weights."
-    return [title, *columns(table, "><" + ">" * (len(metrics) + 2) + "<"), *notes]
-
-
-def _figure(row: Row, metric: str) -> str:
-    scores = row.scores
-    if metric in scores.failures:
-        return "failed"
-    text = number(scores.metrics[metric], scores.records[metric].unit)
-    images = sum(value is not None for value in scores.values[metric])
-    return f"{text} ({images})" if 0 < images < len(scores.names) else text
-
-
-def _trained_on(row: Row) -> str:
-    names = [
-        each["name"] + (" (generated)" if each["generated"] and each["name"] != "generated" else "")
-        for each in row.run.record.get("data", [])
+        start = [str(row.rank), cells.marks(row, by), row.label]
+        ranking = figure(row, by), cells.interval(row, by)
+        first.append([*start, *ranking, *(figure(row, m) for m in main), cells.tips(row)])
+        costs = (cells.cost(read(row)) for read in cells.COSTS.values())
+        second.append([*start, *(figure(row, m) for m in rest), *costs, cells.trained_on(row)])
+    return [
+        printable(cells.title(board, by)),
+        *columns(first, "><<".ljust(len(first[0]), ">")),
+        "",
+        *columns(second, "><<".ljust(len(second[0]) - 1, ">") + "<"),
+        *cells.notes(board, by),
     ]
-    return " + ".join(names) or "outside"
+
+
+def _weights(board: Board) -> list[str]:
+    table = [["name", *cells.WEIGHT_HEADS]]
+    table += [[r.label, *own] for r, own in zip(board.rows, cells.weight_cells(board), strict=True)]
+    lines = columns(table, "<".ljust(len(table[0]), ">"))
+    return [
+        printable(cells.subject(board)),
+        *lines,
+        *cells.WEIGHT_NOTE.replace(". ", ".\n").split("\n"),
+    ]

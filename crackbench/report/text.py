@@ -22,3 +22,9 @@ def columns(table: Sequence[Sequence[str]], sides: str) -> list[str]:
 def printable(text: str) -> str:
     """Return text with its control characters spelt out, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def spreadsheet_text(text: str) -> str:
+    """Return text that a spreadsheet will not run as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

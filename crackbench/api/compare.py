@@ -1,0 +1,45 @@
+"""``crackbench compare``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crackbench.api.leaderboard import check_split, shown_metrics
+from crackbench.plugins.registry import pick, registry
+from crackbench.progress import log
+from crackbench.ranking.comparison import Comparison, compare_runs, find_seeds
+from crackbench.runs.store import RunStore
+
+
+def compare(
+    a: str | Path,
+    b: str | Path,
+    *,
+    runs: str | Path = "runs",
+    by: str = "crack_error",
+    split: str = "test",
+    metrics: Sequence[str] = (),
+) -> Comparison:
+    """Say what differs in two models' settings, which is better, and on which images.
+
+    Args:
+        a: A run's folder, or a name, which stands for all seeds of its newest model.
+        b: The same for the other model.
+        runs: The folder of runs.
+        by: The metric that decides.
+        split: ``test`` or ``val``.
+        metrics: More to show.
+    """
+    check_split(split)
+    store, deciding = RunStore(runs), pick(registry().metrics, by, "metric")
+    sides = find_seeds(store, a), find_seeds(store, b)
+    result = compare_runs(*sides, split, deciding, shown_metrics(metrics))
+    entries = (e for c in result.contests for row in c.board.rows for e in row.entries)
+    for failure in dict.fromkeys(f for entry in entries for f in entry.scores.failures.values()):
+        log.warning(failure)
+    if not result.contests:
+        other = "val" if split == "test" else "test"
+        log.warning(
+            f"{a} and {b} have no {split} scores on the same labels. Score both on one set with "
+            f"`crackbench evaluate`, or try --split {other}."
+        )
+    return result

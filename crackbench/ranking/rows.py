@@ -1,0 +1,215 @@
+"""A row of the leaderboard: the seeds of one model, scored against one set of labels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, stdev
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crackbench.metrics.metric import Metric
+from crackbench.ranking.entries import stored_scores
+from crackbench.ranking.scores import Scores
+from crackbench.ranking.seeds import Making
+from crackbench.ranking.significance import ALPHA, Estimate, Resampler
+from crackbench.runs.evaluation import Evaluation, ScoredImage
+from crackbench.runs.labels import LabelStore
+from crackbench.runs.record import Run
+
+SPARSE = 0.8
+"""A figure that is defined on less than this share of the images is marked."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run's scores against one set of labels."""
+
+    run: Run
+    making: Making
+    evaluation: Evaluation
+    scores: Scores
+
+    @property
+    def labels(self) -> LabelStore:
+        """Where its labels are kept."""
+        return LabelStore(self.run.folder.resolve().parent)
+
+    @cached_property
+    def order(self) -> list[int]:
+        """Its images' places, in an order that all runs on these labels share.
+
+        Labels pair the images, since two runs may know one image by different names.
+        """
+        keys = [(image.label, image.has_width, image.name) for image in self.evaluation.images]
+        return sorted(range(len(keys)), key=keys.__getitem__)
+
+    @cached_property
+    def images(self) -> list[ScoredImage]:
+        """Its images in that order."""
+        return [self.evaluation.images[place] for place in self.order]
+
+    def column(self, metric: str) -> list[float | None]:
+        """Return a metric's figure on each image, in that order."""
+        column = self.scores.column(metric)
+        return [column[place] for place in self.order]
+
+
+def read_entries(run: Run, split: str, metrics: Sequence[Metric]) -> list[Entry]:
+    """Return a run's entries on a split. A damaged run raises one of ``DAMAGE``."""
+    making, labels = Making.of(run), LabelStore(run.folder.resolve().parent)
+    evaluations = run.evaluations(split)
+    if not (evaluations or any(run.folder.glob("evaluations/[!.]*"))):
+        raise ValueError("it holds no scores")
+    for evaluation in evaluations:
+        texts = (text for i in evaluation.images for text in (i.name, i.source, i.label))
+        if not (evaluation.images and all(isinstance(t, str) for t in (evaluation.data, *texts))):
+            raise TypeError(f"{evaluation.folder.name} does not list its images")
+        _ = evaluation.fingerprint  # raises here, where the damage can be named
+    return [Entry(run, making, each, stored_scores(each, labels, metrics)) for each in evaluations]
+
+
+class Photos:
+    """The source photos behind one set of labels."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        # A run whose files were renamed has lost the link between tiles: trust the fewest photos.
+        self.images = min((e.images for e in entries), key=lambda own: len({i.source for i in own}))
+        sources = np.array([image.source for image in self.images], dtype=object)
+        names, self._photo = np.unique(sources, return_inverse=True)
+        self.count = len(names)
+        self.resampler = Resampler(self.count)
+
+    def of(self, entry: Entry) -> NDArray[np.intp]:
+        """Return the photo of each of an entry's images, in the order of its values."""
+        photo = np.empty_like(self._photo)
+        photo[entry.order] = self._photo
+        return photo
+
+
+class Row:
+    """The runs of one model that differ in their seed alone.
+
+    Attributes:
+        entries: By seed.
+        run: The first seed's run.
+        making: How that run was made.
+        name: The model's name.
+        label: The name, or more where another row of the board has the same.
+        metrics: Each metric's mean over the seeds; ``None`` if it is undefined for any.
+        deviations: Their sample standard deviations; ``None`` with one seed.
+        rank: From 1. Equal figures share a rank.
+        p: Of the test against the leader, corrected; ``None`` for the leader or without a test.
+    """
+
+    def __init__(self, entries: Sequence[Entry], photos: Photos) -> None:
+        self.entries, self._photos = list(entries), photos
+        self.run, self.making = entries[0].run, entries[0].making
+        self.name = self.label = self.making.name
+        self.records = entries[0].scores.records
+        self.metrics = {name: mean_of(self._figures(name)) for name in self.records}
+        self.deviations = {
+            name: stdev(self._figures(name)) if value is not None and entries[1:] else None
+            for name, value in self.metrics.items()
+        }
+        self.rank = 0
+        self.p: float | None = None
+        self._estimates: dict[str, Estimate] = {}
+
+    def _figures(self, metric: str) -> list[Any]:
+        return [entry.scores.metrics[metric] for entry in self.entries]
+
+    @property
+    def tied_with_leader(self) -> bool | None:
+        """Whether it cannot be told from the leader; ``None`` where there was no test."""
+        return None if self.p is None else self.p >= ALPHA
+
+    @property
+    def steps(self) -> int | None:
+        """The training steps, as a mean where a length in minutes made them differ."""
+        steps = mean_of([entry.making.steps for entry in self.entries])
+        return None if steps is None else round(steps)
+
+    @property
+    def megapixels_per_second(self) -> float | None:
+        """The mean prediction speed of the seeds that ran on the first one's device."""
+        alike = (e.making for e in self.entries if e.making.device == self.making.device)
+        return mean_of([m.megapixels_per_second for m in alike if m.megapixels_per_second])
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """On how many images each metric is defined, for the seed with the fewest."""
+        return {
+            name: min(
+                sum(value is not None for value in entry.scores.values.get(name, ()))
+                for entry in self.entries
+            )
+            for name in self.records
+        }
+
+    def is_sparse(self, metric: str) -> bool:
+        """Return whether a metric is undefined on many of the images."""
+        return self.counts[metric] < SPARSE * len(self._photos.images)
+
+    def has_failed(self, metric: str) -> bool:
+        """Return whether a metric's own code failed on any seed."""
+        return any(metric in entry.scores.failures for entry in self.entries)
+
+    def column(self, metric: str) -> list[float | None]:
+        """Return each image's mean over the seeds that define it, in the board's order."""
+        columns = zip(*(entry.column(metric) for entry in self.entries), strict=True)
+        return [mean_of([value for value in seeds if value is not None]) for seeds in columns]
+
+    def estimate(self, metric: str) -> Estimate | None:
+        """Return a metric's figure with its resamples, if it is defined."""
+        if self.metrics[metric] is not None and metric not in self._estimates:
+            self._estimates[metric] = self._photos.resampler.estimate(
+                self.records[metric],
+                self._figures(metric),
+                [entry.scores.values[metric] for entry in self.entries],
+                [self._photos.of(entry) for entry in self.entries],
+            )
+        return self._estimates.get(metric)
+
+    def interval(self, metric: str) -> tuple[float, float] | None:
+        """Return the 95% interval of a metric that can rank."""
+        if self.records[metric].higher_is_better is None:
+            return None
+        estimate = self.estimate(metric)
+        return estimate.interval() if estimate else None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the row as ``leaderboard --json`` prints it."""
+        making = self.making
+        return {
+            "rank": self.rank,
+            "name": self.name,
+            "label": self.label,
+            "run": self.run.folder.name,
+            "runs": [entry.run.folder.name for entry in self.entries],
+            "seed": making.seed,
+            "seeds": [entry.making.seed for entry in self.entries],
+            "trained_on": [name for name, _ in making.trained_on],
+            "trained_on_generated": any(generated for _, generated in making.trained_on),
+            "pretrained": making.pretrained,
+            "steps": self.steps,
+            "parameters": making.parameters,
+            "flops": making.flops,
+            "megapixels_per_second": self.megapixels_per_second,
+            "device": making.device,
+            "p": self.p,
+            "tied_with_leader": self.tied_with_leader,
+            "metrics": self.metrics,
+            "deviations": self.deviations,
+            "per_seed": {name: self._figures(name) for name in self.records},
+            "counts": self.counts,
+            "sparse": [name for name in self.records if self.is_sparse(name)],
+            "intervals": {name: list(self.interval(name) or ()) or None for name in self.records},
+        }
+
+
+def mean_of(values: Sequence[float | None]) -> float | None:
+    """Return the mean, or ``None`` if any value is: a seed that found nothing must not drop out."""
+    known = [value for value in values if value is not None]
+    return fmean(known) if known and len(known) == len(values) else None

@@ -1,0 +1,137 @@
+"""Whether two models differ by more than the choice of photos and of seeds explains.
+
+The photos' share of the noise comes from a bootstrap in which all runs see the same resamples,
+so that a photo which is hard for both models cancels. The seeds' share comes from the spread of
+their figures. Three seeds are too few to bootstrap, which would understate that spread by a
+third, so it enters through Student's t.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+from crackbench.arrays import Floats
+from crackbench.metrics.metric import Metric, Value
+from crackbench.ranking.bootstrap import RESAMPLES, TAIL, _Statistic, _weights
+from crackbench.ranking.values import Column, MetricError
+
+ALPHA = 2 * TAIL
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A model's figure, and what it would be with other photos.
+
+    Attributes:
+        seeds: Each seed's figure.
+        draws: The seeds' mean on each resample of the photos; NaN where it is undefined.
+        photos: On how many source photos the figure rests.
+    """
+
+    seeds: Floats
+    draws: Floats
+    photos: int
+
+    @property
+    def value(self) -> float:
+        """The mean over the seeds."""
+        return float(self.seeds.mean())
+
+    @property
+    def seed_variance(self) -> float:
+        """The variance that the choice of seeds gives the mean. One seed shows none."""
+        return float(self.seeds.var(ddof=1)) / len(self.seeds) if len(self.seeds) > 1 else 0.0
+
+    def interval(self) -> tuple[float, float] | None:
+        """Return the photos' 95% percentile interval, widened in quadrature by the seeds'."""
+        drawn = np.sort(self.draws[np.isfinite(self.draws)])
+        if self.photos < 2 or not len(drawn):
+            return None
+        cut, value = int(TAIL * len(drawn)), self.value
+        seeds = _reach(self.seed_variance, max(len(self.seeds) - 1, 1))
+        below, above = (math.hypot(end - value, seeds) for end in (drawn[cut], drawn[-1 - cut]))
+        return value - below, value + above
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One model's figure less another's, with its 95% interval and its two-sided p."""
+
+    value: float
+    low: float
+    high: float
+    p: float
+
+
+class Resampler:
+    """Resamples of a board's source photos, the same for each of its runs."""
+
+    def __init__(self, photos: int) -> None:
+        self._blocks = list(_weights(photos))
+
+    def estimate(
+        self,
+        metric: Metric,
+        figures: Sequence[float],
+        values: Sequence[Sequence[Value]],
+        photos: Sequence[NDArray[np.intp]],
+    ) -> Estimate:
+        """Return an estimate from each seed's figure, per-image values and images' photos."""
+        statistics = [
+            _Statistic(metric, Column(column), photo)
+            for column, photo in zip(values, photos, strict=True)
+        ]
+        return Estimate(
+            np.array(figures),
+            np.mean([self._draw(statistic) for statistic in statistics], axis=0),
+            min(int(np.count_nonzero(statistic.images)) for statistic in statistics),
+        )
+
+    def _draw(self, statistic: _Statistic) -> Floats:
+        draws = np.full(RESAMPLES, np.nan)
+        defined = np.concatenate([block @ statistic.images > 0 for block in self._blocks])
+        try:
+            draws[defined] = np.concatenate([statistic.resample(block) for block in self._blocks])
+        except MetricError:  # a reduction that works on the set can fail on a resample of it
+            return np.full(RESAMPLES, np.nan)
+        return draws
+
+
+def difference(one: Estimate, other: Estimate) -> Difference | None:
+    """Return a paired Welch test, or ``None`` where there are too few photos for one."""
+    photos = min(one.photos, other.photos)
+    draws = one.draws - other.draws
+    if photos < 2 or len(draws := draws[np.isfinite(draws)]) < 2:
+        return None
+    equal = math.isclose(one.value, other.value, rel_tol=1e-12)
+    value = 0.0 if equal else one.value - other.value
+    parts = [
+        (float(draws.var()) * photos / (photos - 1), photos - 1),
+        *((each.seed_variance, len(each.seeds) - 1) for each in (one, other)),
+    ]
+    variance = sum(part for part, _ in parts)
+    if not variance:
+        return Difference(value, value, value, float(equal))
+    freedom = 1 / sum((part / variance) ** 2 / degrees for part, degrees in parts if part)
+    reach = _reach(variance, freedom)
+    p = 2 * float(stdtr(freedom, -abs(value) / math.sqrt(variance)))
+    return Difference(value, value - reach, value + reach, p)
+
+
+def against_leader(estimates: Sequence[Estimate]) -> list[float | None]:
+    """Return the corrected p of each estimate against the first, which is the best.
+
+    The leader was picked on these same images, so every pair on the board was in effect tried.
+    Bonferroni's correction therefore counts all pairs, not only those with the leader.
+    """
+    pairs = math.comb(len(estimates), 2)
+    tests = (difference(each, estimates[0]) for each in estimates[1:])
+    return [None, *(test and min(1.0, test.p * pairs) for test in tests)][: len(estimates)]
+
+
+def _reach(variance: float, freedom: float) -> float:
+    return float(stdtrit(freedom, 1 - TAIL)) * math.sqrt(variance)
