@@ -59,6 +59,8 @@ def _check_parameters(augmentation: Augmentation, parameters: object) -> None:
 
 
 def _checked(result: Any, original: Photo) -> tuple[Photo, Mask]:
+    if not (isinstance(result, tuple | list) and len(result) == 2):
+        raise TypeError("it must return a photo and a mask")
     photo, mask = map(np.asarray, result)
     if photo.shape != original.shape or photo.dtype != np.uint8:
         raise TypeError(f"its photo is {photo.dtype} {photo.shape}, not uint8 {original.shape}")

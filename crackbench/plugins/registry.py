@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from functools import cache, cached_property
 from importlib.metadata import entry_points
-from typing import TypeVar
+from inspect import isroutine
 
 import pluggy
 
@@ -14,13 +15,12 @@ from crackbench.augment.augmentation import Augmentation
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.metrics.metric import Metric
 from crackbench.plugins import builtin, hooks
+from crackbench.plugins.checks import NAME as NAME
+from crackbench.plugins.checks import Record, check_records
 from crackbench.plugins.model import Model
 from crackbench.progress import log
 
-Record = TypeVar("Record", Metric, Augmentation, Model)
-
 HOOKS = [name for name in vars(hooks) if name.startswith("crackbench_")]
-NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")  # names become file names and parts of dotted keys
 
 
 class Registry:
@@ -44,7 +44,8 @@ class Registry:
         for entry in sorted(entry_points(group="crackbench"), key=lambda entry: entry.value):
             package = entry.dist.name if entry.dist else entry.name
             try:
-                plugin = entry.load()
+                with redirect_stdout(sys.stderr):  # a stray print would spoil --json
+                    plugin = entry.load()
             except (Exception, SystemExit) as error:
                 self._leave_out(package, f"importing {entry.value} raised {describe(error)}")
             else:
@@ -52,18 +53,9 @@ class Registry:
 
     def register(self, plugin: object, package: str) -> None:
         """Add a module of hooks, before any record has been asked for."""
-        for name in dir(plugin):
-            marked = self._manager.parse_hookimpl_opts(plugin, name) is not None
-            if marked and name not in HOOKS:
-                raise CrackbenchError(
-                    f"The plugin {package} implements {name}, which is not a hook. "
-                    + did_you_mean(name, HOOKS)
-                )
-            if name in HOOKS and not marked:
-                raise CrackbenchError(
-                    f"The plugin {package} defines {name}, but it would never be called. "
-                    "Decorate it with @crackbench.hookimpl."
-                )
+        if not [name for name in dir(plugin) if self._is_hook(plugin, name, package)]:
+            self._leave_out(package, "its entry point must name a module with a hook in it")
+            return
         if self._manager.is_registered(plugin):
             return
         key = f"{package}:{len(self._packages)}"
@@ -100,6 +92,26 @@ class Registry:
             return [metric for metric in self.metrics.values() if metric.default]
         return [pick(self.metrics, name, "metric") for name in dict.fromkeys(names)]
 
+    def _is_hook(self, plugin: object, name: str, package: str) -> bool:
+        """Return whether an attribute is a hook, and refuse one that only looks like it."""
+        options = self._manager.parse_hookimpl_opts(plugin, name)
+        if options is None and not (
+            name.startswith("crackbench_") and isroutine(getattr(plugin, name))
+        ):
+            return False
+        hook = (options and options.get("specname")) or name
+        if hook not in HOOKS:
+            raise CrackbenchError(
+                f"The plugin {package} implements {hook}, which is not a hook. "
+                + did_you_mean(hook, HOOKS)
+            )
+        if options is None:
+            raise CrackbenchError(
+                f"The plugin {package} defines {name}, but it would never be called. "
+                "Decorate it with @crackbench.hookimpl."
+            )
+        return True
+
     def _collect(self, hook: str, kind: type[Record]) -> dict[str, Record]:
         records: dict[str, Record] = {}
         origins: dict[str, str] = {}
@@ -107,7 +119,8 @@ class Registry:
         for implementation in getattr(self._manager.hook, hook).get_hookimpls():
             package = self._packages[implementation.plugin_name]
             try:
-                offered = _checked(implementation.function(), kind)
+                with redirect_stdout(sys.stderr):
+                    offered = check_records(implementation.function(), kind)
             except (Exception, SystemExit) as error:
                 self._leave_out(package, f"its {hook} failed with {describe(error)}")
                 continue
@@ -122,19 +135,10 @@ class Registry:
         return records
 
     def _leave_out(self, package: str, cause: str) -> None:
+        cause = cause.removesuffix(".")
         problem = f"The plugin {package} is left out: {cause}. Mend it, or: pip uninstall {package}"
         self.problems.append(problem)
         log.warning(problem)
-
-
-def _checked(offered: object, kind: type[Record]) -> list[Record]:
-    records = list(offered) if isinstance(offered, Iterable) else None
-    if records is None or not all(isinstance(record, kind) for record in records):
-        raise TypeError(f"it must return a list of crackbench.{kind.__name__}")
-    for record in records:
-        if not NAME.fullmatch(record.name) or record.name == "name":
-            raise ValueError(f"{record.name!r} cannot be a name; use letters, digits and _")
-    return records
 
 
 def pick(records: dict[str, Record], name: str, kind: str) -> Record:

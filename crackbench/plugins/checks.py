@@ -1,0 +1,54 @@
+"""Whether a hook's result can be used, asked before any training depends on it."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from reprlib import repr as brief
+from typing import Any, TypeVar
+
+from crackbench.augment.augmentation import Augmentation
+from crackbench.metrics.metric import Metric
+from crackbench.plugins.model import Model
+
+Record = TypeVar("Record", Metric, Augmentation, Model)
+Rule = tuple[str, Callable[[Any], object]]
+
+NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")  # names become file names and parts of dotted keys
+# The first is a key beside the per-image values; --metric takes the others for groups.
+RESERVED = ("name", "all", "default")
+
+_FUNCTION: Rule = ("a function", callable)
+_REDUCTION: Rule = ("a function or None", lambda v: v is None or callable(v))
+_LINE: Rule = ("one line of text", lambda v: isinstance(v, str) and v.isprintable())
+_FIELDS: dict[str, Rule] = {
+    "name": (
+        f"letters, digits and _, and none of {', '.join(RESERVED)}",
+        lambda v: isinstance(v, str) and NAME.fullmatch(v) and v not in RESERVED,
+    ),
+    "description": _LINE,
+    "unit": _LINE,
+    "measure": _FUNCTION,
+    "apply": _FUNCTION,
+    "reduce": _REDUCTION,
+    "pool": _REDUCTION,
+    "higher_is_better": ("True, False or None", lambda v: v is None or isinstance(v, bool)),
+    "version": ("a whole number", lambda v: type(v) is int),
+    "config": ("a file that exists", lambda v: isinstance(v, str | Path) and Path(v).is_file()),
+    "modules": (
+        "a tuple of modules' names",
+        lambda v: isinstance(v, tuple | list) and all(isinstance(name, str) for name in v),
+    ),
+}
+
+
+def check_records(offered: object, kind: type[Record]) -> list[Record]:
+    """Return what a hook gave as a list, or raise an error that says what is wrong with it."""
+    records = list(offered) if isinstance(offered, Iterable) else None
+    if records is None or not all(isinstance(record, kind) for record in records):
+        raise TypeError(f"it must return a list of crackbench.{kind.__name__}")
+    for record in records:
+        for field, (wanted, holds) in _FIELDS.items():
+            if hasattr(record, field) and not holds(value := getattr(record, field)):
+                shown = value if isinstance(value, Path) else brief(value)
+                raise ValueError(f"{record.name!r} has {field}={shown}, which must be {wanted}")
+    return records
