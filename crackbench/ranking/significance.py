@@ -20,6 +20,8 @@ from crackbench.ranking.bootstrap import RESAMPLES, TAIL, _Statistic, _weights
 from crackbench.ranking.values import Column, MetricError
 
 ALPHA = 2 * TAIL
+FREEDOM_WITH_TWO_SEEDS = 4
+"""Two seeds often agree by chance, and Welch's formula then trusts them too far."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ def difference(one: Estimate, other: Estimate) -> Difference | None:
     if not variance:
         return Difference(value, value, value, float(equal))
     freedom = 1 / sum((part / variance) ** 2 / degrees for part, degrees in parts if part)
+    if 2 in (len(one.seeds), len(other.seeds)):
+        freedom = min(freedom, FREEDOM_WITH_TWO_SEEDS)
     reach = _reach(variance, freedom)
     p = 2 * float(stdtr(freedom, -abs(value) / math.sqrt(variance)))
     return Difference(value, value - reach, value + reach, p)
@@ -130,7 +134,8 @@ def against_leader(estimates: Sequence[Estimate]) -> list[float | None]:
     """
     pairs = math.comb(len(estimates), 2)
     tests = (difference(each, estimates[0]) for each in estimates[1:])
-    return [None, *(test and min(1.0, test.p * pairs) for test in tests)][: len(estimates)]
+    corrected = (min(1.0, test.p * pairs) if test else None for test in tests)
+    return [None, *corrected] if estimates else []
 
 
 def _reach(variance: float, freedom: float) -> float:

@@ -31,12 +31,17 @@ COSTS: dict[str, Callable[[Row], float | None]] = {
 def subject(board: Board) -> str:
     """Return what a board's labels are."""
     generated = " (generated data)" if board.generated else ""
+    return f"{board.data}{generated}, {extent(board)}"
+
+
+def extent(board: Board) -> str:
+    """Return a board's split and size."""
     photos = f" from {count(board.sources, 'photo')}" if board.sources < board.images else ""
-    return f"{board.data}{generated}, {board.split} set, {count(board.images, 'image')}{photos}"
+    return f"{board.split} set, {count(board.images, 'image')}{photos}"
 
 
 def title(board: Board, by: Metric) -> str:
-    """Return that, and what ranks."""
+    """Return what a board is of, and what ranks it."""
     return f"{subject(board)}, by {by.name} ({direction(by)})"
 
 
@@ -45,9 +50,11 @@ def direction(metric: Metric) -> str:
     return f"{'higher' if metric.higher_is_better else 'lower'} is better"
 
 
-def metrics_of(board: Board) -> list[Metric]:
+def metrics_of(board: Board, *, brief: bool = False) -> list[Metric]:
     """Return the metrics that get a column, the one that ranks first."""
-    return [metric for metric in board.rows[0].records.values() if metric.name != TIPS]
+    by, *others = board.rows[0].records.values()
+    left_out = (TIPS, *LESSER) if brief else (TIPS,)
+    return [by, *(metric for metric in others if metric.name not in left_out)]
 
 
 def head(metric: Metric) -> str:
@@ -55,14 +62,21 @@ def head(metric: Metric) -> str:
     return f"{metric.name} {metric.unit}".strip()
 
 
-def figure(row: Row, metric: Metric, plus_minus: str | None = " ± ") -> str:
-    """Return a row's mean, and its deviation over the seeds unless ``plus_minus`` is ``None``."""
-    if row.has_failed(metric.name):
-        return "failed"
-    text, deviation = number(row.metrics[metric.name], metric.unit), row.deviations[metric.name]
-    if deviation is None or plus_minus is None:
-        return text
-    return text + plus_minus + number(deviation, metric.unit)
+def mean(row: Row, metric: Metric) -> str:
+    """Return a row's mean over its seeds."""
+    failed = row.has_failed(metric.name)
+    return "failed" if failed else number(row.metrics[metric.name], metric.unit)
+
+
+def deviation(row: Row, metric: Metric) -> str:
+    """Return the standard deviation over its seeds, if it has several."""
+    value = row.deviations[metric.name]
+    return "" if value is None else f" ± {number(value, metric.unit)}"
+
+
+def figure(row: Row, metric: Metric) -> str:
+    """Return both."""
+    return mean(row, metric) + deviation(row, metric)
 
 
 def rests_on(row: Row, metric: Metric, board: Board) -> str:
@@ -128,9 +142,9 @@ def verdict(board: Board, by: Metric) -> str:
         return f"{by.name} rests on too few source photos to test the order."
     test = "paired test at 5%, corrected for all pairs"
     if tied := sum(bool(row.tied_with_leader) for row in tested):
-        text = f"{count(tied, 'row')} marked {TIED} cannot be told from the leader ({test})."
+        text = f"{count(tied, 'row')} (marked {TIED}) cannot be told from the leader: {test}."
     else:
-        text = f"The leader is ahead of every tested row by more than the noise ({test})."
+        text = f"The leader is ahead of every tested row by more than the noise: {test}."
     if untested := len(others) - len(tested):
         text += f" {count(untested, 'row')} had too few figures to test."
     return text

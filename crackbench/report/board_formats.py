@@ -116,7 +116,7 @@ def _printed(
         rows = zip(board.rows, cells.weight_cells(board), strict=True)
         table = [["name", *cells.WEIGHT_HEADS], *([row.label, *own] for row, own in rows)]
         return cells.subject(board), table, "l".ljust(len(table[0]), "r"), [cells.WEIGHT_NOTE]
-    metrics = [m for m in cells.metrics_of(board) if costs or m is by or m.name not in cells.LESSER]
+    metrics = cells.metrics_of(board, brief=not costs)
     facts = cells.COSTS if costs else {"seeds": cells.COSTS["seeds"]}
     table = [["#", "name", *map(cells.head, metrics), "tips", *facts]]
     for row in board.rows:

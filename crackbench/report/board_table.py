@@ -23,7 +23,7 @@ def _board(board: Board, by: Metric) -> list[str]:
     rest = [metric for metric in others if metric.name not in cells.MAIN]
 
     def figure(row: Row, metric: Metric) -> str:
-        text = cells.figure(row, metric, " ± " if metric is by else None)
+        text = cells.figure(row, metric) if metric is by else cells.mean(row, metric)
         return text + cells.rests_on(row, metric, board)
 
     first = [["#", "", "name", cells.head(by), "95% interval", *map(cells.head, main), "tips"]]
