@@ -19,14 +19,14 @@ RESERVED = ("name", "all", "default")
 
 _FUNCTION: Rule = ("a function", callable)
 _REDUCTION: Rule = ("a function or None", lambda v: v is None or callable(v))
-_LINE: Rule = ("one line of text", lambda v: isinstance(v, str) and v.isprintable())
+_TEXT: Rule = ("text", lambda v: isinstance(v, str))
 _FIELDS: dict[str, Rule] = {
     "name": (
         f"letters, digits and _, and none of {', '.join(RESERVED)}",
         lambda v: isinstance(v, str) and NAME.fullmatch(v) and v not in RESERVED,
     ),
-    "description": _LINE,
-    "unit": _LINE,
+    "description": _TEXT,
+    "unit": _TEXT,
     "measure": _FUNCTION,
     "apply": _FUNCTION,
     "reduce": _REDUCTION,

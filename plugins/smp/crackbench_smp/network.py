@@ -1,5 +1,6 @@
 """Any segmentation_models.pytorch network with a timm encoder, as a part of a config."""
 
+import re
 from typing import Any
 
 import segmentation_models_pytorch as smp
@@ -62,7 +63,7 @@ def _safetensors_file(name: str, local: str | None) -> str:
         with safe_open(file, "pt"):
             return file
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        cause = re.split(r"\.\s|\n", str(error).strip())[0] or type(error).__name__
         raise crackbench.CrackbenchError(
             f"The ImageNet weights of {name} could not be loaded from "
             f"{local or 'huggingface.co'} ({cause}).\n"
