@@ -42,7 +42,7 @@ MODELS = (
     *("mobile_d_v5", "unet", "deeplabv3plus_r18", "segformer_b0"),
     *("bisenetv2", "pidnet_s", "lraspp_mobilenetv3"),
 )
-WARM_UP = 3
+WARM_UP = 5
 
 
 class Stopwatch(Hook):
@@ -159,7 +159,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("models", nargs="*", default=MODELS)
-    parser.add_argument("--steps", type=int, default=13)
+    parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--accuracy", action="store_true", help="also compare crack_error")
     arguments = parser.parse_args()

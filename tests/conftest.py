@@ -14,3 +14,11 @@ def real_data():
         return path
 
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_set(tmp_path_factory):
+    """Twenty generated photos of 96 px, split 7:2:1. Tests must leave them as they are."""
+    from training_jobs import make_data
+
+    return make_data(tmp_path_factory.mktemp("data") / "walls")

@@ -49,6 +49,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except CrackbenchError as error:
             raise click.ClickException(str(error)) from error
+        except ImportError as error:
+            if not any(library in str(error) for library in ("libGL", "libglib", "libgthread")):
+                raise
+            raise click.ClickException(
+                f"OpenCV needs a system library ({error}).\n"
+                "On Debian or Ubuntu: apt-get install libgl1 libglib2.0-0"
+            ) from error
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -89,6 +89,12 @@ def _build(model: Settings) -> Segmentor:
 
 
 def _initialise(segmentor: Segmentor, model: Settings, config: Path) -> None:
+    keys, taken = _pretrained_keys(model, "model"), []
+
+    def note(layer: Segmentor, offered: dict[str, Any], prefix: str, *_: Any) -> None:
+        taken.append(any(prefix + name in offered for name, _ in layer.named_parameters("", False)))
+
+    hooks = [layer.register_load_state_dict_pre_hook(note) for layer in segmentor.modules()]
     try:
         # mmengine would fall back to unpickling whatever a checkpoint holds.
         with (
@@ -96,13 +102,17 @@ def _initialise(segmentor: Segmentor, model: Settings, config: Path) -> None:
             DefaultScope.overwrite_default_scope("mmseg"),
         ):
             segmentor.init_weights()
+        if keys and not any(taken):  # mmengine only logs this, and keeps the random weights
+            raise ValueError("none of its tensors is named as a layer of the model is")
     except Exception as error:
-        places = [f"--set {key}=None" for key in _pretrained_keys(model, "model")]
+        places = [f"--set {key}=None" for key in keys]
         raise CrackbenchError(
             f"The starting weights of {config} could not be loaded ({describe(error)}).\n"
             "Name a local file of plain tensors, or use a TimmBackbone. "
             f"To start from random weights, say so: {' '.join(places)}"
         ) from error
+    for hook in hooks:
+        hook.remove()
 
 
 def _pretrained_keys(node: Settings, prefix: str) -> list[str]:

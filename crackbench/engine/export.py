@@ -13,23 +13,43 @@ from crackbench.arrays import Photo
 from crackbench.engine.building import Segmentor
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.predictor import Predictor, Scorer
+from crackbench.engine.traceable import make_traceable
 from crackbench.errors import CrackbenchError, describe
 from crackbench.inference.exported import METADATA_KEY, ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Tiling
+from crackbench.progress import log
 from crackbench.runs.files import replacing
 
 TOLERANCE = 2e-3  # of a score: half a grey level
+TRACED_SIDE = 128
+FIXED_SIDE = 512
 
 
 def export_onnx(
     segmentor: Segmentor, tiling: Tiling, post_processing: PostProcessing, path: Path
 ) -> None:
-    """Write the file, if it agrees with the model at a size other than the traced one."""
+    """Write the file, if it agrees with the model at a size other than the traced one.
+
+    A network whose code fixes the traced size in the graph is exported for tiles of one size.
+    """
     segmentor = copy.deepcopy(segmentor).cpu().eval()
+    try:
+        _export(segmentor, tiling, post_processing, path)
+    except CrackbenchError:
+        if tiling.multiple == tiling.size:
+            raise
+        _export(segmentor, Tiling.fixed(FIXED_SIDE), post_processing, path)
+        log.info(f"The exported model takes tiles of {FIXED_SIDE} px only")
+
+
+def _export(
+    segmentor: Segmentor, tiling: Tiling, post_processing: PostProcessing, path: Path
+) -> None:
     settings = {"tiling": asdict(tiling), "post_processing": asdict(post_processing)}
     try:
-        graph = _trace(segmentor, max(128, tiling.multiple), json.dumps(settings))
+        side = tiling.size if tiling.multiple == tiling.size else TRACED_SIDE
+        graph = _trace(segmentor, side, json.dumps(settings))
     except Exception as error:
         raise CrackbenchError(f"The model could not be exported: {describe(error)}.") from error
     with replacing(path) as draft:
@@ -49,9 +69,10 @@ def _trace(segmentor: Segmentor, side: int, settings: str) -> bytes:
     import onnx
 
     sides = {0: "batch", 1: "height", 2: "width"}
-    traced = io.BytesIO()
+    traced, scorer = io.BytesIO(), Scorer(copy.deepcopy(segmentor))
+    make_traceable(scorer)
     torch.onnx.export(
-        Scorer(segmentor).eval(),
+        scorer.eval(),
         (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
         traced,  # type: ignore[arg-type]
         input_names=["photo"],

@@ -1,6 +1,7 @@
 """Keeps the training libraries' output off the screen. It imports none of them."""
 
 import io
+import logging
 import os
 import warnings
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ class _Sink(io.TextIOBase):
 
 
 _SINK = _Sink()
+_TO_SINK = logging.StreamHandler(_SINK)
 
 
 @contextmanager
@@ -38,6 +40,7 @@ def quietly(log_file: Path | None = None) -> Iterator[None]:
         )
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    logging.getLogger("timm").addHandler(_TO_SINK)
     outer = _SINK.target
     with (
         Path(log_file or os.devnull).open("a", encoding="utf-8", buffering=1) as file,

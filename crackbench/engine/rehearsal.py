@@ -82,9 +82,7 @@ def fit_tiling(segmentor: Segmentor, crop_size: int, hardware: Hardware) -> Tili
     with suppress(Exception):
         Predictor(segmentor, hardware)(np.zeros((3 * STRIDE, 5 * STRIDE, 3), np.uint8))
         return Tiling()
-    return Tiling(
-        size=crop_size, overlap=max(STRIDE, crop_size // 4 // STRIDE * STRIDE), multiple=crop_size
-    )
+    return Tiling.fixed(crop_size)
 
 
 def free_bytes(hardware: Hardware) -> int:

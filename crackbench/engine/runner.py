@@ -10,9 +10,8 @@ from mmengine.hooks import Hook
 from mmengine.logging import MMLogger
 from mmengine.runner import Runner
 from torch import nn
-from torch.utils.data import DataLoader
 
-from crackbench.engine.batches import Batch
+from crackbench.engine.batches import Loader
 from crackbench.engine.optimiser import MixedPrecisionWrapper
 
 
@@ -23,7 +22,7 @@ class PreparedRunner(Runner):  # type: ignore[misc]
         self,
         model: nn.Module,
         optimiser: MixedPrecisionWrapper,
-        loader: DataLoader[Batch],
+        loader: Loader,
         steps: range,
         hooks: Sequence[Hook | dict[str, Any]],
         scratch: Path,

@@ -30,6 +30,11 @@ class Tiling:
     overlap: int = 128
     multiple: int = STRIDE
 
+    @classmethod
+    def fixed(cls, side: int) -> "Tiling":
+        """Return the tiling for a network that takes squares of one size only."""
+        return cls(side, max(STRIDE, side // 4 // STRIDE * STRIDE), side)
+
     def predict(self, network: Network, photo: Photo) -> ScoreMap:
         """Return a score for each pixel of the photo."""
         height, width = photo.shape[:2]

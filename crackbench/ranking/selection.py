@@ -10,6 +10,7 @@ from crackbench.geometry import CrackMask
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.metric import Metric
 from crackbench.parallel import map_in_order
+from crackbench.plugins.registry import registry
 from crackbench.ranking.cases import Case, make_pair
 from crackbench.ranking.scoring import Measured, Tally, measure_pair
 from crackbench.ranking.values import MetricError
@@ -31,6 +32,12 @@ FULL: Search = (
 )
 QUICK: Search = (("threshold", (0.15, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97, 0.99)),)
 """Enough to compare checkpoints, in one pass over the images."""
+
+LEEWAY = 10
+"""The points of ``crack_error`` that another metric may give up. ECWI, left to itself, would
+choose a threshold that keeps one well-measured fragment and misses the rest."""
+
+Figures = dict[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -75,32 +82,36 @@ def choose(
     check_can_choose(metric)
     held = {name: value for name, value in (fixed or {}).items() if value is not None}
     best = PostProcessing(**held)
-    figures: dict[PostProcessing, float | None] = {}
+    guard = registry().metrics["crack_error"]
+    judges = [metric] if metric.name == guard.name else [metric, guard]
+    figures: dict[PostProcessing, Figures] = {}
     for setting, values in search:
         changes: list[dict[str, Any]] = [{setting: v} for v in values if setting not in held]
         candidates = list(dict.fromkeys([best, *(replace(best, **change) for change in changes)]))
         if untried := [candidate for candidate in candidates if candidate not in figures]:
-            figures.update(zip(untried, _judge(cases, metric, untried), strict=True))
-        best = min(candidates, key=lambda candidate: badness(metric, figures[candidate]))
-    return Choice(best, figures[best])
+            figures.update(zip(untried, _judge(cases, judges, untried), strict=True))
+        errors = {each: badness(guard, figures[each][guard.name]) for each in candidates}
+        sound = [each for each in candidates if errors[each] <= min(errors.values()) + LEEWAY]
+        best = min(sound, key=lambda each: badness(metric, figures[each][metric.name]))
+    return Choice(best, figures[best][metric.name])
 
 
 def _judge(
-    cases: Sequence[Case], metric: Metric, candidates: Sequence[PostProcessing]
-) -> list[float | None]:
+    cases: Sequence[Case], metrics: Sequence[Metric], candidates: Sequence[PostProcessing]
+) -> list[Figures]:
     def measure(case: Case) -> list[Measured]:
         prediction, label = case.read_prediction(), CrackMask(case.read_label())
         return [
-            measure_pair(make_pair(case, prediction, label, candidate), [metric])
+            measure_pair(make_pair(case, prediction, label, candidate), metrics)
             for candidate in candidates
         ]
 
-    tallies = [Tally([metric]) for _ in candidates]
+    tallies = [Tally(metrics) for _ in candidates]
     for measured in map_in_order(measure, cases):
         for tally, result in zip(tallies, measured, strict=True):
             tally.add(result)
     results = [tally.scores() for tally in tallies]
     for scores in results:
-        if scores.failures:
-            raise MetricError(scores.failures[metric.name])
-    return [scores.metrics[metric.name] for scores in results]
+        for failure in scores.failures.values():
+            raise MetricError(failure)
+    return [scores.metrics for scores in results]

@@ -1,5 +1,6 @@
 """The folder of runs. Work is done apart, under a lock, and renamed into place when whole."""
 
+import os
 import re
 import secrets
 import shutil
@@ -43,7 +44,7 @@ class RunStore:
     def find(self, which: Path | str) -> Run:
         """Return a run by its folder or its folder's name, or the newest of a name."""
         for folder in (Path(which), self.root / which):
-            if (folder / RECORD).exists():
+            if os.path.isfile(folder / RECORD):  # noqa: PTH113  (a name may be no valid path)
                 return Run.read(folder)
         newest = {run.name: run for run in self.read_all()[0]}
         if str(which) not in newest:

@@ -1,12 +1,15 @@
 """A config file, its bases and the command line, resolved into one set of settings."""
 
+import ast
 import json
 import os
 import re
+import tokenize
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from unittest.mock import patch
 
 from mmengine.config import Config
 
@@ -61,14 +64,16 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Setti
 
 def _written_once(name: str, path: Path) -> bool:
     """Whether a name stands once in a file, unlike a variable on the way to a setting."""
-    return len(re.findall(rf"\b{re.escape(name)}\b", path.read_text("utf-8"))) == 1
+    return len(re.findall(rf"\b{re.escape(name)}\b", path.read_text("latin-1"))) == 1
 
 
 def _run(path: Path) -> Settings:
     # mmengine resolves a base outside the config's folder through the environment alone.
     os.environ["CRACKBENCH"] = BUNDLED.as_posix()
     try:
-        config = Config.fromfile(str(path), import_custom_modules=False, lazy_import=False)
+        ast.parse(path.read_bytes(), path.name)  # mmengine would name a temporary copy
+        with patch("mmengine.config.config.open", _open_as_python_does, create=True):
+            config = Config.fromfile(str(path), import_custom_modules=False, lazy_import=False)
         settings: Settings = json.loads(json.dumps(config.to_dict(), default=_unstorable))
     except (Exception, SystemExit) as error:
         raise CrackbenchError(
@@ -77,6 +82,11 @@ def _run(path: Path) -> Settings:
             '_base_ = ["{{$CRACKBENCH:}}/zoo/mobile_d_v5.py"].'
         ) from error
     return settings
+
+
+def _open_as_python_does(file: str, mode: str = "r", encoding: str | None = None) -> IO[Any]:
+    """Read source as Python would, where mmengine fails on a byte-order mark."""
+    return tokenize.open(file) if mode == "r" else Path(file).open(mode, encoding=encoding)
 
 
 def _unstorable(value: object) -> Any:

@@ -1,0 +1,121 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+from training_jobs import SMALL, make_data
+
+import crackbench
+from crackbench import CrackbenchError
+from crackbench.cli import main
+
+CONFIG = """
+model = dict(
+    type="EncoderDecoder",
+    backbone=dict(type="UNet", base_channels=4, num_stages=2, strides=(1, 1), enc_num_convs=(1, 1),
+        dec_num_convs=(1,), downsamples=(True,), enc_dilations=(1, 1), dec_dilations=(1,)),
+    decode_head=dict(type="FCNHead", in_channels=4, channels=4, num_convs=1, num_classes=2,
+        loss_decode=dict(type="CrossEntropyDice")),
+)
+"""
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, small_set):
+    folder = tmp_path_factory.mktemp("stored")
+    (folder / "tiny.py").write_text(CONFIG)
+    overrides = SMALL | {"optim_wrapper.optimizer.lr": 0.03}
+    options = dict(data=small_set, steps=60, overrides=overrides, device="cpu")
+    return crackbench.run(folder / "tiny.py", runs=folder / "runs", **options).runs[0]
+
+
+@pytest.fixture
+def run(original, tmp_path):
+    return shutil.copytree(original.folder.parent, tmp_path / "runs") / original.folder.name
+
+
+def read(path):
+    return np.asarray(Image.open(path))
+
+
+@pytest.mark.parametrize("exported", [True, False])
+def test_predict_gives_the_masks_that_were_scored(run, original, small_set, tmp_path, exported):
+    if not exported:
+        (run / "model.onnx").unlink()
+    result = crackbench.predict(small_set / "test_img", tmp_path / "out", model=run)
+    scored = original.evaluations("test")[0].folder / "masks"
+    assert set(result.masks) == {path.stem for path in scored.iterdir()}
+    assert any(read(path).max() == 255 for path in result.masks.values())
+    for name, path in result.masks.items():
+        assert (read(path) != read(scored / f"{name}.png")).sum() <= 2
+
+
+def test_predict_mirrors_folders_and_finishes_past_a_bad_photo(run, small_set, tmp_path):
+    photo = next((small_set / "test_img").iterdir())
+    for flight in ("north", "south"):
+        (tmp_path / "photos" / flight).mkdir(parents=True)
+        Image.open(photo).save(tmp_path / "photos" / flight / "DJI_0001.JPG", "JPEG")
+    (tmp_path / "photos" / "cut.jpg").write_bytes(photo.read_bytes()[:200])
+    out = tmp_path / "out"
+    command = ["predict", str(tmp_path / "photos"), "--out", str(out), "--model", str(run)]
+    result = CliRunner().invoke(main, command)
+    assert result.exit_code == 1 and "cut.jpg" in result.stderr
+    written = sorted(path.relative_to(out).as_posix() for path in out.rglob("*.png"))
+    assert written == ["north/DJI_0001.png", "south/DJI_0001.png"]
+    assert "would be replaced" in CliRunner().invoke(main, command).stderr
+
+
+def test_predict_never_replaces_a_photo(run, tmp_path):
+    Image.new("RGB", (40, 40), "grey").save(tmp_path / "wall.png")
+    with pytest.raises(CrackbenchError, match="would replace the photo"):
+        crackbench.predict(tmp_path / "wall.png", tmp_path, model=run, overwrite=True)
+
+
+def test_a_stored_run_is_scored_on_new_data_without_torch(run, tmp_path):
+    unseen = make_data(tmp_path / "piers", count=10, seed=3)
+    script = (
+        "import sys, crackbench; result = crackbench.evaluate(*sys.argv[1:]); "
+        "print([board.data for board in result.boards], 'torch' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, run, unseen], text=True)
+    assert printed.strip() == "['piers', 'walls'] False"
+    crackbench.evaluate(run, unseen)
+    assert len(list((run / "evaluations").iterdir())) == 3
+
+
+def test_export_mends_a_damaged_file_from_the_weights(run, tmp_path):
+    whole = (run / "model.onnx").read_bytes()
+    (run / "model.onnx").write_bytes(whole[:100])
+    with pytest.raises(CrackbenchError, match="crackbench export"):
+        crackbench.evaluate(run, tmp_path)
+    out = crackbench.export("tiny", tmp_path / "tiny.onnx", runs=run.parent)
+    assert out.read_bytes() == whole
+    with pytest.raises(CrackbenchError, match="exists"):
+        crackbench.export(run, out)
+
+
+def test_truncated_weights_get_a_message(run):
+    (run / "model.onnx").unlink()
+    (run / "weights.safetensors").write_bytes((run / "weights.safetensors").read_bytes()[:500])
+    with pytest.raises(CrackbenchError, match="not a whole run"):
+        crackbench.export(run)
+
+
+@pytest.mark.parametrize("kind", ["dotted", "file"])
+def test_a_stored_config_cannot_run_code(run, tmp_path, kind):
+    mark = tmp_path / "mark"
+    (tmp_path / "net.py").write_text(f"import os; os.mkdir({str(mark)!r})")
+    config = json.loads((run / "config.json").read_text())
+    config["model"]["backbone"] = {
+        "dotted": {"type": "os.makedirs", "name": str(mark)},
+        "file": {"type": "PlainNetwork", "source": f"{tmp_path / 'net.py'}:Net"},
+    }[kind]
+    (run / "config.json").write_text(json.dumps(config))
+    (run / "model.onnx").unlink()
+    with pytest.raises(CrackbenchError, match="rebuilt only from registered parts"):
+        crackbench.export(run)
+    assert not mark.exists()

@@ -1,0 +1,74 @@
+import json
+
+import numpy as np
+import pytest
+
+from crackbench import CrackbenchError
+from crackbench.runs.evaluation import mask_path
+from crackbench.runs.files import replacing
+from crackbench.runs.labels import mask_fingerprint
+from crackbench.runs.record import write_record
+from crackbench.runs.store import PLAN, RunStore
+
+
+def add(store, name):
+    with store.working(name) as folder:
+        write_record(folder, name, {})
+        assert folder not in store.folders()
+        return store.publish(folder)
+
+
+@pytest.mark.parametrize("name", ["../up", "_labels", ".hidden", "裂缝 v1.2", "=1+1", "x" * 300])
+def test_any_name_is_kept_and_its_run_stays_inside(name, tmp_path):
+    store = RunStore(tmp_path / "runs")
+    run = add(store, name)
+    assert store.folders() == [run.folder] and store.find(name).name == name
+
+
+def test_work_that_fails_leaves_nothing_unless_training_had_begun(tmp_path):
+    store = RunStore(tmp_path)
+    for begun in (False, True):
+        with pytest.raises(ZeroDivisionError), store.working("net") as folder:
+            if begun:
+                (folder / PLAN).write_text("{}")
+            raise ZeroDivisionError
+        assert (store.folders(), store.unfinished()) == ([], [folder] * begun)
+
+
+def test_two_commands_cannot_work_in_one_folder(tmp_path):
+    store = RunStore(tmp_path)
+    with store.working("net") as folder:
+        with pytest.raises(CrackbenchError, match="still training"), store.working("net", folder):
+            pass
+        assert folder.exists()
+
+
+def test_damaged_and_newer_runs_are_named_and_the_rest_read(tmp_path):
+    store = RunStore(tmp_path)
+    whole, cut, newer = (add(store, name) for name in ("whole", "cut", "newer"))
+    (cut.folder / "run.json").write_text('{"format": 1, "na')
+    (newer.folder / "run.json").write_text(json.dumps(newer.record | {"format": 2}))
+    runs, problems = store.read_all()
+    assert runs == [whole]
+    assert cut.folder.name in problems[0] and "Upgrade crackbench" in problems[1]
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    (tmp_path / "a.json").write_text("old")
+    with pytest.raises(OSError), replacing(tmp_path / "a.json") as draft:
+        draft.write_text("ne")
+        raise OSError
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_label_is_kept_once_and_known_by_its_pixels_and_shape(tmp_path):
+    labels, mask = RunStore(tmp_path).labels, np.eye(4, 6, dtype=bool)
+    assert labels.add(mask) == labels.add(np.asfortranarray(mask))
+    assert len(list(labels.folder.iterdir())) == 1
+    assert np.array_equal(labels.read(mask_fingerprint(mask)), mask)
+    assert mask_fingerprint(mask) != mask_fingerprint(mask.reshape(6, 4))
+
+
+def test_an_image_name_cannot_lead_out_of_a_run(tmp_path):
+    with pytest.raises(ValueError, match="out of the run"):
+        mask_path(tmp_path, "../../x")
