@@ -15,7 +15,7 @@ import numpy as np
 import crackbench
 from crackbench.report.board_table import leaderboard_text
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from simulated_boards import World
 from stored_runs import edit, set_values, store_run
 
@@ -27,6 +27,7 @@ WORLDS = (
     *(World(models=2, seed_sd=sd) for sd in (1, 3)),
     *(World(models=5, seed_sd=1, seeds=seeds) for seeds in (3, 5)),
     *(World(models=5, seed_sd=3, seeds=seeds) for seeds in (2, 3)),
+    World(models=10, seed_sd=2),
     World(models=5, seeds=1, seed_sd=0),
     World(models=5, seeds=1),
 )

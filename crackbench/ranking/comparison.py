@@ -116,7 +116,9 @@ def compare_runs(
     ours, theirs = (_entries(runs, split, metrics) for runs in (a, b))
     boards = [Board.of([ours[labels], theirs[labels]]) for labels in ours if labels in theirs]
     contests = [_contest(board, by) for board in sorted(boards, key=lambda board: board.data)]
-    changes = differing(*(read_settings(runs[0]) | _training(runs) for runs in (a, b)))
+    configs = [read_settings(runs[0]) for runs in (a, b)]
+    # Against outside predictions, every key of a config would count as a difference.
+    changes = (differing(*configs) if all(configs) else {}) | differing(_training(a), _training(b))
     return Comparison(by, list(a), list(b), changes, contests)
 
 

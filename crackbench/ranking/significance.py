@@ -2,7 +2,7 @@
 
 The photos' share of the noise comes from a bootstrap in which all runs see the same resamples,
 so that a photo which is hard for both models cancels. The seeds' share comes from the spread of
-their figures. Three seeds are too few to bootstrap, which would understate that spread by a
+their figures. Three seeds are too few to bootstrap, which would understate their variance by a
 third, so it enters through Student's t.
 """
 
@@ -20,8 +20,11 @@ from crackbench.ranking.bootstrap import RESAMPLES, TAIL, _Statistic, _weights
 from crackbench.ranking.values import Column, MetricError
 
 ALPHA = 2 * TAIL
+
+# A few seeds often agree by chance, and Welch's degrees of freedom then trust them too far:
+# simulated boards of ten equal models raised false alarms on 7% with three seeds and 16% with two.
+SEED_DOUBT = 2  # times the seeds' variance, in the degrees of freedom only
 FREEDOM_WITH_TWO_SEEDS = 4
-"""Two seeds often agree by chance, and Welch's formula then trusts them too far."""
 
 
 @dataclass(frozen=True)
@@ -111,14 +114,16 @@ def difference(one: Estimate, other: Estimate) -> Difference | None:
         return None
     equal = math.isclose(one.value, other.value, rel_tol=1e-12)
     value = 0.0 if equal else one.value - other.value
-    parts = [
-        (float(draws.var()) * photos / (photos - 1), photos - 1),
-        *((each.seed_variance, len(each.seeds) - 1) for each in (one, other)),
-    ]
-    variance = sum(part for part, _ in parts)
+    photo_variance = float(draws.var()) * photos / (photos - 1)
+    variance = photo_variance + one.seed_variance + other.seed_variance
     if not variance:
         return Difference(value, value, value, float(equal))
-    freedom = 1 / sum((part / variance) ** 2 / degrees for part, degrees in parts if part)
+    parts = [
+        (photo_variance, photos - 1),
+        *((SEED_DOUBT * each.seed_variance, len(each.seeds) - 1) for each in (one, other)),
+    ]
+    total = sum(part for part, _ in parts)
+    freedom = 1 / sum((part / total) ** 2 / degrees for part, degrees in parts if part)
     if 2 in (len(one.seeds), len(other.seeds)):
         freedom = min(freedom, FREEDOM_WITH_TWO_SEEDS)
     reach = _reach(variance, freedom)

@@ -160,6 +160,9 @@ def notes(board: Board, by: Metric) -> list[str]:
         "With one seed, a verdict is about these weights and not about the method.": (
             1 in seeds and len(rows) > 1
         ),
+        "Two seeds can show only large differences. Train three or more.": (
+            2 in seeds and TIED in signs
+        ),
         "± is the standard deviation over seeds.": max(seeds) > 1,
         f"{THIN} {by.name} is undefined on over {1 - SPARSE:.0%} of the images.": THIN in signs,
         f"{RANDOM} Trained from random weights.": RANDOM in signs,

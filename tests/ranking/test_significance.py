@@ -13,9 +13,9 @@ def estimate(seeds, photo=None):
     return Resampler(photo.max() + 1).estimate(ERROR, figures, seeds, [photo] * len(seeds))
 
 
-@pytest.mark.parametrize("seed_sd", [0.5, 2])
-def test_equal_models_are_seldom_set_apart(seed_sd):
-    assert World(seed_sd=seed_sd, tiles=2).false_alarms(250) <= 0.065
+@pytest.mark.parametrize(("models", "seeds", "seed_sd"), [(3, 3, 0.5), (3, 3, 2), (5, 2, 3)])
+def test_equal_models_are_seldom_set_apart(models, seeds, seed_sd):
+    assert World(models, seeds, seed_sd=seed_sd, tiles=2).false_alarms(250) <= 0.065
 
 
 def test_a_lead_of_three_points_is_usually_found():
