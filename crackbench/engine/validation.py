@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from crackbench.data.dataset import Sample
+from crackbench.data.files import spread
 from crackbench.engine.config import Settings
 from crackbench.inference.tiling import Network, Tiling
 from crackbench.parallel import map_in_order
@@ -33,8 +34,7 @@ class Validator:
         self.metric = registry().metrics[settings["select_by"]]
         self.samples, self.tiling = list(samples), tiling
         self._fixed = settings["post_processing"]
-        count = int(np.clip(len(samples) * CHECKPOINT_PIXELS // pixels(samples), 1, len(samples)))
-        self.few = [samples[index * len(samples) // count] for index in range(count)]
+        self.few = spread(samples, max(1, len(samples) * CHECKPOINT_PIXELS // pixels(samples)))
 
     def judge(self, network: Network, samples: Sequence[Sample] | None = None) -> Choice:
         """Return a checkpoint's figure, at the best of a few thresholds."""

@@ -20,7 +20,7 @@ TAIL = 0.025
 MOST_WEIGHTS = 1 << 20  # held at a time, however large the set
 
 
-class _Statistic:
+class Statistic:
     """One metric's values, gathered by source photo."""
 
     def __init__(self, metric: Metric, values: Column, photo: NDArray[np.intp]) -> None:
@@ -50,11 +50,11 @@ def intervals(
     names, photo = np.unique(np.array(sources, dtype=object), return_inverse=True)
     if len(names) < 2:
         return {}
-    statistics = [_Statistic(metric, values[metric.name], photo) for metric in metrics]
-    draws: dict[_Statistic, list[Floats]] = {
+    statistics = [Statistic(metric, values[metric.name], photo) for metric in metrics]
+    draws: dict[Statistic, list[Floats]] = {
         statistic: [] for statistic in statistics if np.count_nonzero(statistic.images) > 1
     }
-    for weights in _weights(len(names)):
+    for weights in photo_weights(len(names)):
         for statistic, figures in draws.items():
             # A reduction that works on the set can still be undefined on a resample of it.
             with suppress(MetricError):
@@ -68,7 +68,7 @@ def intervals(
     return found
 
 
-def _weights(photos: int) -> Iterator[Floats]:
+def photo_weights(photos: int) -> Iterator[Floats]:
     """Yield blocks of resamples, each row counting how often each photo was drawn."""
     rng = np.random.default_rng(SEED)
     block = max(1, MOST_WEIGHTS // photos)

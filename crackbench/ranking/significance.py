@@ -16,7 +16,7 @@ from scipy.special import stdtr, stdtrit
 
 from crackbench.arrays import Floats
 from crackbench.metrics.metric import Metric, Value
-from crackbench.ranking.bootstrap import RESAMPLES, TAIL, _Statistic, _weights
+from crackbench.ranking.bootstrap import RESAMPLES, TAIL, Statistic, photo_weights
 from crackbench.ranking.values import Column, MetricError
 
 ALPHA = 2 * TAIL
@@ -76,7 +76,7 @@ class Resampler:
     """Resamples of a board's source photos, the same for each of its runs."""
 
     def __init__(self, photos: int) -> None:
-        self._blocks = list(_weights(photos))
+        self._blocks = list(photo_weights(photos))
 
     def estimate(
         self,
@@ -87,7 +87,7 @@ class Resampler:
     ) -> Estimate:
         """Return an estimate from each seed's figure, per-image values and images' photos."""
         statistics = [
-            _Statistic(metric, Column(column), photo)
+            Statistic(metric, Column(column), photo)
             for column, photo in zip(values, photos, strict=True)
         ]
         return Estimate(
@@ -96,7 +96,7 @@ class Resampler:
             min(int(np.count_nonzero(statistic.images)) for statistic in statistics),
         )
 
-    def _draw(self, statistic: _Statistic) -> Floats:
+    def _draw(self, statistic: Statistic) -> Floats:
         draws = np.full(RESAMPLES, np.nan)
         defined = np.concatenate([block @ statistic.images > 0 for block in self._blocks])
         try:

@@ -22,6 +22,7 @@ from crackbench.report.errors import Spread, set_figure
 from crackbench.report.folder import replacing_report
 from crackbench.report.heat_map import heat_map_figure
 from crackbench.report.overlays import overlay_figure
+from crackbench.report.text import spreadsheet_text
 from crackbench.runs.files import write_json
 
 Readers = Sequence[Callable[[], Pair]]
@@ -75,7 +76,7 @@ def _write_tables(
         images.writerow(["image", *list(rows[0])[1:], *bands])
         for row, tables in zip(rows, map_in_order(tabulate, readers, "Tabulating"), strict=True):
             name, *values = row.values()
-            name = _as_text(name)
+            name = spreadsheet_text(name)
             images.writerow([name, *values, *error_bands(tables[0]["error_percent"]).values()])
             for writer, spread, table in zip(writers, spreads, tables, strict=True):
                 if row is rows[0]:
@@ -87,11 +88,6 @@ def _write_tables(
 
 def _open(path: Path) -> io.TextIOWrapper:
     return path.open("w", encoding="utf-8", errors="replace", newline="")
-
-
-def _as_text(name: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
 
 
 def _table_rows(name: str, table: Table) -> Iterable[Sequence[Any]]:

@@ -49,7 +49,7 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Setti
         log.warning(f"{path} sets {', '.join(unused)}, which nothing reads.")
     settings |= {key: value for key, value in own.items() if key in known}
     try:
-        settings = json.loads(json.dumps(settings, allow_nan=False))
+        json.dumps(settings, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise CrackbenchError(
             f"{path} holds a value that cannot be stored ({error}).\n"
