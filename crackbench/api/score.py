@@ -100,7 +100,9 @@ def score(
     if val_predictions is not None:
         from crackbench.ranking.selection import choose
 
-        (judge,) = wanted_metrics(choose_by)
+        judge, *others = wanted_metrics(choose_by)
+        if others:
+            raise CrackbenchError(f"--choose-by {choose_by} names several metrics. Name one.")
         validation = _validation(val_predictions, val_labels, label, cases, crack_value)
         choice = choose(validation, judge, fixed)
         post_processing = choice.post_processing
@@ -140,7 +142,7 @@ def score(
 
 
 def _path(given: Any) -> Path | None:
-    return Path(given) if isinstance(given, str | PathLike) else None
+    return Path(given).expanduser() if isinstance(given, str | PathLike) else None
 
 
 def _find_cases(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.arrays import Mask
-from crackbench.data.census import PROBES, Census
+from crackbench.data.census import FAINT, PROBES, Census
 from crackbench.data.classes import EVERY_CLASS, asked_for, fold, named_crack
 from crackbench.data.files import some
 from crackbench.data.rasters import Levels, Raster, Value
@@ -19,6 +19,7 @@ Censuses: TypeAlias = Mapping[str, Census]
 """A set's masks, by the names that messages give them."""
 
 WHITES = frozenset({1, 255, 65535})
+IGNORED = frozenset({-100, -1, 255})
 MOST_CRACK = 2 / 3  # a brighter value that covers more of a set than this is its background
 NOISE = 24  # how far compression moves a level from its class
 
@@ -73,6 +74,12 @@ def label_encoding(
         class_names: The value of each class, where a file beside the masks names them.
         strict: Whether ``crack_value`` must occur. It need not when it is meant for another set.
     """
+    faint = 0 < max((mask.span[1] for mask in masks.values()), default=0) <= FAINT
+    if faint and crack_value is None and all(mask.lossy for mask in masks.values()):
+        raise CrackbenchError(
+            f"{some(masks, 3)} hold class numbers saved as JPEG, which erases thin cracks and "
+            "invents others. Export them again as PNG, or give --crack-value 1 to use them anyway."
+        )
     if is_shaded(masks):
         return cut_shades(masks, crack_value)
     totals = value_totals(masks)
@@ -141,11 +148,13 @@ def several_classes(masks: Censuses, totals: Counter[Value]) -> CrackbenchError:
     whole = sum(totals.values())
     shares = some((f"{value} on {n / whole:.2%}" for value, n in totals.most_common()), 12)
     indices = some(f"{alias} is {value}" for alias, value in fullest.aliases.items())
-    rarest = str(totals.most_common()[-1][0]).strip("()").replace(" ", "")
+    # A third value beside 0 and 1 is mostly another framework's "ignore".
+    likeliest = 1 if set(totals) - IGNORED == {0, 1} else totals.most_common()[-1][0]
+    example = str(likeliest).strip("()").replace(" ", "")
     return CrackbenchError(
         f"{name} and the masks beside it hold {len(totals)} values ({shares} of the pixels), and "
         f"more than one could be the crack.{f' In its palette, {indices}.' if indices else ''}\n"
-        f"Name it, as in --crack-value {rarest}. Join several with +, or give {EVERY_CLASS}."
+        f"Name it, as in --crack-value {example}. Join several with +, or give {EVERY_CLASS}."
     )
 
 
@@ -184,9 +193,23 @@ def cut_shades(masks: Censuses, crack_value: str | None = None) -> Encoding:
         between = (middle + ink) // 2
         wants_ink = level(int(crack_value)) > between
         low, high = (between + 1, 255) if wants_ink else ((ground + middle) // 2 + 1, between)
+    elif erased := [
+        name for name, mask in masks.items() if _is_fainter(mask, level(ground), low - ground)
+    ]:
+        raise CrackbenchError(
+            f"{some(erased)} mark the crack more faintly than the set's soft or JPEG masks, and "
+            "would be read as empty. Save all alike, or give them as a set of their own."
+        )
     first, last = sorted((level(low), level(high)))
     description = f"edges are soft or JPEG, and a brightness of {first} to {last} is crack"
     return Encoding(description, band=(first, last), background=level(ground))
+
+
+def _is_fainter(mask: Census, ground: int, cut: int) -> bool:
+    """Return whether a crisp mask's one mark lies nearer to the ground than the cut does."""
+    if mask.lossy or len(mask.levels) != 2 or mask.counts.min() < PROBES // 8:
+        return False
+    return FAINT < int(np.abs(mask.levels.astype(int) - ground).max()) < cut
 
 
 def _ink(outward: NDArray[np.int64], ground: int) -> int:

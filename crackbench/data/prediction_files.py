@@ -21,6 +21,8 @@ from crackbench.data.words import (
 )
 from crackbench.errors import CrackbenchError
 
+BESIDE = ("derived", "label", "photo")
+
 
 @dataclass(frozen=True)
 class Pairing:
@@ -38,7 +40,7 @@ def find_pairs(
     if split not in SPLITS:
         raise CrackbenchError(f"There is no split called {split}. Choose from {some(SPLITS)}.")
     base = predictions if predictions.is_dir() else predictions.parent
-    files = walk(predictions)
+    files = walk_except(predictions, [labels] if labels else [])
     guesses = [Found(f, Place.of(f, base)) for f in files if f.suffix.lower() in MASK_SUFFIXES]
     if not guesses:
         raise CrackbenchError(
@@ -205,9 +207,17 @@ def _assign(
             candidates[owners[0]].append(guess)
         elif guess.place.split in (None, entries[0].split):
             extra.append(guess.path)
+    likeliest = [_likeliest(candidates[index], entry) for index, entry in enumerate(entries)]
+    # A copy of the label or photo that was passed over for one image is no prediction of another.
+    passed_over = {
+        _kind(guess)
+        for index, best in enumerate(likeliest)
+        for guess in candidates[index]
+        if guess.place.role in BESIDE and best[0].place.role not in BESIDE
+    }
     pairs, missing = [], []
-    for index, entry in enumerate(entries):
-        best = _likeliest(candidates[index], entry)
+    for entry, found in zip(entries, likeliest, strict=True):
+        best = [guess for guess in found if _kind(guess) not in passed_over]
         if len(best) > 1:
             rivals = some(guess.path for guess in best)
             faults.append(
@@ -231,13 +241,17 @@ def _assign(
     return pairs
 
 
+def _kind(guess: Found) -> tuple[object, ...]:
+    return guess.place.role, part_stem(guess.place.stem)[2]
+
+
 def _likeliest(guesses: list[Found], entry: Entry) -> list[Found]:
     """Pass over the photos, overlays and labels that a program saves beside its predictions."""
     if len(guesses) < 2:
         return guesses
 
     def rank(guess: Found) -> tuple[bool, float]:
-        beside = guess.place.role in ("derived", "label", "photo")
+        beside = guess.place.role in BESIDE
         return beside, distance(guess.place.folders, entry.photo.place.folders) // 1
 
     least = min(map(rank, guesses))

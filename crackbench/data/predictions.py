@@ -9,9 +9,10 @@ import numpy as np
 from crackbench.arrays import Mask, ScoreMap
 from crackbench.data.census import Census, Marks, take_census
 from crackbench.data.classes import as_text
+from crackbench.data.contents import look_of
 from crackbench.data.drawings import Drawing
 from crackbench.data.encoding import Encoding
-from crackbench.data.files import count, read_each, spread
+from crackbench.data.files import count, read_each, some, spread
 from crackbench.data.findings import Findings
 from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
 from crackbench.data.layout import Entry
@@ -22,6 +23,7 @@ from crackbench.data.rasters import Raster, read_raster
 from crackbench.data.scores import ScoreScale, prediction_encoding
 from crackbench.data.sources import source_photos
 from crackbench.data.words import set_name
+from crackbench.errors import CrackbenchError
 
 KEPT_BYTES = 32 * 2**20  # spares a second decoding of some hundreds of pairs
 MOST_PROBED = 16
@@ -162,6 +164,7 @@ def pair_predictions(
     )
     kind = "masks in which " if isinstance(encoding, Encoding) else ""
     findings.note(f"the predictions are {kind}{encoding.description}")
+    _doubt([item.prediction for item in items], encoding, findings)
     report_shapes(drawings.values(), findings)
     ready = (
         replace(item, prediction_encoding=encoding.for_mask(item.prediction.census))
@@ -170,6 +173,26 @@ def pair_predictions(
         for item in items
     )
     return PredictionSet(findings.name, pairing.split, tuple(ready))
+
+
+def _doubt(files: list[Decoded], encoding: Encoding | ScoreScale, findings: Findings) -> None:
+    """Speak up where shaded predictions give figures that say nothing of the model."""
+    paths = [file.path for file in files]
+    if isinstance(encoding, Encoding) and not encoding.band:
+        return
+    if look_of(paths) == "photo":
+        if any(file.census.coloured for file in files):
+            raise CrackbenchError(
+                f"{some(paths, 3)} are photos or overlays. Give the model's masks or grey scores."
+            )
+        findings.problem("photos", "no plain background in {prediction}", paths, "Are they photos?")
+    if isinstance(encoding, ScoreScale):
+        ends = np.array([file.census.span for file in files])
+        highest = encoding.decode(Raster(ends.astype(bool).view(np.uint8), fine=ends)).max()
+        if highest <= 0.5:
+            what = f"the highest score is only {highest:.2g} in {{prediction}}"
+            mend = f"If they are not {encoding.description}, save them as probabilities."
+            findings.problem("faint", what, paths, mend)
 
 
 def _dark_on_labels(items: list[Item]) -> bool:

@@ -20,6 +20,7 @@ Value: TypeAlias = int | tuple[int, ...]
 
 MOST_CLASSES = 64
 INK_SPREAD = 16  # a soft brush on a clear layer shifts its colour by rounding
+OVERSHOOT = 0.35  # how far bicubic or Lanczos resizing carries a score past either end
 LOSSY_FORMATS = ("JPEG", "MPO", "HEIF")
 
 
@@ -90,6 +91,8 @@ def _from_image(image: Image.Image, name: str, lossy: bool = False) -> Raster:
     if image.has_transparency_data:
         image = image if image.mode == "RGBA" else image.convert("RGBA")
         alpha = np.asarray(image.getchannel("A"))
+        if not alpha.any() and image.getcolors(1):
+            return Raster(alpha)  # a clear layer with nothing drawn, whatever colour it hides
         if alpha.min() < alpha.max():
             ink = np.asarray(image)[alpha > alpha.max() // 2][:, :3]
             if np.ptp(ink, axis=0).max() <= INK_SPREAD:
@@ -164,7 +167,8 @@ def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     whole = plane.dtype.kind != "f" or bool((plane == np.rint(plane)).all())
     if whole and low >= 0 and high <= 255:
         return Raster(plane.astype(np.uint8))
-    shares = sigmoid(plane) if low < 0 else plane.astype(np.float32) / full_scale(high)
+    logits = low < 0 if whole else are_logits(low, high)
+    shares = sigmoid(plane) if logits else (plane.astype(np.float32) / full_scale(high)).clip(0, 1)
     levels = np.rint(shares * 255).astype(np.uint8)
     if not whole or len(values := np.unique(plane)) > MOST_CLASSES:
         return Raster(levels, fine=plane)
@@ -199,10 +203,16 @@ def one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
     )
 
 
+def are_logits(lowest: float, highest: float) -> bool:
+    """Return whether scores reach further below 0 than resized probabilities do."""
+    return lowest < 0 and (highest > 1 + OVERSHOOT or -lowest > OVERSHOOT * highest)
+
+
 def full_scale(highest: float) -> float:
     """Return the number that means certainty, among scores that reach so high."""
-    # Resampling leaves probabilities a rounding error above 1.
-    return next((top for top in (1, 255, 65535) if highest <= top * 1.001), highest)
+    if highest <= 1 + OVERSHOOT:
+        return 1
+    return next((top for top in (255, 65535) if highest <= top * 1.001), highest)
 
 
 def sigmoid(logits: NDArray[Any]) -> ScoreMap:

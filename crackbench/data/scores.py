@@ -21,7 +21,7 @@ from crackbench.data.encoding import (
     level_totals,
     value_totals,
 )
-from crackbench.data.rasters import Raster, full_scale, sigmoid
+from crackbench.data.rasters import Raster, are_logits, full_scale, sigmoid
 
 PLAINLY_INVERTED = 0.95  # no model worth scoring calls this much of a set crack
 MOST_RINGING = 0.1  # the share of a JPEG mask's marks that compression leaves at mid grey
@@ -77,7 +77,7 @@ def prediction_encoding(
         low = min(mask.span[0] for mask in masks.values())
         high = max(mask.span[1] for mask in masks.values())
         exact = any(mask.fractional for mask in masks.values())
-        full = None if low < 0 else full_scale(high if exact else max(high, 255))
+        full = None if are_logits(low, high) else full_scale(high if exact else max(high, 255))
         return ScoreScale(
             full, low < high and inverted(bright / levels.sum(), high > 2 and low >= 0)
         )

@@ -76,6 +76,8 @@ def listed_splits(
     """Return each photo's split once the lists have spoken, without the photos they omit."""
     lists = _list_files(contents)
     if not lists and not contents.yolo_settings:
+        if not any(splits.values()):
+            _report_unused_lists(contents, findings)
         return dict(splits)
     photos = _Photos(splits)
     listed: dict[Found, str] = {}
@@ -103,6 +105,17 @@ def listed_splits(
     omitted = (photo.path for photo in splits if photo not in result)
     findings.problem("not_listed", "left out {photo} that no split lists", omitted)
     return result
+
+
+def _report_unused_lists(contents: Contents, findings: Findings) -> None:
+    """Warn of files such as test.csv: a set's published split must not be lost unnoticed."""
+    tables = [*contents.texts, *(file for file in contents.files if file.suffix.lower() == ".csv")]
+    findings.problem(
+        "unused_list",
+        "did not take the split from {file}",
+        (file for file in tables if split_of([file.stem])),
+        "If they list the splits, name them train.txt, val.txt and test.txt.",
+    )
 
 
 def _list_files(contents: Contents) -> list[list[tuple[str, Path]]]:

@@ -191,3 +191,9 @@ def test_published_predictions_give_their_published_figures(real_data):
     names = ["best_f1", "f1", "ods", "ois", "miou"]
     figures = crackbench.score(real_data("tut-predictions"), metrics=names).metrics
     assert [round(figures[name], 4) for name in names] == [0.839, 0.6031, 0.8204, 0.8255, 0.8479]
+
+
+def test_settings_are_chosen_by_one_metric(tmp_path):
+    predictions, labels = two_folders(tmp_path)
+    with pytest.raises(CrackbenchError, match="names several metrics"):
+        score(predictions, labels, val_predictions=predictions, choose_by="all")

@@ -284,3 +284,33 @@ def test_arrays_of_scores_become_probabilities():
 def test_what_is_not_an_image_is_refused(array, cause):
     with pytest.raises(CrackbenchError, match=cause):
         prediction_from_array(array)
+
+
+def test_a_clear_layer_with_nothing_drawn_is_empty(tmp_path):
+    encode = painted((0, 0, 0, 255), (255, 255, 255, 0))
+    write_set(tmp_path, encode=encode)
+    save(tmp_path / "masks/3.png", encode(np.zeros(SIZE, bool)))
+    areas = {sample.name: sample.crack_pixels for sample in load_set(tmp_path).samples}
+    assert (areas["3"], areas["4"]) == (0, crack(4).sum())
+
+
+def test_one_jpeg_does_not_erase_darker_masks(tmp_path):
+    write_set(tmp_path, numbers=range(9), encode=painted((128, 0, 0)))
+    write_set(tmp_path, masks="masks/{}.jpg", numbers=[9])
+    with pytest.raises(CrackbenchError, match="would be read as empty"):
+        load_set(tmp_path)
+
+
+def test_class_numbers_saved_as_jpeg_are_refused(tmp_path):
+    write_set(tmp_path, masks="masks/{}.jpg", encode=lambda mask: mask.astype(np.uint8))
+    with pytest.raises(CrackbenchError, match="class numbers saved as JPEG"):
+        load_set(tmp_path)
+    assert any(sample.crack_pixels for sample in load_set(tmp_path, 1).samples)
+
+
+@pytest.mark.parametrize("ignored", [255, -100])
+def test_an_ignore_index_is_not_offered_as_the_crack(ignored):
+    label = crack(0).astype(int)
+    label[:, 0] = ignored
+    with pytest.raises(CrackbenchError, match=r"--crack-value 1\."):
+        label_from_array(label)

@@ -240,3 +240,46 @@ def test_public_grey_predictions_give_their_published_f1(real_data):
         both += np.count_nonzero(prediction & label)
         either += np.count_nonzero(prediction) + np.count_nonzero(label)
     assert 2 * both / either == pytest.approx(0.8390, abs=5e-5)
+
+
+def test_labels_inside_the_predictions_folder_are_not_predictions(tmp_path):
+    write_set(tmp_path, None, "unet/{}.png", FEW, thick)
+    write_set(tmp_path, None, "masks/{}.png", FEW)
+    assert_thicker(pair_predictions(tmp_path, tmp_path / "masks"))
+
+
+@pytest.mark.parametrize("copy", ["{}_gt.png", "gt/{}.png", "{}_overlay.png"])
+def test_a_copy_of_the_label_does_not_stand_in_for_a_missing_prediction(tmp_path, copy):
+    predictions, labels = write_folders(tmp_path, thick)
+    write_set(predictions, None, copy, FEW)
+    assert_thicker(pair_predictions(predictions, labels))
+    (predictions / "2.png").unlink()
+    with pytest.raises(CrackbenchError, match="no prediction for 1 of 4"):
+        pair_predictions(predictions, labels)
+
+
+@pytest.mark.parametrize("least", [-1, 0])
+def test_resized_probabilities_are_not_logits_or_grey_levels(tmp_path, least):
+    def resized(mask):
+        return ndimage.shift(mask.astype(np.float32), 0.2).clip(least)
+
+    assert resized(crack(0)).max() > 1.05
+    for item in pair_predictions(*write_folders(tmp_path, resized, suffix="npy")).items:
+        assert np.array_equal(item.read_prediction() > 0.5, item.read_label())
+
+
+def test_photos_are_not_scored_as_predictions(tmp_path, caplog):
+    def tinted(mask):
+        return (photo(0, mask)[..., :1] * [1, 0.9, 0.7]).astype(np.uint8) // 4 * 2 + 60
+
+    with pytest.raises(CrackbenchError, match="photos"):
+        pair_predictions(*write_folders(tmp_path, tinted, suffix="jpg"))
+    pair_predictions(*write_folders(tmp_path, lambda m: photo(0, m)[..., 0], suffix="jpg"))
+    assert "Are they photos?" in caplog.text
+
+
+def test_scores_on_another_scale_get_a_warning(tmp_path, caplog):
+    pair_predictions(*write_folders(tmp_path, soft))
+    assert "highest score" not in caplog.text
+    pair_predictions(*write_folders(tmp_path, lambda mask: mask * np.uint8(90) + np.uint8(10)))
+    assert "highest score is only 0.39" in caplog.text
