@@ -62,6 +62,25 @@ class Counting(Net):
         return nn.functional.interpolate(self.layers(x), [int(side) // 2 for side in x.shape[2:]])
 
 
+class Pyramid(Net):
+    def forward(self, x):
+        pooled = nn.AdaptiveAvgPool2d((3, 6))(x)
+        return self.layers(x + nn.functional.interpolate(pooled, x.shape[2:], mode="bilinear"))
+
+
+class Unusual(Net):
+    def __init__(self):
+        super().__init__()
+        self.layers[0] = nn.LazyConv2d(8, 5, padding=2)
+        nn.utils.weight_norm(self.layers[4])
+
+
+class ProbabilitiesAtTheEnd(Net):
+    def forward(self, x):
+        logits = self.layers(x)
+        return logits if self.training else nn.functional.interpolate(logits.sigmoid(), 64)[:, 0]
+
+
 class Unexportable(Net):
     def forward(self, x):
         return self.layers(x + 0 * torch.special.bessel_j0(x.float()))

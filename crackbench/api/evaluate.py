@@ -4,13 +4,9 @@ from pathlib import Path
 
 from crackbench.api.leaderboard import leaderboard
 from crackbench.api.run import Paths, paths
-from crackbench.api.stored_model import open_model
+from crackbench.api.stored_model import add_tests
 from crackbench.data.load import load_data
 from crackbench.errors import CrackbenchError
-from crackbench.plugins.registry import registry
-from crackbench.progress import log
-from crackbench.ranking.cases import network_cases
-from crackbench.ranking.entries import add_evaluation
 from crackbench.ranking.leaderboard import Leaderboard
 from crackbench.runs.store import RunStore
 
@@ -36,18 +32,5 @@ def evaluate(
     if not paths(test_data):
         raise CrackbenchError("Name a set to score the run on, with --test-data.")
     stored = RunStore(runs).find(run)
-    store, model = RunStore(stored.folder.resolve().parent), open_model(stored)
-    for dataset in load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets:
-        scores = add_evaluation(
-            stored.folder,
-            store.labels,
-            network_cases(model.network, model.tiling, dataset.test),
-            model.post_processing,
-            registry().pick_metrics(),
-            data=dataset.name,
-            split="test",
-            generated=dataset.generated,
-        )
-        for failure in scores.failures.values():
-            log.warning(failure)
-    return leaderboard(store.root).holding([stored])
+    add_tests(stored, load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets)
+    return leaderboard(stored.folder.resolve().parent).holding([stored])

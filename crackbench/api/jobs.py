@@ -4,16 +4,18 @@ import hashlib
 import json
 import shutil
 import traceback
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from crackbench.api.length import Length
+from crackbench.api.stored_model import add_tests
 from crackbench.data.dataset import Data
 from crackbench.engine.checkpoint import CHECKPOINT
 from crackbench.engine.finishing import finish
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.quiet import quietly
 from crackbench.engine.training import Job, Training
+from crackbench.engine.user_code import user_code
 from crackbench.errors import CrackbenchError, describe
 from crackbench.progress import log
 from crackbench.runs.files import read_json, write_json
@@ -31,24 +33,33 @@ class Trainer:
     device: str | None
     test: bool
 
-    def start(self, job: Job) -> Run:
+    def do(self, job: Job, *, resume: bool) -> Run:
+        """Return a job's stored run."""
+        with quietly(), user_code(job.settings, job.config) as code:
+            job = replace(job, code=code)
+            return self._resume(job) if resume else self._start(job)
+
+    def _start(self, job: Job) -> Run:
         """Train from the beginning. Unfinished work of the same job is left as it is."""
         if folder := self._unfinished(job):
             log.info(f"Starting anew. With --resume, this would go on from {folder}")
         return self._train(job, None)
 
-    def resume(self, job: Job) -> Run:
+    def _resume(self, job: Job) -> Run:
         """Go on with a job, or return its run if it has finished, or else start it."""
         if folder := self._unfinished(job):
             return self._train(job, folder)
         for run in reversed(self.store.read_all()[0]):
             if run.record.get("job") == self._key(job):
                 log.info(f"{job.name} with seed {job.seed} has already finished: {run.folder}")
+                tested = {evaluation.data for evaluation in run.evaluations("test")}
+                sets = (*self.data.sets, *self.data.test_sets) if self.test else ()
+                add_tests(run, [each for each in sets if each.test and each.name not in tested])
                 return run
         for folder, plan in self._plans():
             if (plan["name"], plan["seed"]) == (job.name, job.seed):
                 raise CrackbenchError(
-                    f"{folder} was started with other data or settings, or another length "
+                    f"{folder} was started with other data, settings or code, or another length "
                     f"({plan['length']}).\nRepeat the first command with --resume added, or "
                     "leave --resume out to start anew."
                 )
@@ -61,7 +72,8 @@ class Trainer:
 
     def _recipe(self, job: Job) -> str:
         """Return a name that the seeds of one config on one training set share."""
-        return _digest(job.name, job.settings, job.code, self.data.fingerprint)
+        settings = job.settings | {"workers": None}  # they do not change the result
+        return _digest(job.name, settings, job.code, self.data.fingerprint)
 
     def _plans(self) -> list[tuple[Path, dict[str, object]]]:
         return [(folder, read_json(folder / PLAN)) for folder in self.store.unfinished()]

@@ -117,7 +117,7 @@ def run(
     stored = []
     for job in jobs:
         try:
-            stored.append(trainer.resume(job) if resume else trainer.start(job))
+            stored.append(trainer.do(job, resume=resume))
         except CrackbenchError as error:
             if len(jobs) == 1 and not failures:
                 raise

@@ -1,13 +1,18 @@
 """The model behind a stored run or an exported file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from crackbench.data.dataset import Dataset
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Network, Tiling
+from crackbench.ranking.cases import network_cases
+from crackbench.ranking.entries import add_split
+from crackbench.runs.photos import check_unseen
 from crackbench.runs.record import ONNX, Run
 from crackbench.runs.store import RunStore
 
@@ -40,6 +45,18 @@ def open_model(run: Run) -> StoredModel:
 
         hardware = Hardware.choose(None, "float32")
         return StoredModel(Predictor(rebuild_model(run).to(hardware.device), hardware), *settings)
+
+
+def add_tests(run: Run, datasets: Sequence[Dataset]) -> None:
+    """Score a run's model on the test images of some sets, and add the results to it."""
+    if not datasets:
+        return
+    model, labels = open_model(run), RunStore(run.folder.resolve().parent).labels
+    for dataset in datasets:
+        check_unseen(run.folder, dataset)
+    for dataset in datasets:
+        cases = network_cases(model.network, model.tiling, dataset.test)
+        add_split(run.folder, labels, cases, model.post_processing, dataset, "test")
 
 
 def chosen_settings(run: Run) -> tuple[Tiling, PostProcessing]:

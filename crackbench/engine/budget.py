@@ -1,11 +1,10 @@
 """Turning a time budget into a number of steps, by timing a copy of the model."""
 
-import copy
 import statistics
 import time
 
 from crackbench.engine.batches import Batches
-from crackbench.engine.building import Segmentor
+from crackbench.engine.building import Segmentor, duplicate
 from crackbench.engine.config import Settings
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.optimiser import build_optimiser
@@ -28,7 +27,7 @@ def steps_within(
 ) -> int:
     """Return the steps that fit in a time, with their validations and this timing itself."""
     start = time.perf_counter()
-    model = copy.deepcopy(segmentor).train()
+    model = duplicate(segmentor).train()
     optimiser = build_optimiser(model, settings["optim_wrapper"], hardware)
     workers = hardware.workers(settings["workers"])
     timings: list[float] = []

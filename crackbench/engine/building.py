@@ -1,12 +1,8 @@
 """A segmentor from its settings: new for training, or rebuilt from a stored run."""
 
 import copy
-import os
-from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import mmseg.models  # noqa: F401  (registers mmsegmentation's parts)
 from mmengine.config import ConfigDict
@@ -14,10 +10,14 @@ from mmengine.registry import DefaultScope
 from mmseg.registry import MODELS
 from safetensors import SafetensorError
 from safetensors.torch import load_file
+from torch import Tensor
 
+import crackbench.engine.networks  # noqa: F401  (and ours)
 from crackbench.engine.config import Settings
 from crackbench.engine.config.foreign import parts_of
-from crackbench.engine.networks.plain import make_importable
+from crackbench.engine.config.tuples import with_tuples
+from crackbench.engine.starting_weights import initialise
+from crackbench.engine.user_code import import_all
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.plugins.registry import registry
 from crackbench.runs.files import read_json
@@ -28,18 +28,13 @@ Segmentor = Any
 
 
 def build_model(settings: Settings, config: Path, *, fresh: bool = True) -> Segmentor:
-    """Build a config's model.
+    """Build a config's model, within ``user_code`` if it names any.
 
     Args:
         settings: The resolved config.
-        config: Its file, beside which ``custom_imports`` may lie.
+        config: Its file.
         fresh: Whether to give it its starting weights. A resumed run has its own.
     """
-    imports = settings["custom_imports"].get("imports", [])
-    if imports:
-        make_importable(Path.cwd())
-        make_importable(config.parent)
-    _import([imports] if isinstance(imports, str) else imports, f"{config}'s custom_imports")
     model = settings["model"] if fresh else _without_pretrained(settings["model"])
     _import_plugins_for(model)
     try:
@@ -52,7 +47,7 @@ def build_model(settings: Settings, config: Path, *, fresh: bool = True) -> Segm
             cause = f"no part is named {unknown[0]}. {did_you_mean(unknown[0], MODELS.module_dict)}"
         raise CrackbenchError(f"The model of {config} cannot be built: {cause}") from error
     if fresh:
-        _initialise(segmentor, model, config)
+        initialise(segmentor, model, config)
     return segmentor
 
 
@@ -74,7 +69,8 @@ def rebuild_model(run: Run) -> Segmentor:
             raise CrackbenchError(
                 f"{run.folder} needs {unsafe[0]}, and a stored run is rebuilt only from registered "
                 "parts, never by running code that it names.\n"
-                "Install the plugin that registers the part, or use the run's model.onnx."
+                "Install the plugin that registers the part. For code of your own, use the run's "
+                "model.onnx, or train again with --test-data."
             )
         segmentor = _build(model)
         segmentor.load_state_dict(load_file(run.folder / WEIGHTS))
@@ -85,45 +81,7 @@ def rebuild_model(run: Run) -> Segmentor:
 
 def _build(model: Settings) -> Segmentor:
     with DefaultScope.overwrite_default_scope("mmseg"):
-        return MODELS.build(ConfigDict(copy.deepcopy(model)))
-
-
-def _initialise(segmentor: Segmentor, model: Settings, config: Path) -> None:
-    keys, taken = _pretrained_keys(model, "model"), []
-
-    def note(layer: Segmentor, offered: dict[str, Any], prefix: str, *_: Any) -> None:
-        taken.append(any(prefix + name in offered for name, _ in layer.named_parameters("", False)))
-
-    hooks = [layer.register_load_state_dict_pre_hook(note) for layer in segmentor.modules()]
-    try:
-        # mmengine would fall back to unpickling whatever a checkpoint holds.
-        with (
-            patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
-            DefaultScope.overwrite_default_scope("mmseg"),
-        ):
-            segmentor.init_weights()
-        if keys and not any(taken):  # mmengine only logs this, and keeps the random weights
-            raise ValueError("none of its tensors is named as a layer of the model is")
-    except Exception as error:
-        places = [f"--set {key}=None" for key in keys]
-        raise CrackbenchError(
-            f"The starting weights of {config} could not be loaded ({describe(error)}).\n"
-            "Name a local file of plain tensors, or use a TimmBackbone. "
-            f"To start from random weights, say so: {' '.join(places)}"
-        ) from error
-    for hook in hooks:
-        hook.remove()
-
-
-def _pretrained_keys(node: Settings, prefix: str) -> list[str]:
-    keys = []
-    for key, value in node.items():
-        loads = key == "init_cfg" and any(p.get("type") == "Pretrained" for p in parts_of(value))
-        if loads or (key == "pretrained" and isinstance(value, str)):
-            keys.append(f"{prefix}.{key}")
-        elif isinstance(value, dict):
-            keys += _pretrained_keys(value, f"{prefix}.{key}")
-    return keys
+        return MODELS.build(ConfigDict(with_tuples(model)))
 
 
 def _without_pretrained(model: Settings) -> Settings:
@@ -151,19 +109,15 @@ def _import_plugins_for(model: Settings) -> None:
     for record in registry().models.values():
         if record.modules and _unregistered(model):
             try:
-                _import(record.modules, f"the plugin {registry().origin(record)}")
+                import_all(record.modules, f"the plugin {registry().origin(record)}")
             except CrackbenchError as error:
                 failure = error
     if failure and _unregistered(model):
         raise failure
 
 
-def _import(modules: Iterable[str], owner: str) -> None:
-    for module in modules:
-        try:
-            import_module(module)
-        except (Exception, SystemExit) as error:
-            raise CrackbenchError(
-                f"The module {module}, named by {owner}, cannot be imported ({describe(error)}). "
-                "Install or mend it."
-            ) from error
+def duplicate(segmentor: Segmentor) -> Segmentor:
+    """Return a deep copy, also of a model that keeps computed tensors, as ``weight_norm`` does."""
+    fields = [value for layer in segmentor.modules() for value in vars(layer).values()]
+    computed = [value for value in fields if isinstance(value, Tensor) and not value.is_leaf]
+    return copy.deepcopy(segmentor, {id(tensor): tensor.detach().clone() for tensor in computed})

@@ -1,19 +1,19 @@
 """A trained model as ONNX, with its preprocessing, tiling and post-processing."""
 
-import copy
 import io
 import json
 from dataclasses import asdict
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
 
 from crackbench.arrays import Photo
-from crackbench.engine.building import Segmentor
+from crackbench.engine.building import Segmentor, duplicate
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.predictor import Predictor, Scorer
-from crackbench.engine.traceable import make_traceable
+from crackbench.engine.traceable import traceable
 from crackbench.errors import CrackbenchError, describe
 from crackbench.inference.exported import METADATA_KEY, ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
@@ -33,7 +33,7 @@ def export_onnx(
 
     A network whose code fixes the traced size in the graph is exported for tiles of one size.
     """
-    segmentor = copy.deepcopy(segmentor).cpu().eval()
+    segmentor = duplicate(segmentor).cpu().eval()
     try:
         _export(segmentor, tiling, post_processing, path)
     except CrackbenchError:
@@ -48,8 +48,7 @@ def _export(
 ) -> None:
     settings = {"tiling": asdict(tiling), "post_processing": asdict(post_processing)}
     try:
-        side = tiling.size if tiling.multiple == tiling.size else TRACED_SIDE
-        graph = _trace(segmentor, side, json.dumps(settings))
+        graph = _trace(segmentor, tiling, json.dumps(settings))
     except Exception as error:
         raise CrackbenchError(f"The model could not be exported: {describe(error)}.") from error
     with replacing(path) as draft:
@@ -65,22 +64,25 @@ def _export(
             raise CrackbenchError(f"The exported model's scores are off by up to {difference:.2g}.")
 
 
-def _trace(segmentor: Segmentor, side: int, settings: str) -> bytes:
+def _trace(segmentor: Segmentor, tiling: Tiling, settings: str) -> bytes:
     import onnx
 
-    sides = {0: "batch", 1: "height", 2: "width"}
-    traced, scorer = io.BytesIO(), Scorer(copy.deepcopy(segmentor))
-    make_traceable(scorer)
-    torch.onnx.export(
-        scorer.eval(),
-        (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
-        traced,  # type: ignore[arg-type]
-        input_names=["photo"],
-        output_names=["scores"],
-        dynamic_axes={"photo": sides, "scores": sides},
-        opset_version=18,
-        dynamo=False,  # tracing takes a second, and follows mmsegmentation's shape arithmetic
-    )
+    fixed = tiling.multiple == tiling.size
+    side = tiling.size if fixed else TRACED_SIDE
+    free = {0: "batch"} if fixed else {0: "batch", 1: "height", 2: "width"}
+    traced, scorer = io.BytesIO(), Scorer(duplicate(segmentor)).eval()
+    # A failed export prints its whole graph from C++, past any redirection.
+    with traceable(scorer), patch.object(torch._C, "_jit_onnx_log", print, create=True):
+        torch.onnx.export(
+            scorer,
+            (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
+            traced,  # type: ignore[arg-type]
+            input_names=["photo"],
+            output_names=["scores"],
+            dynamic_axes={"photo": free, "scores": free},
+            opset_version=18,
+            dynamo=False,  # tracing takes a second, and follows mmsegmentation's shape arithmetic
+        )
     graph = onnx.load_from_string(traced.getvalue())
     onnx.helper.set_model_props(graph, {METADATA_KEY: settings})
     return bytes(graph.SerializeToString())

@@ -13,12 +13,12 @@ from crackbench.engine.hardware import Hardware
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.training import Training, library_versions
 from crackbench.errors import CrackbenchError
-from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking.cases import network_cases
-from crackbench.ranking.entries import add_evaluation
+from crackbench.ranking.entries import add_split
 from crackbench.runs.files import write_json
 from crackbench.runs.labels import LabelStore
+from crackbench.runs.photos import note_photos
 from crackbench.runs.record import CONFIG, CURVES, ONNX, WEIGHTS, write_record
 
 
@@ -42,29 +42,15 @@ def finish(
     log.info(f"Chosen on validation: step {step}, {post_processing}")
 
     shutil.rmtree(folder / "evaluations", ignore_errors=True)  # those of an interrupted finish
-    jobs = []
     for dataset in data.sets:
-        jobs.append((dataset, "val", validation[: len(dataset.val)]))
-        validation = validation[len(dataset.val) :]
+        cases, validation = validation[: len(dataset.val)], validation[len(dataset.val) :]
+        add_split(folder, labels, cases, post_processing, dataset, "val")
     for dataset in (*data.sets, *data.test_sets) if test else ():
-        jobs.append((dataset, "test", network_cases(network, validator.tiling, dataset.test)))
-    failures: dict[str, str] = {}
-    for dataset, split, cases in jobs:
-        if cases:
-            failures |= add_evaluation(
-                folder,
-                labels,
-                cases,
-                post_processing,
-                registry().pick_metrics(),
-                data=dataset.name,
-                split=split,
-                generated=dataset.generated,
-            ).failures
-    for failure in failures.values():
-        log.warning(failure)
+        if cases := network_cases(network, validator.tiling, dataset.test):
+            add_split(folder, labels, cases, post_processing, dataset, "test")
 
     write_weights(folder / WEIGHTS, snapshot(training.model.state_dict()))
+    note_photos(folder, data.train if training.learns else ())
     write_json(folder / CONFIG, job.settings)
     write_json(folder / CURVES, {"train": history.train, "val": history.val})
     try:

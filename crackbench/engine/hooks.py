@@ -73,7 +73,9 @@ class HistoryHook(Hook):  # type: ignore[misc]
         now = time.perf_counter()
         history.seconds += now - self._ticked
         self._ticked = now
-        if due or (not self._recent and now - self._saved > CHECKPOINT_SECONDS):
+        # Not between updates: the gradients gathered so far are not stored.
+        whole = wrapper.should_update() and not self._recent
+        if whole and (due or now - self._saved > CHECKPOINT_SECONDS):
             save_checkpoint(self.folder, runner.model, wrapper.optimizer, history)
             self._saved = now
 

@@ -1,6 +1,5 @@
 """Trying a model out before it trains: whether it runs, in which layout, and in how much memory."""
 
-import copy
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,10 +9,11 @@ import torch
 from torch import Tensor
 
 from crackbench.engine.batches import Batch
-from crackbench.engine.building import Segmentor
+from crackbench.engine.building import Segmentor, duplicate
 from crackbench.engine.config import Settings
 from crackbench.engine.depthwise import speed_up_depthwise
 from crackbench.engine.hardware import Hardware
+from crackbench.engine.networks.plain import PlainNetwork
 from crackbench.engine.predictor import Predictor
 from crackbench.errors import CrackbenchError, describe
 from crackbench.inference.tiling import STRIDE, Tiling
@@ -45,16 +45,20 @@ def rehearse(segmentor: Segmentor, settings: Settings, hardware: Hardware, name:
     try:
         try:
             place(segmentor, hardware)
-            held = _bytes_held(copy.deepcopy(segmentor), batch, hardware)
+            held = _bytes_held(duplicate(segmentor), batch, hardware)
         except RuntimeError:  # code that calls view() needs the usual layout
             place(segmentor, hardware, channels_last=False)
-            held = _bytes_held(copy.deepcopy(segmentor), batch, hardware)
+            held = _bytes_held(duplicate(segmentor), batch, hardware)
     except CrackbenchError:
         raise
     except Exception as error:
+        mend = "Mend the model, or try --set precision=float32."
+        if is_out_of_memory(error):
+            mend = "Even that does not fit in memory. Try a smaller crop_size or model."
+        elif count == 1:
+            mend = "Batch normalisation may need two: --set batch_size=2"
         raise CrackbenchError(
-            f"{name} fails on a batch of {count} crops of {side} px: {describe(error)}.\n"
-            "Mend the model, or try --set precision=float32 or a larger batch_size."
+            f"{name} fails on a batch of {count} at {side} px: {describe(error)}.\n{mend}"
         ) from error
     return float(HEADROOM * held / count * (settings["crop_size"] / side) ** 2)
 
@@ -74,6 +78,8 @@ def _bytes_held(segmentor: Segmentor, batch: Batch, hardware: Hardware) -> int:
         losses = segmentor(**segmentor.data_preprocessor(batch, True), mode="loss")
     if (loss := segmentor.parse_losses(losses)[0]).requires_grad:
         loss.backward()
+    if isinstance(segmentor.backbone, PlainNetwork):  # it checks its output, in this mode too
+        segmentor.eval().backbone(segmentor.data_preprocessor(batch)["inputs"])
     return sum(held.values())
 
 

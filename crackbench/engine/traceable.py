@@ -1,7 +1,11 @@
 """Stand-ins for layers whose own code would fix the input's size in a traced graph."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
+import torch
 from mmseg.models.utils import Upsample
 from torch import Tensor, nn
 from torch.nn.functional import linear
@@ -36,8 +40,23 @@ class _Attention(nn.Module):
         return mixed if own.batch_first else mixed.transpose(0, 1), None
 
 
-def make_traceable(model: nn.Module) -> None:
-    """Swap such layers in place. The export is checked against the model as it was."""
+def _adaptive_average(input: Tensor, output_size: Any) -> Tensor:
+    """Pool by two matrix products, since ONNX has no pool whose windows follow the input."""
+    bins = (output_size,) * 2 if isinstance(output_size, int) else tuple(output_size)
+    if bins == (1, 1):
+        return input.mean((-2, -1), keepdim=True)
+
+    def shares(side: int, count: int) -> Tensor:
+        pixel, cell = torch.arange(side)[:, None], torch.arange(count)
+        inside = (((pixel + 1) * count > cell * side) & (pixel * count < (cell + 1) * side)).float()
+        return inside / inside.sum(0)
+
+    return shares(input.shape[-2], bins[0]).T @ input @ shares(input.shape[-1], bins[1])
+
+
+@contextmanager
+def traceable(model: nn.Module) -> Iterator[None]:
+    """Swap such layers in a copy of a model. The export is checked against the model itself."""
     for parent in list(model.modules()):
         for name, layer in parent.named_children():
             if isinstance(layer, Upsample) and not layer.size:
@@ -48,3 +67,5 @@ def make_traceable(model: nn.Module) -> None:
                 "torch."
             ):
                 setattr(parent, name, _Attention(layer))
+    with patch.object(torch.nn.functional, "adaptive_avg_pool2d", _adaptive_average):
+        yield

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,6 @@ from crackbench.engine.budget import steps_within
 from crackbench.engine.building import build_model
 from crackbench.engine.checkpoint import CHECKPOINT, History, load_checkpoint
 from crackbench.engine.config import Settings
-from crackbench.engine.config.foreign import parts_of
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.hooks import HistoryHook, ProgressHook, ScheduleHook
 from crackbench.engine.networks.losses import EdgeWeightedCrossEntropy
@@ -50,20 +48,14 @@ class Job:
         config: The file that the settings came from.
         settings: The resolved config.
         seed: Moves the starting weights, the crops and the augmentations.
+        code: A hash of the user's files that the settings name, once they are loaded.
     """
 
     name: str
     config: Path
     settings: Settings
     seed: int
-
-    @cached_property
-    def code(self) -> list[str]:
-        """The text of each plain network's file, which the settings only name."""
-        parts = parts_of(self.settings["model"])
-        sources = [part["source"] for part in parts if part.get("type") == "PlainNetwork"]
-        files = [Path(source.rpartition(":")[0]) for source in sources]
-        return [file.read_text("latin-1") for file in files if file.is_file()]
+    code: str = ""
 
 
 class Training:

@@ -7,10 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from crackbench.data.dataset import Dataset
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.metric import Metric
 from crackbench.metrics.pair import Pair
+from crackbench.plugins.registry import registry
+from crackbench.progress import log
 from crackbench.ranking.cases import Case, LazyCase, read_pair
 from crackbench.ranking.scoring import Scores, score_pairs
 from crackbench.runs.evaluation import Evaluation, ScoredImage, drafting, mask_path
@@ -62,6 +65,30 @@ def add_evaluation(
             return stored_scores(Evaluation.read(folder), labels, metrics)
         draft.rename(folder)
     return scores
+
+
+def add_split(
+    run: Path,
+    labels: LabelStore,
+    cases: Sequence[Case],
+    post_processing: PostProcessing,
+    dataset: Dataset,
+    split: str,
+) -> None:
+    """Add a trained model's evaluation by the default metrics, warning of any that fails."""
+    metrics = registry().pick_metrics()
+    scores = add_evaluation(
+        run,
+        labels,
+        cases,
+        post_processing,
+        metrics,
+        data=dataset.name,
+        split=split,
+        generated=dataset.generated,
+    )
+    for failure in scores.failures.values():
+        log.warning(failure)
 
 
 def enter_predictions(

@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.progress import log
 from crackbench.runs.labels import LabelStore
 from crackbench.runs.record import RECORD, Run
 
@@ -46,11 +47,16 @@ class RunStore:
         for folder in (Path(which), self.root / which):
             if os.path.isfile(folder / RECORD):  # noqa: PTH113  (a name may be no valid path)
                 return Run.read(folder)
-        newest = {run.name: run for run in self.read_all()[0]}
+        runs = self.read_all()[0]
+        newest = {run.name: run for run in runs}
         if str(which) not in newest:
             mend = did_you_mean(str(which), newest) if newest else "Give its folder, or --runs."
             raise CrackbenchError(
                 f"{which} is not a run's folder, nor a run in {self.root}. {mend}"
+            )
+        if (count := sum(run.name == str(which) for run in runs)) > 1:
+            log.info(
+                f"Of {count} runs named {which}, taking the newest: {newest[str(which)].folder}"
             )
         return newest[str(which)]
 

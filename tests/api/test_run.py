@@ -39,7 +39,7 @@ def test_a_run_holds_its_record_and_nothing_unfinished(finished):
     (run,) = finished.runs
     assert {path.name for path in run.folder.iterdir()} == {
         *("run.json", "config.json", "curves.json", "train.log"),
-        *("weights.safetensors", "model.onnx", "evaluations"),
+        *("weights.safetensors", "model.onnx", "photos.json", "evaluations"),
     }
     assert (run.record["format"], run.record["steps"], run.record["seed"]) == (1, 100, 0)
     assert run.record["parameters"] == (75 + 1) * 8 + 16 + (72 + 1) * 8 + 9
@@ -137,6 +137,9 @@ def test_no_test_scores_validation_alone(small_set, tmp_path):
     outcome = train(tmp_path, small_set, test=False)
     assert outcome.runs[0].evaluations("test") == []
     assert [board["split"] for board in outcome.to_json()["boards"]] == ["val"]
+    later = train(tmp_path, small_set, resume=True)
+    assert later.runs[0].folder == outcome.runs[0].folder
+    assert [board["split"] for board in later.to_json()["boards"]] == ["test"]
 
 
 def test_a_time_becomes_a_whole_schedule(small_set, tmp_path):
@@ -184,15 +187,50 @@ def test_a_batch_that_cannot_fit_is_refused_with_a_size_that_would(small_set, tm
     assert not list((tmp_path / "runs" / "_unfinished").iterdir())
 
 
-@pytest.mark.parametrize("network", ["Viewing", "FixedSize", "Quarter", "Counting"])
+@pytest.mark.parametrize(
+    "network", ["Viewing", "FixedSize", "Quarter", "Counting", "Pyramid", "Unusual"]
+)
 def test_networks_as_people_write_them_train_and_export(network, small_set, tmp_path):
     (run,) = train(tmp_path, small_set, network).runs
     assert (run.folder / "model.onnx").exists()
     assert run.record["tiling"]["size"] == (64 if network == "FixedSize" else 1024)
 
 
-def test_a_failed_export_loses_no_training(small_set, tmp_path, caplog):
+def test_each_network_gets_its_own_neighbours_and_their_edits_count(small_set, tmp_path):
+    def network(package, size, imports):
+        (tmp_path / package).mkdir(exist_ok=True)
+        (tmp_path / package / "__init__.py").touch()
+        (tmp_path / package / "blocks.py").write_text(f"SIZE = {size}" + " " * size)
+        (tmp_path / package / "net.py").write_text(
+            f"import torch\n{imports}\ndef Net(): return torch.nn.Conv2d(3, 1, blocks.SIZE)"
+        )
+        return f"{tmp_path / package / 'net.py'}:Net"
+
+    options = dict(data=small_set, steps=1, overrides=SMALL, runs=tmp_path / "runs", test=False)
+    models = [
+        network("a", 1, "import blocks"),
+        network("b", 3, "import blocks"),
+        network("c", 5, "from . import blocks"),
+    ]
+    runs = crackbench.run(model=models, **options).runs
+    runs += crackbench.run(model=network("a", 7, "import blocks"), resume=True, **options).runs
+    assert [run.record["parameters"] for run in runs] == [3 * k * k + 1 for k in (1, 3, 5, 7)]
+
+
+def test_a_resume_is_exact_when_gradients_are_accumulated(small_set, tmp_path, monkeypatch):
+    options = dict(overrides={"optim_wrapper.accumulative_counts": 4}, steps=100, test=False)
+    (whole,) = train(tmp_path, small_set, "Stoppable", runs=tmp_path / "a", **options).runs
+    monkeypatch.setenv("STOP", "55")
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, small_set, "Stoppable", **options)
+    monkeypatch.delenv("STOP")
+    (resumed,) = train(tmp_path, small_set, "Stoppable", resume=True, **options).runs
+    assert stored(resumed, "curves.json") == stored(whole, "curves.json")
+
+
+def test_a_failed_export_loses_no_training(small_set, tmp_path, caplog, capfd):
     (run,) = train(tmp_path, small_set, "Unexportable").runs
+    assert capfd.readouterr().out == ""
     assert "stored without model.onnx" in caplog.text
     assert weights(run) and run.evaluations("test")
 
@@ -202,6 +240,7 @@ def test_a_failed_export_loses_no_training(small_set, tmp_path, caplog):
     [
         ("Nett", {}, "defines no Nett. Did you mean Net?"),
         ("Probabilities", {}, "ends in a sigmoid"),
+        ("ProbabilitiesAtTheEnd", {}, "ends in a sigmoid"),
         ("Net", {"model.backbone.classes": 5}, r"returned \(2, 5, 64, 64\)"),
         ("Net", {"model.backbone.depth": 5}, "unexpected keyword argument 'depth'"),
     ],

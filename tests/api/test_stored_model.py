@@ -87,11 +87,18 @@ def test_a_stored_run_is_scored_on_new_data_without_torch(run, tmp_path):
     assert len(list((run / "evaluations").iterdir())) == 3
 
 
-def test_export_mends_a_damaged_file_from_the_weights(run, tmp_path):
+def test_a_run_is_never_tested_on_photos_that_it_learned_from(run, small_set, tmp_path):
+    shutil.copytree(small_set / "train_img", tmp_path / "again" / "images")
+    shutil.copytree(small_set / "train_lab", tmp_path / "again" / "masks")
+    with pytest.raises(CrackbenchError, match="was trained on"):
+        crackbench.evaluate(run, tmp_path / "again")
+
+
+def test_export_mends_a_damaged_file_from_the_weights(run, small_set, tmp_path):
     whole = (run / "model.onnx").read_bytes()
     (run / "model.onnx").write_bytes(whole[:100])
     with pytest.raises(CrackbenchError, match="crackbench export"):
-        crackbench.evaluate(run, tmp_path)
+        crackbench.evaluate(run, small_set)
     out = crackbench.export("tiny", tmp_path / "tiny.onnx", runs=run.parent)
     assert out.read_bytes() == whole
     with pytest.raises(CrackbenchError, match="exists"):

@@ -63,6 +63,9 @@ def test_a_config_reads_the_same_as_windows_saves_it(tmp_path):
         (INHERIT + "batchsize = 2", "Write batch_size"),
         (INHERIT + "augmentation = dict()", "Write augmentations"),
         (INHERIT + "schedule = dict(epoch=3)", "Did you mean epochs"),
+        (INHERIT + "param_scheduler = []", "Write schedule"),
+        (INHERIT + "custom_hooks = [dict(type='EMAHook')]", "would not work"),
+        (INHERIT + "optim_wrapper = dict(paramwise_cfg=dict(custom_key={}))", "custom_keys"),
         (INHERIT + "select_by = 'ods'", "cannot choose"),
         (INHERIT + "model = dict(backbone=dict(type=int))", "cannot be stored"),
     ],
@@ -103,6 +106,11 @@ def test_set_adds_arguments_and_augmentations_and_indexes_lists():
     assert settings["optim_wrapper"]["optimizer"]["betas"] == [0.8, 0.9]
     assert settings["augmentations"]["zoom"] == {"high": 2}
     assert settings["model"]["neck"]["aspp"]["rates"] == [1, 4, 12, 18]
+
+
+def test_load_from_names_the_starting_weights(tmp_path):
+    model = written(tmp_path, INHERIT + "load_from = 'mine.pth'")["model"]
+    assert model["init_cfg"] == {"type": "Pretrained", "checkpoint": "mine.pth"}
 
 
 def test_a_stock_config_gets_two_classes_and_the_baselines_recipe():

@@ -1,6 +1,8 @@
 import copy
 import os
+from pathlib import Path
 
+import mmseg
 import numpy as np
 import pytest
 import timm
@@ -17,6 +19,7 @@ from crackbench.engine.hardware import Hardware
 from crackbench.engine.optimiser import build_optimiser
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.rehearsal import fit_tiling, rehearse
+from crackbench.engine.user_code import user_code
 from crackbench.inference.exported import ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.plugins.registry import registry
@@ -28,7 +31,8 @@ def built(name, overrides=None, fresh=False):
     config = find_config(name)[1]
     settings = read_settings(config, {"crop_size": 64, "batch_size": 2, **(overrides or {})})
     torch.manual_seed(0)
-    return build_model(settings, config, fresh=fresh), settings
+    with user_code(settings, config):
+        return build_model(settings, config, fresh=fresh), settings
 
 
 def batch():
@@ -106,9 +110,10 @@ def test_a_pickle_of_starting_weights_cannot_run_code(tmp_path):
 
 
 def test_starting_weights_that_fit_no_layer_are_refused(tmp_path):
-    torch.save({"other.weight": torch.ones(3)}, tmp_path / "start.pth")
+    names = built("unet")[0].backbone.state_dict()
+    torch.save({name: torch.ones(3) for name in names}, tmp_path / "start.pth")
     start = {"type": "Pretrained", "checkpoint": str(tmp_path / "start.pth")}
-    with pytest.raises(CrackbenchError, match="none of its tensors"):
+    with pytest.raises(CrackbenchError, match="fit only 0 of"):
         built("unet", {"model.backbone.init_cfg": start}, fresh=True)
 
 
@@ -132,13 +137,14 @@ def test_a_one_channel_head_does_not_have_a_loss_of_zero(tmp_path):
 def test_a_config_finds_its_custom_module_beside_it(tmp_path):
     (tmp_path / "my_losses.py").write_text(
         "from mmseg.models.losses import DiceLoss\nfrom mmseg.registry import MODELS\n"
-        "MODELS.register_module('MyLoss', module=type('MyLoss', (DiceLoss,), {}))"
+        "@MODELS.register_module()\nclass MyLoss(DiceLoss): pass"
     )
     (tmp_path / "mine.py").write_text(
         '_base_ = ["{{$CRACKBENCH:}}/zoo/unet.py"]\ncustom_imports = dict(imports=["my_losses"])\n'
         "model = dict(decode_head=dict(loss_decode=dict(type='MyLoss')))"
     )
-    assert type(built(tmp_path / "mine.py")[0].decode_head.loss_decode).__name__ == "MyLoss"
+    for _ in range(2):  # the second job imports and registers it anew
+        assert type(built(tmp_path / "mine.py")[0].decode_head.loss_decode).__name__ == "MyLoss"
 
 
 def test_a_misspelt_part_gets_the_nearest_name():
@@ -157,3 +163,9 @@ def test_the_faster_depthwise_gradients_equal_torchs(size, stride, rate):
         for layer in (plain, fast)
     ]
     torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
+
+
+def test_a_stock_config_that_insists_on_tuples_builds():
+    stock = Path(mmseg.__file__).parent / ".mim" / "configs" / "_base_" / "models" / "cgnet.py"
+    model = built(stock)[0]
+    assert (model.backbone.num_channels, model.decode_head.num_classes) == ((32, 64, 128), 2)

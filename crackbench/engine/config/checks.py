@@ -1,12 +1,13 @@
 """What a config's settings may be, checked before any data is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from crackbench.engine.config import Settings
+from crackbench.engine.config.foreign import parts_of
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.plugins.pipeline import Pipeline
@@ -59,16 +60,48 @@ RULES: dict[str, Rule] = {
 _DEFAULTS: dict[str, Settings] = {
     "schedule": {"shape": "cosine", "epochs": 30, "warmup": 0, "drops": 2, "drop_factor": 0.1},
     "post_processing": dict.fromkeys(field.name for field in fields(PostProcessing)),
+    "optim_wrapper": {
+        "accumulative_counts": 1,
+        **dict.fromkeys(("clip_grad", "gradient_threshold", "paramwise_cfg")),
+    },
 }
+_PARAMWISE = (
+    *("custom_keys", "bypass_duplicate", "bias_lr_mult", "bias_decay_mult", "norm_decay_mult"),
+    *("dwconv_decay_mult", "flat_decay_mult", "dcn_offset_lr_mult"),
+)
+_IDLE_HOOKS = (
+    "EMAHook",
+    "EarlyStoppingHook",
+    "CheckpointHook",
+)  # they act in mmengine's validation
+
+
+def complete_settings(settings: Settings) -> None:
+    """Spell out the optional keys of each section, so that ``--set`` finds them."""
+    if isinstance(sides := settings["crop_size"], list) and sides:
+        settings["crop_size"] = min(sides)  # mmsegmentation's configs give height and width
+    for section, defaults in _DEFAULTS.items():
+        if isinstance(settings[section], dict):
+            settings[section] = defaults | settings[section]
 
 
 def check_settings(settings: Settings, path: Path) -> None:
-    """Complete the schedule and the post-processing, and refuse what could not be trained."""
+    """Refuse what could not be trained, or would be passed over in silence."""
+    complete_settings(settings)
     try:
-        _complete(settings)
         for key, (wanted, holds) in RULES.items():
             if not holds(value := reduce(dict.get, key.split("."), settings)):  # type: ignore[arg-type]
                 raise CrackbenchError(f"{key} is {value!r}. Set it to {wanted}.")
+        for section in ("schedule", "post_processing"):
+            _check_keys(section, settings[section], _DEFAULTS[section])
+        if "constructor" not in (wrapper := settings["optim_wrapper"]):
+            _check_keys("paramwise_cfg", wrapper["paramwise_cfg"] or {}, _PARAMWISE)
+        for hook in parts_of(settings["custom_hooks"]):
+            if hook.get("type") in _IDLE_HOOKS:
+                raise CrackbenchError(
+                    f"{hook['type']} would not work, because crackbench validates and keeps "
+                    "checkpoints itself. Take it out of custom_hooks."
+                )
         PostProcessing(**{k: v for k, v in settings["post_processing"].items() if v is not None})
         check_can_choose(pick(registry().metrics, settings["select_by"], "metric"))
         Pipeline(settings["augmentations"])
@@ -76,11 +109,7 @@ def check_settings(settings: Settings, path: Path) -> None:
         raise CrackbenchError(f"{path}: {error}") from error
 
 
-def _complete(settings: Settings) -> None:
-    if isinstance(sides := settings["crop_size"], list) and sides:
-        settings["crop_size"] = min(sides)  # mmsegmentation's configs give height and width
-    for section, defaults in _DEFAULTS.items():
-        if isinstance(given := settings[section], dict):
-            for key in given.keys() - defaults.keys():
-                raise CrackbenchError(f"{section} has no {key}. {did_you_mean(key, defaults)}")
-            settings[section] = defaults | given
+def _check_keys(section: str, given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise CrackbenchError(f"{section} has no {key}. {did_you_mean(key, known)}")

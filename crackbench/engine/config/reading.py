@@ -14,17 +14,23 @@ from unittest.mock import patch
 from mmengine.config import Config
 
 from crackbench.engine.config import Settings
-from crackbench.engine.config.checks import check_settings
+from crackbench.engine.config.checks import check_settings, complete_settings
 from crackbench.engine.config.foreign import adapt_model
 from crackbench.engine.config.overrides import apply_override
+from crackbench.engine.config.tuples import note_tuples
 from crackbench.errors import CrackbenchError, describe_in
 from crackbench.plugins.builtin import BUNDLED
 from crackbench.progress import log
 
 RECIPE = BUNDLED / "configs" / "recipe.py"
 
-# What a stock config says about its own data and loop, which crackbench takes over.
-_STOCK_ONLY = ("train_dataloader", "train_cfg", "param_scheduler")
+# mmengine's settings that crackbench takes over, each with what to write in its place.
+_TAKEN_OVER = {
+    "param_scheduler": "schedule = dict(...)",
+    "train_cfg": "--steps or schedule.epochs",
+    "train_dataloader": "--data, batch_size and augmentations",
+    "resume": "--resume",
+}
 
 
 def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
@@ -35,31 +41,43 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Setti
             f"{path} defines no model. Add model = dict(...), or inherit one:\n"
             '    _base_ = ["{{$CRACKBENCH:}}/zoo/mobile_d_v5.py"]'
         )
-    settings: Settings = _run(RECIPE)
-    known = [*settings, "model"]
-    for key in own.keys() - set(known):
-        nearest = get_close_matches(key, [name for name in known if name not in own], 1, 0.8)
-        nearest += get_close_matches(key, known, 1, 0.88)
-        if nearest:
-            raise CrackbenchError(f"{path} sets {key}, which is not a setting. Write {nearest[0]}.")
-    if any(key in own for key in _STOCK_ONLY):
+    settings = _run(RECIPE)
+    if checkpoint := own.pop("load_from", None):
+        own["model"]["init_cfg"] = {"type": "Pretrained", "checkpoint": checkpoint}
+    if "train_dataloader" in own and "schedule" not in own:
         log.info(f"{path}: taking its model; the data, optimiser and schedule are crackbench's")
         own = {key: own[key] for key in ("model", "custom_imports") if key in own}
-    elif unused := [key for key in own if key not in known and _written_once(key, path)]:
-        log.warning(f"{path} sets {', '.join(unused)}, which nothing reads.")
+    known = [*settings, "model"]
+    for key in [key for key in own if key not in known]:
+        _check_unknown(key, known, path)
     settings |= {key: value for key, value in own.items() if key in known}
     try:
-        json.dumps(settings, allow_nan=False)
+        plain: Settings = json.loads(json.dumps(settings, allow_nan=False, default=os.fspath))
     except (TypeError, ValueError) as error:
         raise CrackbenchError(
             f"{path} holds a value that cannot be stored ({error}).\n"
             'Use finite numbers, text, lists and dicts, and name classes as type="Name".'
         ) from error
-    adapt_model(settings["model"])
+    adapt_model(plain["model"])
+    note_tuples(plain["model"], own["model"])
+    complete_settings(plain)
     for key, value in (overrides or {}).items():
-        apply_override(settings, key, value)
-    check_settings(settings, path)
-    return settings
+        apply_override(plain, key, value)
+        if key.startswith("model."):
+            note_tuples(plain["model"], value, key.removeprefix("model."))
+    check_settings(plain, path)
+    return plain
+
+
+def _check_unknown(name: str, known: list[str], path: Path) -> None:
+    """Refuse a misspelt setting. Other names may be variables on the way to a setting."""
+    nearest = (
+        [_TAKEN_OVER[name]] if name in _TAKEN_OVER else get_close_matches(name, known, 1, 0.85)
+    )
+    if nearest:
+        raise CrackbenchError(f"{path} sets {name}, which is not a setting. Write {nearest[0]}.")
+    if _written_once(name, path):
+        log.warning(f"{path} sets {name}, which nothing reads.")
 
 
 def _written_once(name: str, path: Path) -> bool:
@@ -74,7 +92,7 @@ def _run(path: Path) -> Settings:
         ast.parse(path.read_bytes(), path.name)  # mmengine would name a temporary copy
         with patch("mmengine.config.config.open", _open_as_python_does, create=True):
             config = Config.fromfile(str(path), import_custom_modules=False, lazy_import=False)
-        settings: Settings = json.loads(json.dumps(config.to_dict(), default=_unstorable))
+        settings: Settings = config.to_dict()
     except (Exception, SystemExit) as error:
         raise CrackbenchError(
             f"{path} is not a working config: {describe_in(error, path)}.\n"
@@ -87,8 +105,3 @@ def _run(path: Path) -> Settings:
 def _open_as_python_does(file: str, mode: str = "r", encoding: str | None = None) -> IO[Any]:
     """Read source as Python would, where mmengine fails on a byte-order mark."""
     return tokenize.open(file) if mode == "r" else Path(file).open(mode, encoding=encoding)
-
-
-def _unstorable(value: object) -> Any:
-    # NaN is refused later, and only if it is in a setting rather than in a variable on the way.
-    return str(value) if isinstance(value, Path) else float("nan")

@@ -1,15 +1,20 @@
 """A researcher's own ``nn.Module``, loaded from its file."""
 
-import sys
 from collections.abc import Mapping
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
+from crackbench.engine.user_code import load_file
 from crackbench.errors import CrackbenchError, describe_in, did_you_mean
+
+_RESHAPING = (
+    *("View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Permute", "Transpose"),
+    *("Slice", "Select", "Upsample", "ToCopy", "Clone", "Alias"),
+)
 
 
 class PlainNetwork(nn.Module):
@@ -34,6 +39,9 @@ class PlainNetwork(nn.Module):
             ) from error
         if not isinstance(self.network, nn.Module):
             raise CrackbenchError(f"{source} is not a torch.nn.Module. Name one that is.")
+        if any(map(nn.parameter.is_lazy, self.network.parameters())):
+            with torch.no_grad():  # lazy layers take their shapes from a first input
+                self.network.eval()(torch.zeros(1, 3, 256, 256))
 
     def forward(self, image: Tensor) -> tuple[Tensor]:
         """Return the network's logits, N × 1 or 2 × H × W."""
@@ -51,7 +59,7 @@ class PlainNetwork(nn.Module):
                 f"{self.source} returned {got}. Make it return logits of shape N × 1 × H × W, or "
                 "N × 2 × H × W with the crack second."
             )
-        if type(logits.grad_fn).__name__.startswith(("Sigmoid", "Softmax")):
+        if _ends_in_probabilities(logits):
             raise CrackbenchError(
                 f"{self.source} ends in a sigmoid or a softmax, which the loss would apply again. "
                 "Remove it, so that the network returns logits."
@@ -60,27 +68,21 @@ class PlainNetwork(nn.Module):
 
 
 def _load(file: Path, name: str) -> Any:
-    spec = spec_from_file_location(f"crackbench_network_{file.stem}", file)
-    if spec is None or spec.loader is None or not file.is_file():
-        raise CrackbenchError(f"{file} is not a Python file. Give one, as in --model mynet.py:Net.")
-    module = sys.modules[spec.name] = module_from_spec(spec)
-    make_importable(file.parent)
-    try:
-        spec.loader.exec_module(module)
-    except (Exception, SystemExit) as error:
-        raise CrackbenchError(
-            f"{file} could not be imported: {describe_in(error, file)}. Mend the file."
-        ) from error
+    module = load_file(file)
     if not hasattr(module, name):
-        own = [k for k, v in vars(module).items() if getattr(v, "__module__", "") == spec.name]
+        own = [
+            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+        ]
         raise CrackbenchError(f"{file} defines no {name}. {did_you_mean(name, own)}")
     return getattr(module, name)
 
 
-def make_importable(folder: Path) -> None:
-    """Let a user's file import its neighbours, as it could if it were run as a script."""
-    if (entry := str(folder.resolve())) not in sys.path:
-        sys.path.insert(0, entry)
+def _ends_in_probabilities(output: Tensor) -> bool:
+    """Follow an output back through the steps that only reshape or resize it."""
+    step = output.grad_fn
+    while step is not None and step.name().startswith(_RESHAPING):
+        step = step.next_functions[0][0]
+    return step is not None and step.name().startswith(("Sigmoid", "Softmax"))
 
 
 MODELS.register_module(module=PlainNetwork)
