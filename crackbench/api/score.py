@@ -52,8 +52,8 @@ def score(
     50
 
     Args:
-        prediction: A file or folder; or an array or tensor, a batch, or a list of them. Masks,
-            probabilities and logits are all read.
+        prediction: A file, a folder or a list of files; or an array or tensor, a batch, or a list
+            of them. Masks, probabilities and logits are all read.
         label: The same for the labels, or a whole dataset's folder. Leave it out if
             ``prediction`` is a folder of pairs.
         metrics: Names or records; ``"default"`` and ``"all"`` stand for several.
@@ -91,10 +91,12 @@ def score(
     if report is not None:
         from crackbench.report.folder import check_report_folder
 
-        inputs = map(_path, (prediction, label, val_predictions, val_labels))
+        sides = map(_paths, (prediction, label, val_predictions, val_labels))
+        inputs = [path for side in sides for path in (side if isinstance(side, list) else [side])]
         check_report_folder(Path(report), [path for path in inputs if path])
 
-    data, split, cases = _find_cases(prediction, label, split, crack_value)
+    unchosen = threshold is None and val_predictions is None
+    data, split, cases = _find_cases(prediction, label, split, crack_value, unchosen)
     details: dict[str, Any] = {"data": data, "split": split}
     validation: Sequence[Case] = ()
     if val_predictions is not None:
@@ -145,16 +147,26 @@ def _path(given: Any) -> Path | None:
     return Path(given).expanduser() if isinstance(given, str | PathLike) else None
 
 
+def _paths(given: Any) -> Path | list[Path] | None:
+    if isinstance(given, list | tuple) and all(map(_path, given)):
+        return [Path(each).expanduser() for each in given]
+    return _path(given)
+
+
 def _find_cases(
-    prediction: Any, label: Any, split: str, crack_value: str | int | None
+    prediction: Any, label: Any, split: str, crack_value: str | int | None, unchosen: bool = False
 ) -> tuple[str, str, Sequence[Case]]:
     """Return the name of the labels' set, its split, and the images."""
-    if (path := _path(prediction)) and (label is None or _path(label)):
-        found = pair_predictions(path, _path(label), split=split, crack_value=crack_value)
+    if (path := _paths(prediction)) and (label is None or _paths(label)):
+        found = pair_predictions(
+            path, _paths(label), split=split, crack_value=crack_value, default_threshold=unchosen
+        )
         return found.name, found.split, found.items
     if label is None:
         raise CrackbenchError("The prediction has no label. Call score(prediction, label).")
-    if not (cases := array_cases(prediction, label, crack_value=crack_value)):
+    if not (
+        cases := array_cases(prediction, label, crack_value=crack_value, default_threshold=unchosen)
+    ):
         raise CrackbenchError("There are no images to score. Give a prediction and its label.")
     return "arrays", split, cases
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Marks:
         flat = plane.ravel()
         # A prime stride does not keep to one column.
         ground = int(np.bincount(flat[:: 1 if flat.size < 4096 else 101]).argmax())
-        where = np.flatnonzero(flat != ground)
+        where = (flat != ground).nonzero()[0]
         return cls((plane.shape[0], plane.shape[1]), ground, where.astype(np.int32), flat[where])
 
     def plane(self) -> Levels:
@@ -81,7 +82,7 @@ def take_census(raster: Raster, marks: Marks | None = None) -> Census:
     marks = marks or Marks.of(raster.levels)
     counts = np.bincount(marks.levels, minlength=256)
     counts[marks.ground] = raster.levels.size - len(marks.levels)
-    levels = np.flatnonzero(counts)
+    levels = counts.nonzero()[0]
     blended, plateau = False, None
     # One colour round another is an outline, as in VOC; shading takes more steps.
     if len(levels) > (3 if raster.coloured else 2):
@@ -112,9 +113,17 @@ def probes(where: NDArray[np.int32], shape: tuple[int, int]) -> tuple[NDArray[An
 
 def around(plane: Levels, rows: NDArray[Any], columns: NDArray[Any], step: int) -> NDArray[Any]:
     """Return the eight levels at a distance round each point, one row a point."""
-    ys = np.minimum(np.abs(rows[:, None] + step * NEIGHBOURS[0]), plane.shape[0] - 1)
-    xs = np.minimum(np.abs(columns[:, None] + step * NEIGHBOURS[1]), plane.shape[1] - 1)
-    return np.asarray(plane[ys, xs], np.int16)
+    height, width = plane.shape
+    flat = _reach(height, step, 0)[rows] * width + _reach(width, step, 1)[columns]
+    return np.asarray(plane.take(flat), np.int16)
+
+
+@lru_cache(maxsize=16)
+def _reach(length: int, step: int, axis: int) -> NDArray[np.intp]:
+    """Return where the eight neighbours of each position along an axis lie, within the image."""
+    return np.asarray(
+        np.abs(np.arange(length)[:, None] + step * NEIGHBOURS[axis]).clip(0, length - 1)
+    )
 
 
 def _is_blended(plane: Levels, marks: Marks, distance: NDArray[np.int16]) -> bool:

@@ -4,11 +4,19 @@ import re
 from collections.abc import Collection
 from unicodedata import normalize
 
+from crackbench.data.files import some
+from crackbench.errors import CrackbenchError
+
 EVERY_CLASS = "all"
 CRACK = re.compile("crack|裂缝|裂縫|裂纹|ひび|균열|fissur|fisura|grieta|trinca|riss|трещин")
 NOT_A_CRACK = re.compile(
     r"(^|[\W_])(no|non|not|un|without)[\W_]*crack|crack[\W_]*(free|less)|[无非]裂"
     "|seal|repair|patch|gauge|ruler"
+)
+OTHER_THING = re.compile(
+    r"(?<![a-z])(rust|corro|spall|efflor|pothole|manhole|graffiti|stain|moss|veget|shadow|marking"
+    r"|rebar|leak|seep|honeycomb)|^[\W_]*(back.?ground|bg|no|none|void|ignored?|unlabell?ed|road|pavement"
+    r"|asphalt|concrete|wall|brick|(expansion.)?joint|lane|背景)s?[\W_]*$"
 )
 
 
@@ -25,6 +33,17 @@ def as_text(crack_value: object) -> str | None:
 def named_crack(names: Collection[str]) -> set[str]:
     """Return the class names that say they are a kind of crack."""
     return {n for n in names if CRACK.search(fold(n)) and not NOT_A_CRACK.search(fold(n))}
+
+
+def check_rest(where: object, crack: Collection[str], rest: Collection[str]) -> None:
+    """Refuse to make background of a class that may be a crack too, as ``alligator`` is."""
+    unsure = [n for n in rest if not (NOT_A_CRACK.search(fold(n)) or OTHER_THING.search(fold(n)))]
+    if unsure:
+        raise CrackbenchError(
+            f"{where} uses a class that may or may not be a crack: {some(sorted(unsure), 12)}.\n"
+            f"Give --crack-value {'+'.join(sorted([*crack, *unsure]))!r} to count it, or "
+            f"--crack-value {'+'.join(sorted(crack))!r} to make it background."
+        )
 
 
 def asked_for(crack_value: str, names: Collection[str]) -> set[str]:

@@ -31,6 +31,7 @@ from crackbench.errors import CrackbenchError
 PEEKS = 3
 MOST_FOLDERS_PEEKED = 100  # beyond this, folders that differ only by a number count as one
 FEW_LEVELS = 16
+CITYSCAPES_VIEW = re.compile(r"(.+_gt(?:Fine|Coarse))_(?:color|instanceIds|labelTrainIds)")
 LAST_WORD = re.compile(r"(.+)[-_. ]([^\W\d_]+)")
 
 
@@ -94,6 +95,14 @@ def look_through(root: Path, files: list[Path] | None = None) -> Contents:
 def _sort_rasters(contents: Contents, rasters: list[Found]) -> None:
     """Tell photos from masks by how a few of each kind look, and then by their names."""
     unsure: list[Found] = []
+    stems = {found.place.stem for found in rasters}
+    rasters = [
+        f
+        for f in rasters
+        if not (
+            (view := CITYSCAPES_VIEW.fullmatch(f.place.stem)) and f"{view[1]}_labelIds" in stems
+        )
+    ]
     for group in _kinds(rasters):
         role = group[0].place.role
         named_label = role not in (None, "photo")

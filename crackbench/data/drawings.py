@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from crackbench.arrays import Mask
-from crackbench.data.classes import EVERY_CLASS, asked_for, fold, named_crack
+from crackbench.data.classes import EVERY_CLASS, asked_for, check_rest, fold, named_crack
 from crackbench.data.files import reading, some
 from crackbench.data.photos import check_size, open_image, upright_size
 from crackbench.errors import CrackbenchError
@@ -139,7 +139,11 @@ def keep_cracks(
                 f"No shape has the --crack-value {crack_value}: {drawings[0].path} and the rest "
                 f"hold {listed}. Name one of those."
             )
-    crack = crack or named_crack(uses) or set(uses)
+    if not crack and (crack := named_crack(uses)):
+        rest = uses.keys() - crack
+        users = (d.path for d in drawings if any(shape.name in rest for shape in d.shapes))
+        check_rest(next(users, None), crack, rest)
+    crack = crack or set(uses)
     if len({fold(name) for name in crack}) > 1 and crack_value is None and not named_crack(crack):
         raise CrackbenchError(
             f"{drawings[0].path} and the labels beside it hold several classes, {listed}, and none "

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crackbench.arrays import Mask
 from crackbench.data.census import FAINT, PROBES, Census
-from crackbench.data.classes import EVERY_CLASS, asked_for, fold, named_crack
+from crackbench.data.classes import EVERY_CLASS, asked_for, check_rest, fold, named_crack
 from crackbench.data.files import some
 from crackbench.data.rasters import Levels, Raster, Value
 from crackbench.errors import CrackbenchError
@@ -74,8 +74,7 @@ def label_encoding(
         class_names: The value of each class, where a file beside the masks names them.
         strict: Whether ``crack_value`` must occur. It need not when it is meant for another set.
     """
-    faint = 0 < max((mask.span[1] for mask in masks.values()), default=0) <= FAINT
-    if faint and crack_value is None and all(mask.lossy for mask in masks.values()):
+    if crack_value is None and are_jpeg_numbers(masks):
         raise CrackbenchError(
             f"{some(masks, 3)} hold class numbers saved as JPEG, which erases thin cracks and "
             "invents others. Export them again as PNG, or give --crack-value 1 to use them anyway."
@@ -101,9 +100,18 @@ def label_encoding(
         merged = marks <= WHITES and all(len(mask.levels) <= 2 for mask in masks.values())
         if not crack and not merged:
             raise several_classes(masks, totals)
+        if crack:
+            rest = [name for name in class_names or () if names.get(name) in marks - crack]
+            check_rest(f"The set of {next(iter(masks))}", named_crack(names), rest)
     if crack == {background} and len(marks) == 1:
         (background,) = marks
     return classes(crack or marks, background, set(totals))
+
+
+def are_jpeg_numbers(masks: Censuses) -> bool:
+    """Return whether class numbers were saved as JPEG, whose noise is as large as they are."""
+    faint = 0 < max((mask.span[1] for mask in masks.values()), default=0) <= FAINT
+    return faint and all(mask.lossy for mask in masks.values())
 
 
 def classes(crack: Collection[Value], background: Value, values: Collection[Value]) -> Encoding:

@@ -111,9 +111,10 @@ def read_each(read: Callable[[T], R], items: Sequence[T], description: str | Non
 
     size = min(BATCH, len(items) // BATCH + 1)
     first, *rest = [items[at : at + size] for at in range(0, len(items) or 1, size)]
+    results = attempt_all(first[: size // 2])  # not timed: the first items load the decoders
     start = time.thread_time()
-    results = attempt_all(first)
-    if time.thread_time() - start < size * LEAST_THREADED_S:
+    results += attempt_all(first[size // 2 :])
+    if time.thread_time() - start < (size - size // 2) * LEAST_THREADED_S:
         done = track(map(attempt_all, rest), len(rest), description)
     else:
         done = map_in_order(attempt_all, rest, description)

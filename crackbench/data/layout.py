@@ -14,7 +14,7 @@ from crackbench.data.findings import Findings
 from crackbench.data.matching import Place, match
 from crackbench.data.rivals import choose_labels
 from crackbench.data.split_lists import listed_splits
-from crackbench.data.words import SECONDARY, is_structural
+from crackbench.data.words import SECONDARY, evaluation_split, is_structural, names_a_site, split_of
 from crackbench.errors import CrackbenchError
 
 LEAST_UNLABELLED_TAIL = 10
@@ -43,7 +43,7 @@ def pair_up(contents: Contents, findings: Findings, crack_value: str | None) -> 
         photo: photo.place.split or next(filter(None, (c.place.split for c in labels)), None)
         for photo, labels in candidates.items()
     }
-    splits = listed_splits(contents, splits, findings)
+    splits = listed_splits(contents, _in_context(splits), findings)
     candidates = {photo: candidates[photo] for photo in splits}
     _settle_unlabelled(candidates, findings)
     labels = choose_labels(candidates, findings, crack_value)
@@ -53,6 +53,19 @@ def pair_up(contents: Contents, findings: Findings, crack_value: str | None) -> 
         Entry(name, photo, labels[photo], splits[photo])
         for name, photo in zip(names, photos, strict=True)
     ]
+
+
+def _in_context(splits: dict[Found, str | None]) -> dict[Found, str | None]:
+    """Settle the folder names whose meaning depends on the folders beside them."""
+    named = set(splits.values())
+    folders = {photo.place.folders for photo in splits}
+    if named - {None} == {"test"}:
+        tests = {name for names in folders for name in names if split_of([name])}
+        sites = named == {"test"} and len(tests) > 1 and not any(map(is_structural, tests))
+        if sites or (tests and all(map(names_a_site, tests))):
+            return dict.fromkeys(splits)
+    held = {names: evaluation_split(names, named) for names in folders}
+    return {photo: split or held[photo.place.folders] for photo, split in splits.items()}
 
 
 def short_names(places: Sequence[Place]) -> list[str]:
@@ -96,7 +109,7 @@ def _candidates(contents: Contents, findings: Findings) -> dict[Found, list[Foun
         owners[index] = found
 
     candidates: dict[Found, list[Found]] = {photo: [] for photo in photos}
-    stray, faults = [], []
+    stray, faults, polygons = [], [], []
     for label, found in zip(contents.labels, owners, strict=True):
         if label.names_photo:
             named = any_path(label.names_photo)
@@ -119,10 +132,24 @@ def _candidates(contents: Contents, findings: Findings) -> dict[Found, list[Foun
             stray.append(
                 f"{label.names_photo} in {label.path}" if label.names_photo else label.path
             )
+            if label.drawing and label.drawing.format == "YOLO" and label.drawing.shapes:
+                polygons.append(label)
     fail_on(faults)
     if any(candidates.values()):
+        _check_none_renamed(polygons, [photo for photo in photos if not candidates[photo]])
         findings.problem("no_photo", "left out {label} with no photo", stray)
     return candidates
+
+
+def _check_none_renamed(stray: list[Found], bare: list[Found]) -> None:
+    """Refuse to call photos crack-free while YOLO labels beside them have no photo."""
+    splits = {label.place.split for label in stray}
+    if bare := [photo for photo in bare if photo.place.split in splits]:
+        raise CrackbenchError(
+            f"The labels {some((label.path for label in stray), 3)} fit no photo, and "
+            f"{some((photo.path for photo in bare), 3)} have no label, so they would count as "
+            "crack-free. Give each label the stem of its photo, or remove those that have none."
+        )
 
 
 def _with_photo(label: Found, photo: Path) -> Found:

@@ -34,7 +34,7 @@ def label_from_array(array: Any, crack_value: str | int | None = None) -> Mask:
 
     True and 1 are always crack, however much they cover. Anything else is read as a file is.
     """
-    pixels = _to_numpy(array, "The label")
+    pixels = to_numpy(array, "The label")
     if crack_value is None and (plain := _zeros_and_ones(pixels)) is not None:
         return plain
     raster = raster_from_array(pixels, "The label")
@@ -46,7 +46,7 @@ def label_from_array(array: Any, crack_value: str | int | None = None) -> Mask:
 
 def prediction_from_array(array: Any, crack_value: str | int | None = None) -> Mask | ScoreMap:
     """Return an array or tensor as a mask if it is one, or else as scores from 0 to 1."""
-    pixels = _to_numpy(array, "The prediction")
+    pixels = to_numpy(array, "The prediction")
     if (plain := _zeros_and_ones(pixels)) is not None:
         return plain
     if pixels.ndim == 2 and pixels.dtype.kind == "f" and 0 <= pixels.min() <= pixels.max() <= 1:
@@ -67,7 +67,8 @@ def _zeros_and_ones(pixels: NDArray[Any]) -> Mask | None:
     return ones if np.count_nonzero(ones) == np.count_nonzero(pixels != 0) else None
 
 
-def _to_numpy(array: Any, name: str) -> NDArray[Any]:
+def to_numpy(array: Any, name: str) -> NDArray[Any]:
+    """Return an array or tensor as one image."""
     if hasattr(array, "detach"):  # a tensor, perhaps on a GPU or in a type that NumPy lacks
         array = array.detach().cpu()
         array = (array.float() if array.is_floating_point() else array).numpy()

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import combinations
 from pathlib import Path
 
 from crackbench.data.files import shared_start
@@ -21,6 +22,10 @@ from crackbench.data.words import (
 
 # Digits tell images apart, even where they happen to agree; nnU-Net's _0000 does not.
 ENDING = re.compile(r"(?:\D+|_0000)$", re.IGNORECASE)
+CITYSCAPES = re.compile(r"_(leftImg8bit|gt(Fine|Coarse)_label(Train)?Ids)", re.IGNORECASE)
+MATLAB = re.compile(r"^Label_\d+_")
+GAP = re.compile(r"[-_. ]+")
+LETTER = re.compile(r"[^\W\d_]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +79,8 @@ def match(files: Sequence[Place], owners: Sequence[Place]) -> list[list[int]]:
     """Return for each file the owners that fit it best: one, unless it is stray or ambiguous.
 
     Equal stems are tried first, then stems without words such as ``_mask``, then stems without
-    the ending that a whole folder shares. Among equal stems the likest folder wins.
+    the ending that a whole folder shares. A folder in which nothing fits even so may wrap its
+    owners' names in any words that its files share. Among equal stems the likest folder wins.
     """
     found: list[list[int]] = [[] for _ in files]
     keyings: list[Callable[[Sequence[Place]], list[Hashable]]] = [_exact, _bare, _without_ending]
@@ -96,7 +102,42 @@ def match(files: Sequence[Place], owners: Sequence[Place]) -> list[list[int]]:
             if near and (alike or not found[index]):
                 found[index] = near
             exact[index] = bool(alike) or (bool(near) and keys is not _exact)
+    fitting = {file.folders for file, near in zip(files, found, strict=True) if near}
+    if lost := [index for index, file in enumerate(files) if file.folders not in fitting]:
+        for index, near in zip(lost, _unwrap([files[i] for i in lost], owners), strict=True):
+            found[index] = near
     return found
+
+
+def _unwrap(files: Sequence[Place], owners: Sequence[Place]) -> list[list[int]]:
+    """Find each owner's whole name inside names such as ``unet_wall3_epoch50``."""
+    by_key: defaultdict[Hashable, list[int]] = defaultdict(list)
+    plain = [Place(owner.folders, MATLAB.sub("", owner.stem)) for owner in owners]
+    for index, keys in enumerate(zip(_bare(plain), _without_ending(plain), strict=True)):
+        for key in set(keys) - {()}:
+            by_key[key].append(index)
+
+    def readings(file: Place) -> dict[tuple[str, str], list[int]]:
+        parts = GAP.split(MATLAB.sub("", file.stem))
+        found = {}
+        for start, stop in combinations(range(len(parts) + 1), 2):
+            before, after = "_".join(parts[:start]), "_".join(parts[stop:])
+            # A bare number beside a name makes it another image, or a tile.
+            if (before and not LETTER.search(before)) or (after and not LETTER.match(after)):
+                continue
+            if fits := by_key.get(_identity("_".join(parts[start:stop]), ())):
+                split = split_of([f"{before} {after}"])
+                place = Place((*file.folders, split), "") if split else file
+                found[before, after] = _nearest(place, fits, owners)
+        return found
+
+    options = [readings(file) for file in files]
+    uses = Counter(wrap for found in options for wrap in found)
+    least = max(min(2, len(files)), sum(map(bool, options)) / 4)
+    best = (max(f, key=lambda w: (uses[w], -len("".join(w))), default=("", "")) for f in options)
+    return [
+        f[wrap] if f and uses[wrap] >= least else [] for f, wrap in zip(options, best, strict=True)
+    ]
 
 
 def _nearest(file: Place, candidates: list[int], owners: Sequence[Place]) -> list[int]:
@@ -116,7 +157,7 @@ def _bare(places: Sequence[Place]) -> list[Hashable]:
 
 def _identity(stem: str, folders: tuple[str, ...]) -> tuple[str, ...]:
     # In 17_json/label.png it is the folder that says which image it is.
-    found = part_stem(stem)[1] or [
+    found = part_stem(CITYSCAPES.sub("", stem))[1] or [
         word for word in _setting(folders[-1:])[1] if word not in FILLERS
     ]
     return tuple(word.lstrip("0") for word in found)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from crackbench.arrays import Photo
 from crackbench.data.files import IMAGE_SUFFIXES, absolute, read_json, reading, some, walk
@@ -41,15 +41,21 @@ def _too_large(path: Path) -> CrackbenchError:
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator[Image.Image]:
-    """Open an image, or the one inside a LabelMe file, having read only its header."""
+def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    """Open an image, or the one inside a LabelMe file, having read only its header.
+
+    ``content`` is the file's bytes, where they have been read already.
+    """
     with reading(path, "an image"):
-        embedded = path.suffix.lower() == ".json"
-        source = BytesIO(b64decode(read_json(path)["imageData"])) if embedded else path
+        if path.suffix.lower() == ".json":
+            content = b64decode(read_json(path)["imageData"])
+        source = BytesIO(content) if content else path
         try:
             image = Image.open(source, formats=FORMATS)
         except Image.DecompressionBombError as error:
             raise _too_large(path) from error
+        except UnidentifiedImageError as error:
+            raise ValueError("it is of no known image format") from error
         with image:
             check_size(path, image.height, image.width)
             yield image
@@ -58,8 +64,13 @@ def open_image(path: Path) -> Iterator[Image.Image]:
 def is_turned(image: Image.Image) -> bool:
     """Return whether setting an open image upright swaps its width and height."""
     # Pillow reports a TIFF's size as it is once upright.
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
-    return image.format != "TIFF" and orientation in QUARTER_TURNS
+    return image.format != "TIFF" and orientation(image) in QUARTER_TURNS
+
+
+def orientation(image: Image.Image) -> int:
+    """Return the EXIF orientation of an open image: 1 if it is stored upright."""
+    turn: int = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return turn
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
@@ -69,7 +80,9 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 def upright(image: Image.Image) -> Image.Image:
     """Decode an open image and turn it as its EXIF says."""
-    ImageOps.exif_transpose(image, in_place=True)
+    image.load()
+    if image.info or image.format != "PNG":  # most masks have no metadata to search
+        ImageOps.exif_transpose(image, in_place=True)
     return image
 
 

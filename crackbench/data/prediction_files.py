@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crackbench.data.contents import Contents, Found, look_of, look_through
-from crackbench.data.files import MASK_SUFFIXES, fail_on, must_exist, some, walk, walk_except
+from crackbench.data.files import (
+    MASK_SUFFIXES,
+    absolute,
+    fail_on,
+    must_exist,
+    shared_start,
+    some,
+    walk,
+    walk_except,
+)
 from crackbench.data.findings import Findings
 from crackbench.data.layout import Entry, originals, pair_up, short_names
 from crackbench.data.matching import Place, distance, match
@@ -70,6 +79,40 @@ def find_pairs(
         split = named or split
         entries = _pick_split(contents, entries, guesses, split, crack_value, findings)
     return Pairing(_assign(guesses, entries, predictions, findings), split, contents.class_names)
+
+
+def listed_pairs(predictions: list[Path], labels: list[Path], split: str) -> Pairing:
+    """Pair two lists of files by name, as their order may be a glob's; or by order if none fits."""
+    if len(predictions) != len(labels) or not labels:
+        raise CrackbenchError(
+            f"The number of predictions is {len(predictions)}, and that of labels {len(labels)}. "
+            "Give one file for each label."
+        )
+    truths = [_label_name(place) for place in _places(labels)]
+    entries = []
+    for file, place, name in zip(labels, truths, short_names(truths), strict=True):
+        label, *others = _look_at_labels(file, predictions[0], split).labels
+        if others or file.is_dir():
+            raise CrackbenchError(f"{file} is not one label. Give it alone, not in a list.")
+        entries.append(Entry(name, Found(file, place), label, None))
+    owners = match(_places(predictions), truths)
+    order = [at if at in found or not found else found[0] for at, found in enumerate(owners)]
+    if len(set(order)) < len(order):
+        moved = some(predictions[at] for at, owner in enumerate(order) if at != owner)
+        raise CrackbenchError(
+            f"By name, {moved} belong to other labels than by order, and not every label has a "
+            "prediction. Give each prediction the stem of its label."
+        )
+    pairs = [(entries[at], file) for at, file in sorted(zip(order, predictions, strict=True))]
+    return Pairing(pairs, _folder_split(labels[0].parent) or split, {})
+
+
+def _places(files: list[Path]) -> list[Place]:
+    for file in files:
+        must_exist(file)
+    folders = [absolute(file).parent.parts for file in files]
+    shared = shared_start(folders)
+    return [Place(parts[shared:], file.stem) for parts, file in zip(folders, files, strict=True)]
 
 
 def _folder_split(folder: Path) -> str | None:

@@ -18,9 +18,9 @@ from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
 from crackbench.data.layout import Entry
 from crackbench.data.masks import check_same_size
 from crackbench.data.photos import distinct_names
-from crackbench.data.prediction_files import find_pairs
+from crackbench.data.prediction_files import find_pairs, listed_pairs
 from crackbench.data.rasters import Raster, read_raster
-from crackbench.data.scores import ScoreScale, prediction_encoding
+from crackbench.data.scores import ScoreScale, check_one_scale, prediction_encoding
 from crackbench.data.sources import source_photos
 from crackbench.data.words import set_name
 from crackbench.errors import CrackbenchError
@@ -103,25 +103,31 @@ class _Decoder:
 
 
 def pair_predictions(
-    predictions: Path,
-    labels: Path | None,
+    predictions: Path | list[Path],
+    labels: Path | list[Path] | None,
     *,
     split: str = "test",
     crack_value: str | int | None = None,
+    default_threshold: bool = False,
 ) -> PredictionSet:
     """Pair predictions with labels, check them, and decide how each side marks the crack.
 
     Args:
         predictions: A file or a folder. Without ``labels``, a folder that holds both.
-        labels: A file, a folder of labels, or a whole set.
+        labels: A file, a folder of labels, or a whole set. Both may be lists of files.
         split: Which images of a whole set to score.
         crack_value: The crack's value or class, where labels hold several.
+        default_threshold: Whether nobody chose the threshold, so that the scale must be plain.
     """
-    predictions, labels = Path(predictions), labels and Path(labels)
     crack_value = as_text(crack_value)
-    folder = labels or predictions
-    findings = Findings(set_name(folder if folder.is_dir() else folder.parent))
-    pairing = find_pairs(predictions, labels, split, crack_value, findings)
+    if isinstance(predictions, list) or isinstance(labels, list):
+        pairing = listed_pairs(_as_list(predictions), _as_list(labels), split)
+        findings = Findings(set_name(pairing.pairs[0][0].label.path.parent))
+    else:
+        predictions, labels = Path(predictions), labels and Path(labels)
+        folder = labels or predictions
+        findings = Findings(set_name(folder if folder.is_dir() else folder.parent))
+        pairing = find_pairs(predictions, labels, split, crack_value, findings)
     entries = [entry for entry, _ in pairing.pairs]
     drawings, drawn = crack_drawings([entry.label for entry in entries], crack_value, strict=True)
     decode = _Decoder()
@@ -162,6 +168,9 @@ def pair_predictions(
         crack_value,
         lambda: _dark_on_labels(items),
     )
+    if default_threshold and isinstance(encoding, ScoreScale):
+        spans = np.array([item.prediction.census.span for item in items])
+        check_one_scale(some((file for _, file in pairing.pairs), 3), spans.min(), spans.max())
     kind = "masks in which " if isinstance(encoding, Encoding) else ""
     findings.note(f"the predictions are {kind}{encoding.description}")
     _doubt([item.prediction for item in items], encoding, findings)
@@ -173,6 +182,10 @@ def pair_predictions(
         for item in items
     )
     return PredictionSet(findings.name, pairing.split, tuple(ready))
+
+
+def _as_list(given: Path | list[Path] | None) -> list[Path]:
+    return given if isinstance(given, list) else [given] if given else []
 
 
 def _doubt(files: list[Decoded], encoding: Encoding | ScoreScale, findings: Findings) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from crackbench.arrays import ScoreMap
 from crackbench.data.files import reading
@@ -59,7 +59,21 @@ def read_raster(path: Path) -> Raster:
             return raster_from_array(np.array(mapped), str(path))
     with open_image(path) as image:
         lossy = image.format in LOSSY_FORMATS
-        return replace(_from_image(upright(image), str(path), lossy), lossy=lossy)
+        if not lossy and getattr(image, "is_animated", False):
+            _check_one_page(image, path)
+        raster = _from_image(upright(image), str(path), lossy)
+        return replace(raster, lossy=True) if lossy else raster
+
+
+def _check_one_page(image: Image.Image, path: Path) -> None:
+    """Refuse a stack of masks. Smaller pages are previews, and equal ones say nothing new."""
+    size, first = image.size, image.tobytes()
+    if any(page.size == size and page.tobytes() != first for page in ImageSequence.Iterator(image)):
+        raise CrackbenchError(
+            f"{path} has several pages that differ, and any could be the mask. "
+            "Save each mask as a file of one page."
+        )
+    image.seek(0)
 
 
 def _read_matlab(path: Path) -> Raster:

@@ -15,10 +15,27 @@ from crackbench.data.drawings import Drawing
 from crackbench.data.files import reading
 from crackbench.data.fit import darkness
 from crackbench.data.masks import check_same_size
-from crackbench.data.photos import eight_bit, open_image, upright, upright_size
+from crackbench.data.photos import (
+    QUARTER_TURNS,
+    eight_bit,
+    open_image,
+    orientation,
+    upright,
+    upright_size,
+)
 from crackbench.data.rasters import Raster, read_raster
 
 GLIMPSE = (64, 64)  # a JPEG is decoded at the smallest scale that leaves this many pixels
+UNDO = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
+"""What takes an upright photo back to how it is stored, for each EXIF orientation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +47,7 @@ class Scan:
     census: Census | None = None
     label_digest: bytes = b""
     darkness: float | None = None
+    darkness_as_stored: float | None = None
 
 
 def scan_photo(photo: Path) -> Scan:
@@ -39,7 +57,7 @@ def scan_photo(photo: Path) -> Scan:
 
 def scan_pair(photo: Path, label: Found, drawing: Drawing | None) -> Scan:
     """Decode a photo and its mask or its shapes, and check that they are of one size."""
-    seen, grey = _glimpse(photo)
+    seen, grey, turn = _glimpse(photo)
     raster = Raster(drawing.read().view(np.uint8)) if drawing else read_raster(label.path)
     marks = Marks.of(raster.levels)
     mend = "Make the mask at the photo's size; scaling it would change the crack's width."
@@ -47,18 +65,22 @@ def scan_pair(photo: Path, label: Found, drawing: Drawing | None) -> Scan:
     meanings = repr((marks.ground, sorted(raster.legend.items()))).encode()
     digest = _digest([meanings, marks.where.data, marks.levels.data])
     shade = darkness(np.asarray(grey), marks)
-    return Scan(seen.size, seen.likeness, take_census(raster, marks), digest, shade)
+    # On a photo that is not square, an ignored quarter turn shows in the mask's size.
+    hidden = turn in UNDO and (turn not in QUARTER_TURNS or seen.size[0] == seen.size[1])
+    stored = darkness(np.asarray(grey.transpose(UNDO[turn])), marks) if hidden else None
+    return Scan(seen.size, seen.likeness, take_census(raster, marks), digest, shade, stored)
 
 
-def _glimpse(photo: Path) -> tuple[Scan, Image.Image]:
+def _glimpse(photo: Path) -> tuple[Scan, Image.Image, int]:
     with reading(photo, "an image"):
-        digest = _digest([photo.read_bytes()])
-    with open_image(photo) as image:
-        size = upright_size(image)
+        content = photo.read_bytes()
+    digest = _digest([content])
+    with open_image(photo, content) as image:
+        size, turn = upright_size(image), orientation(image)
         image.draft("L", GLIMPSE)
         grey = eight_bit(upright(image), "L")
         thumbnail = grey.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR, reducing_gap=2)
-        return Scan(size, Likeness(photo, size, digest, thumbnail.tobytes())), grey
+        return Scan(size, Likeness(photo, size, digest, thumbnail.tobytes())), grey, turn
 
 
 def _digest(parts: Sequence[bytes | memoryview]) -> bytes:

@@ -13,6 +13,7 @@ from crackbench.data.encoding import (
     WHITES,
     Censuses,
     Encoding,
+    are_jpeg_numbers,
     brightness,
     classes,
     cut_shades,
@@ -21,7 +22,9 @@ from crackbench.data.encoding import (
     level_totals,
     value_totals,
 )
+from crackbench.data.files import some
 from crackbench.data.rasters import Raster, are_logits, full_scale, sigmoid
+from crackbench.errors import CrackbenchError
 
 PLAINLY_INVERTED = 0.95  # no model worth scoring calls this much of a set crack
 MOST_RINGING = 0.1  # the share of a JPEG mask's marks that compression leaves at mid grey
@@ -49,6 +52,20 @@ class ScoreScale:
             np.subtract(self.full, numbers, out=numbers)
         numbers /= np.float32(self.full)
         return numbers if raster.fine is None else numbers.clip(0, 1, out=numbers)
+
+
+def check_one_scale(what: str, low: float, high: float) -> None:
+    """Refuse scores that hold no crack as they are read, but would on another common scale."""
+    if low >= 0 and 50 < high <= 100:
+        other, mend, read = "percentages", "Divide them by 100", "faint scores from 0 to 255"
+    elif low < np.log(0.5) < high <= 0:
+        other, mend, read = "log-probabilities", "Take their exp", "logits that find no crack"
+    else:
+        return
+    raise CrackbenchError(
+        f"The scores in {what} run from {low:.3g} to {high:.3g}, and may be {other}. {mend}, and "
+        f"keep them as floats. If they are {read}, give --threshold."
+    )
 
 
 def prediction_encoding(
@@ -82,6 +99,11 @@ def prediction_encoding(
             full, low < high and inverted(bright / levels.sum(), high > 2 and low >= 0)
         )
 
+    if are_jpeg_numbers(masks):
+        raise CrackbenchError(
+            f"{some(masks, 3)} hold class numbers saved as JPEG, which erases thin cracks and "
+            "invents others. Save the predictions again as PNG."
+        )
     levels = level_totals(masks)
     bright = levels[128:].sum()
     coloured = any(mask.coloured for mask in masks.values())
@@ -102,7 +124,8 @@ def prediction_encoding(
     if len(marks) == 1:
         share = totals[marks[0]] / sum(totals.values())
         on_white = marks[0] in WHITES and share > MOST_CRACK
-        if not coloured and brightness(dark) > FAINT and not on_white:
+        # Two greys on one side of mid grey would be all crack, or none, if cut as scores.
+        if not coloured and FAINT < brightness(dark) < 128 <= brightness(marks[0]) and not on_white:
             return scale()
         flipped = inverted(share, brightness(marks[0]) > FAINT or marks[0] == labels.background)
         return classes([dark], marks[0], totals) if flipped else classes(marks, dark, totals)

@@ -12,7 +12,7 @@ from crackbench.data.dataset import Dataset, Sample
 from crackbench.data.encoding import MOST_CRACK
 from crackbench.data.files import count, read_each, some
 from crackbench.data.findings import Findings
-from crackbench.data.fit import misfits
+from crackbench.data.fit import misfits, unturned
 from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
 from crackbench.data.layout import Entry, pair_up
 from crackbench.data.leaks import Seen, copies_to_drop, report_shared_sources
@@ -153,6 +153,12 @@ def _check(
         entries,
         f"Checking {findings.name}",
     )
+    if turned := unturned([s.darkness for s in scans], [s.darkness_as_stored for s in scans]):
+        raise CrackbenchError(
+            f"The labels of {some(entries[index].photo.path for index in turned)} lie on the crack "
+            "only if the turn in the photo's EXIF is ignored. Turn the labels to match the upright "
+            "photos, or remove the photos' EXIF orientation."
+        )
     censuses = {
         entry.label: scan.census
         for entry, scan in zip(entries, scans, strict=True)

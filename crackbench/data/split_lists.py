@@ -1,27 +1,33 @@
 """Splits given as lists of photos: train.txt and its like, and YOLO's data.yaml."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from crackbench.data.annotations import any_path
 from crackbench.data.classes import fold
 from crackbench.data.contents import Contents, Found
-from crackbench.data.files import IMAGE_SUFFIXES, read_text, some
+from crackbench.data.files import IMAGE_SUFFIXES, read_text, reading, some
 from crackbench.data.findings import Findings
 from crackbench.data.words import (
+    EVALUATION,
     FILLERS,
     ROLE_WORDS,
+    SECONDARY,
     SPLIT_WORDS,
     SPLITS,
+    evaluation_split,
     folder_words,
     plain_stem,
+    role_of,
     split_of,
 )
 from crackbench.errors import CrackbenchError
 
-LIST_WORDS = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS
+LIST_WORDS = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS | EVALUATION
 LIST_WORDS |= {"autosplit", "files", "ids", "names", "pair", "pairs", "split"}
 OTHER_VOC_TASKS = ("Action", "Layout", "Main")
 # The photo in a line of "photo mask", whose path may hold spaces.
@@ -74,10 +80,10 @@ def listed_splits(
     contents: Contents, splits: Mapping[Found, str | None], findings: Findings
 ) -> dict[Found, str | None]:
     """Return each photo's split once the lists have spoken, without the photos they omit."""
-    lists = _list_files(contents)
+    lists = _list_files(contents, [f for f in contents.texts if _plainly_named(f)])
+    if not lists and not contents.yolo_settings and not any(splits.values()):
+        lists = _other_lists(contents, list(splits), findings)
     if not lists and not contents.yolo_settings:
-        if not any(splits.values()):
-            _report_unused_lists(contents, findings)
         return dict(splits)
     photos = _Photos(splits)
     listed: dict[Found, str] = {}
@@ -107,23 +113,69 @@ def listed_splits(
     return result
 
 
-def _report_unused_lists(contents: Contents, findings: Findings) -> None:
-    """Warn of files such as test.csv: a set's published split must not be lost unnoticed."""
+def _plainly_named(file: Path) -> bool:
+    return LIST_WORDS.issuperset(folder_words(file.stem))
+
+
+def _other_lists(
+    contents: Contents, found: list[Found], findings: Findings
+) -> list[list[tuple[str, Path]]]:
+    """Return files such as test.csv and test_example.txt, if they list some of the photos."""
     tables = [*contents.texts, *(file for file in contents.files if file.suffix.lower() == ".csv")]
+    tables = [f for f in tables if split_of([f.stem]) or evaluation_split([f.stem], ["train"])]
+    if not tables:
+        return []
+    photos = _Photos(found)
+
+    def lists_photos(file: Path) -> bool:
+        lines = _lines(file, photos)
+        fitting = sum(photos.named(line, "", file) is not None for line in lines)
+        about = role_of(folder_words(file.stem)) in SECONDARY or "log" in folder_words(file.stem)
+        return not about and len(lines) <= 2 * fitting and 0 < fitting < len(found)
+
+    lists = _list_files(contents, list(filter(lists_photos, tables)))
+    for group in lists:
+        if len(dict(group)) < len(group):
+            raise CrackbenchError(
+                f"{some(file for _, file in group)} give more than one list for a split. Copy "
+                "those that you mean to train.txt, val.txt and test.txt."
+            )
     findings.problem(
         "unused_list",
         "did not take the split from {file}",
-        (file for file in tables if split_of([file.stem])),
+        [] if lists else tables,
         "If they list the splits, name them train.txt, val.txt and test.txt.",
     )
+    return lists
 
 
-def _list_files(contents: Contents) -> list[list[tuple[str, Path]]]:
+def _lines(file: Path, photos: _Photos) -> list[str]:
+    """Return a list's lines, or the column of a table that names photos."""
+    lines = [line.strip() for line in read_text(file).splitlines() if line.strip()]
+    if file.suffix.lower() != ".csv" or not lines:
+        return lines
+
+    def known(cell: str) -> bool:
+        return plain_stem(any_path(cell).name) in photos.by_stem
+
+    def fit(column: Sequence[str]) -> tuple[bool, bool, int]:
+        # A column of row numbers or classes fits photos that are called 0.jpg and 1.jpg.
+        cells = set(filter(known, column))
+        return any("." in cell for cell in cells), bool(cells and column[0]), len(cells)
+
+    with reading(file, "CSV"):
+        rows = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
+        column = max(zip_longest(*rows, fillvalue=""), key=fit)
+    return list(column if known(column[0]) else column[1:])
+
+
+def _list_files(contents: Contents, files: Sequence[Path]) -> list[list[tuple[str, Path]]]:
     """Return the lists of each folder that has some."""
     folders: defaultdict[Path, list[tuple[str, Path]]] = defaultdict(list)
-    for file in contents.texts:
-        found = folder_words(file.stem)
-        if (split := split_of([file.stem])) and LIST_WORDS.issuperset(found):
+    named = {file: split_of([file.stem]) for file in files}
+    splits = set(named.values())
+    for file, own in named.items():
+        if split := own or evaluation_split([file.stem], splits):
             folders[file.parent].append((split, file))
     for group in folders.values():
         pooled = [(s, file) for s, file in group if re.search("train.?val", file.stem.lower())]
@@ -138,8 +190,7 @@ def _list_files(contents: Contents) -> list[list[tuple[str, Path]]]:
 
 
 def _read(file: Path, split: str, photos: _Photos, findings: Findings) -> list[Found]:
-    lines = [line.strip() for line in read_text(file).splitlines()]
-    found = [(line, photos.named(line, split, file)) for line in lines if line]
+    found = [(line, photos.named(line, split, file)) for line in _lines(file, photos)]
     unknown = [line for line, photo in found if photo is None and not line.startswith("#")]
     findings.problem("not_found", f"{{line}} naming no photo of the set in {file}", unknown)
     return [photo for _, photo in found if photo]

@@ -1,7 +1,7 @@
 """What the words in a file's path say about it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,6 +20,7 @@ SPLIT_WORDS = (
     | _each("val", "val valid validation validate dev 验证 验证集")
     | _each("test", "test testing 测试 测试集")
 )
+EVALUATION = frozenset({"eval", "evaluation", "holdout"})
 ROLE_WORDS = (
     _each("photo", "image images img imgs im photo photos picture pictures pic pics rgb raw")
     | _each("photo", "input inputs original originals orig jpegimages 图片 图像 原图")
@@ -72,6 +73,19 @@ def split_of(folders: Iterable[str]) -> str | None:
         if named:
             return "train" if named == {"train", "val"} else min(named) if len(named) == 1 else None
     return None
+
+
+def evaluation_split(names: Iterable[str], others: Collection[str | None]) -> str | None:
+    """Return the split that ``eval`` means beside training: test, unless the set has one."""
+    if "train" in others and any(EVALUATION.intersection(folder_words(name)) for name in names):
+        return "val" if "test" in others else "test"
+    return None
+
+
+def names_a_site(folder: str) -> bool:
+    """Return whether a name is that of a numbered experiment, as ``beam test 1`` is."""
+    found = re.search(r"([^\W\d_]+)[-_ ]*test[-_ #]*\d", fold(folder))
+    return bool(found and found[1] not in _KNOWN)
 
 
 def is_structural(folder: str) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 from crackbench.data.census import Census, take_census
 from crackbench.data.classes import as_text
 from crackbench.data.encoding import Encoding, label_encoding
-from crackbench.data.masks import label_from_array, prediction_from_array
+from crackbench.data.masks import label_from_array, prediction_from_array, to_numpy
 from crackbench.data.rasters import raster_from_array
-from crackbench.data.scores import ScoreScale, prediction_encoding
+from crackbench.data.scores import ScoreScale, check_one_scale, prediction_encoding
 from crackbench.errors import CrackbenchError
 from crackbench.ranking.cases import LazyCase
 
@@ -29,6 +29,7 @@ def array_cases(
     sources: Sequence[str] | None = None,
     crack_value: str | int | None = None,
     first: int = 0,
+    default_threshold: bool = False,
 ) -> list[LazyCase]:
     """Return a case for each image.
 
@@ -42,6 +43,7 @@ def array_cases(
         sources: The photo that each was cut from; by default each is its own.
         crack_value: The crack's value, where the labels hold several.
         first: The number of the first image.
+        default_threshold: Whether these are a whole set, cut at a threshold that nobody chose.
     """
     labels = _images(label, "label", _is_batch(_shape(label, "label")))
     several = len(labels) != 1 or len(_shape(prediction, "prediction")) > 3
@@ -56,6 +58,8 @@ def array_cases(
                 "for each label, with the batch along the first axis."
             )
     value = as_text(crack_value)
+    if default_threshold and predictions and value is None:
+        _check_scale(predictions)
     read_labels = _readers(
         labels,
         "label",
@@ -72,6 +76,19 @@ def array_cases(
         LazyCase(names[index], sources[index], True, read_labels[index], read_predictions[index])
         for index in range(len(labels))
     ]
+
+
+def _check_scale(predictions: Sequence[Any]) -> None:
+    low, high, shaded = np.inf, -np.inf, False
+    for prediction in predictions:
+        plane = to_numpy(prediction, "The prediction")
+        if plane.ndim > 2 or plane.dtype == np.bool_:
+            return
+        least, most = float(plane.min()), float(plane.max())
+        low, high = min(low, least), max(high, most)
+        shaded = shaded or bool(((plane > least) & (plane < most)).any())
+    if shaded:
+        check_one_scale("the predictions", low, high)
 
 
 def _texts(given: Sequence[str]) -> list[str]:

@@ -235,5 +235,5 @@ def test_folds_that_disagree_are_not_guessed_between(tmp_path):
 
 @pytest.mark.parametrize("name", ["test.csv", "test_example.txt"])
 def test_a_split_list_that_is_not_used_is_named(tmp_path, name):
-    listing = save(write_set(tmp_path) / name, "images/0.jpg\n")
+    listing = save(write_set(tmp_path) / name, "elsewhere/wall.jpg\n")
     assert problems(load_set(tmp_path), "unused_list") == [str(listing)]

@@ -281,5 +281,5 @@ def test_photos_are_not_scored_as_predictions(tmp_path, caplog):
 def test_scores_on_another_scale_get_a_warning(tmp_path, caplog):
     pair_predictions(*write_folders(tmp_path, soft))
     assert "highest score" not in caplog.text
-    pair_predictions(*write_folders(tmp_path, lambda mask: mask * np.uint8(90) + np.uint8(10)))
-    assert "highest score is only 0.39" in caplog.text
+    pair_predictions(*write_folders(tmp_path, lambda mask: soft(mask) // 8))
+    assert "highest score is only 0.1" in caplog.text
