@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from crackbench.engine.config import Settings
 from crackbench.engine.hardware import Hardware
+from crackbench.engine.shortcuts import shortcuts
 from crackbench.errors import CrackbenchError, describe
 
 
@@ -50,7 +51,7 @@ class MixedPrecisionWrapper(OptimWrapper):  # type: ignore[misc]
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
         """Run the forward pass in mixed precision."""
-        with super().optim_context(model), self.hardware.autocast():
+        with super().optim_context(model), self.hardware.autocast(), shortcuts():
             yield
 
     def backward(self, loss: Tensor, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """Crack metrics inside someone else's training loop."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from crackbench.ranking.cases import Case
 from crackbench.ranking.scale import check_scale, read_scaled_pair
 from crackbench.ranking.scoring import Measured, Scores, Tally, measure_pair
 from crackbench.ranking.wanted import Wanted, wanted_metrics
+
+WORTH_THREADS = 1e-3  # seconds an image; quicker work only queues for the interpreter lock
 
 
 class Accumulator:
@@ -75,7 +78,10 @@ class Accumulator:
             crack_value=self._crack_value,
             first=len(self),
         )
-        for measured in list(map_in_order(self._measure, cases)):
+        start = time.perf_counter()
+        results = [self._measure(case) for case in cases[:1]]
+        each = map_in_order if time.perf_counter() - start > WORTH_THREADS else map
+        for measured in [*results, *each(self._measure, cases[1:])]:
             self._tally.add(measured)
         self._sources += [case.source for case in cases]
 

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import torch
 from mmseg.registry import MODELS
 from torch import Tensor, nn
-from torch.nn.functional import interpolate
 
 Features: TypeAlias = tuple[Tensor, Tensor, Tensor]
 
@@ -30,7 +29,7 @@ def _separable(inputs: int, outputs: int, rate: int = 1) -> nn.Module:
 
 
 def _resize(features: Tensor, like: Tensor) -> Tensor:
-    resized: Tensor = interpolate(features, size=like.shape[2:], mode="bilinear")
+    resized: Tensor = nn.functional.interpolate(features, size=like.shape[2:], mode="bilinear")
     return resized
 
 

@@ -1,0 +1,33 @@
+import pytest
+import torch
+from mmseg.models.decode_heads import decode_head
+from mmseg.models.losses import accuracy
+from torch.nn import functional
+
+from crackbench.engine.shortcuts import shortcuts
+
+
+@pytest.mark.parametrize("channels", [1, 2, 24])
+@pytest.mark.parametrize("size", [(36, 52), (20, 31), (9, 13), (4, 5)])
+@pytest.mark.parametrize("corners", [False, True])
+def test_resizing_and_its_gradient_equal_torchs(channels, size, corners):
+    torch.manual_seed(0)
+    inputs = torch.randn(2, channels, 9, 13).to(memory_format=torch.channels_last).requires_grad_()
+    weights = torch.randn(2, channels, *size)
+
+    def resized():
+        output = functional.interpolate(inputs, size, mode="bilinear", align_corners=corners)
+        return output, *torch.autograd.grad((output * weights).sum(), inputs)
+
+    with shortcuts():
+        ours = resized()
+    theirs = resized()
+    assert ours[0].grad_fn.name() != theirs[0].grad_fn.name()
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+def test_the_logged_accuracy_is_mmsegmentations():
+    logits, label = torch.randn(2, 2, 8, 8), torch.randint(2, (2, 8, 8))
+    with shortcuts():
+        ours = decode_head.accuracy(logits, label, ignore_index=255)
+    assert float(ours) == pytest.approx(float(accuracy(logits, label, ignore_index=255)), abs=1e-3)
