@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -74,7 +73,7 @@ class Scores:
                     self.failures[name] = failure(metric, "in reducing the set", error)
 
     def _reduce(self, metric: Metric, values: Iterable[Value | Checked]) -> None:
-        column = deepcopy(values) if isinstance(values, Column) else Column(values)
+        column = values.copy() if isinstance(values, Column) else Column(values)
         each = np.full(len(self.names), np.nan)
         if len(rows := column.rows()):
             each[column.defined()] = pool(metric, rows)

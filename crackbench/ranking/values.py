@@ -67,6 +67,13 @@ class Column:
             self._numbers.frombytes(numbers.tobytes())
         self._defined.append(value is not None)
 
+    def copy(self) -> "Column":
+        """Return the values so far, which later ones leave as they are."""
+        copied = Column()
+        copied._numbers, copied._defined = self._numbers[:], self._defined[:]
+        copied._shape = self._shape
+        return copied
+
     def defined(self) -> NDArray[np.bool_]:
         """Return whether each image has a value."""
         return np.array(self._defined, np.bool_)
