@@ -10,7 +10,7 @@ from crackbench.geometry.centreline import Flags, Indices
 from crackbench.geometry.lazy import lazy, read_only
 from crackbench.geometry.pairing import pair_points
 
-TOLERANCE_PX = 3.0  # a crack this near is the same crack, as far as a hand-drawn label can tell
+TOLERANCE_PX = 3.0  # a crack this near is the same crack, as far as a label can tell
 TIP_REACH_PX = 10.0
 TIP_REACH_HALF_WIDTHS = 4.0  # where a wide crack stops is less sure
 THRESHOLDS = (np.arange(100) / 100).astype(np.float32)
