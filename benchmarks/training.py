@@ -21,6 +21,7 @@ from PIL import Image
 
 from crackbench.api.configs import find_config, read_settings
 from crackbench.data.crops import CropSource
+from crackbench.data.dataset import pixels
 from crackbench.data.load import load_data
 from crackbench.engine.quiet import quietly
 from crackbench.parallel import cores
@@ -37,7 +38,7 @@ with quietly():
     from crackbench.engine.predictor import Predictor
     from crackbench.engine.schedule import rate_factor
     from crackbench.engine.training import Job, Training
-    from crackbench.engine.validation import Validator, pixels
+    from crackbench.engine.validation import Validator
     from crackbench.inference.tiling import Tiling
 
 MODELS = (

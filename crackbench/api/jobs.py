@@ -49,8 +49,9 @@ class Trainer:
         """Go on with a job, or return its run if it has finished, or else start it."""
         if folder := self._unfinished(job):
             return self._train(job, folder)
+        key = self._key(job)
         for run in reversed(self.store.read_all()[0]):
-            if run.record.get("job") == self._key(job):
+            if run.record.get("job") == key:
                 log.info(f"{job.name} with seed {job.seed} has already finished: {run.folder}")
                 tested = {evaluation.data for evaluation in run.evaluations("test")}
                 sets = (*self.data.sets, *self.data.test_sets) if self.test else ()

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from crackbench.data.files import GENERATED_MARKER
 from crackbench.data.predictions import pair_predictions
 from crackbench.errors import CrackbenchError
 from crackbench.geometry.hessian import Curvature
@@ -192,4 +193,4 @@ def _validation(
 def _is_generated(labels: Path | None) -> bool:
     """Whether the labels are a generated set, or a folder or file of one."""
     folders = [] if labels is None else [labels, *labels.resolve().parents[:2]]
-    return any((folder / "generated.json").is_file() for folder in folders)
+    return any((folder / GENERATED_MARKER).is_file() for folder in folders)

@@ -102,15 +102,13 @@ def command(predictions: Path, labels: Path | None, as_json: bool, **settings: A
 
 def _lines(scores: Scores) -> list[str]:
     from crackbench.report.score_table import HEADER, heading, rows
+    from crackbench.report.text import columns
 
     table = [HEADER, *rows(scores)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     # The descriptions come last, and are left out where they would wrap.
     fits = sum(widths) + 2 * len(widths) <= shutil.get_terminal_size().columns
-    lines = [heading(scores), ""]
-    for row in table:
-        cells = zip(row if fits else row[:-1], "<><>><<", widths, strict=False)
-        lines.append("  ".join(f"{text:{side}{width}}" for text, side, width in cells).rstrip())
+    lines = [heading(scores), "", *columns(table if fits else [r[:-1] for r in table], "<><>><<")]
     written = {"run": "Stored as", "report": "Report:"}
     return lines + [
         f"\n{written[key]} {scores.details[key]}" for key in written if key in scores.details

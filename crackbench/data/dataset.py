@@ -1,5 +1,6 @@
 """The records of checked data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -54,6 +55,11 @@ class Sample:
     def read_mask(self) -> Mask:
         """Return the label."""
         return np.zeros(self.size, bool) if self.label is None else self.label.read()
+
+
+def pixels(samples: Iterable[Sample]) -> int:
+    """Return the area of some samples."""
+    return sum(sample.size[0] * sample.size[1] for sample in samples)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ IMAGE_SUFFIXES = frozenset(
     | {".ppm", ".tif", ".tiff", ".webp"}
 )
 MASK_SUFFIXES = IMAGE_SUFFIXES | {".mat", ".npy"}
+GENERATED_MARKER = "generated.json"
 SHEET_ENDING = "contact-sheet.png"
 CLUTTER = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 MOST_NAMED = 5
@@ -134,9 +135,13 @@ def fail_on(faults: Sequence[str]) -> None:
 def some(things: Iterable[object], most: int = MOST_NAMED) -> str:
     """Return the first few things, and how many more there are."""
     names = [str(thing) for thing in things]
-    # A name from someone else's set must not steer the terminal.
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in ", ".join(names[:most]))
+    shown = printable(", ".join(names[:most]))
     return shown + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def printable(text: str) -> str:
+    """Return text with its control characters spelt out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def count(number: int, noun: str) -> str:

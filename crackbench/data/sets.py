@@ -10,7 +10,7 @@ from crackbench.data.contents import Contents
 from crackbench.data.copies import similar
 from crackbench.data.dataset import Dataset, Sample
 from crackbench.data.encoding import MOST_CRACK
-from crackbench.data.files import count, read_each, some
+from crackbench.data.files import GENERATED_MARKER, count, read_each, some
 from crackbench.data.findings import Findings
 from crackbench.data.fit import misfits, unturned
 from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
@@ -51,7 +51,7 @@ class CheckedSet:
                 samples = [replace(sample, name=names[sample.photo]) for sample in samples]
             splits.append(tuple(samples))
         train, val, test = splits
-        generated = (self.root / "generated.json").is_file()
+        generated = (self.root / GENERATED_MARKER).is_file()
         return Dataset(
             *(self.findings.name, self.root, generated, train, val, test),
             *(tuple(self.dropped), self.encoding, tuple(self.findings.problems)),

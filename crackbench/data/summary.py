@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crackbench.data.dataset import Dataset, Sample
+from crackbench.data.dataset import Dataset, Sample, pixels
 from crackbench.data.files import spread
 from crackbench.parallel import map_in_order
 
@@ -61,14 +61,13 @@ class Check:
     def to_json(self) -> dict[str, Any]:
         """Return the result as ``--json`` prints it."""
         dataset, samples = self.dataset, self.dataset.samples
-        pixels = sum(sample.size[0] * sample.size[1] for sample in samples)
         return {
             "name": dataset.name,
             "pairs": len(samples) + len(dataset.dropped),
             "splits": {split: len(own) for split, own in dataset.splits.items()},
             "dropped": len(dataset.dropped),
             "encoding": dataset.encoding,
-            "crack_fraction": sum(sample.crack_pixels for sample in samples) / pixels,
+            "crack_fraction": sum(sample.crack_pixels for sample in samples) / pixels(samples),
             "empty_masks": sum(not sample.crack_pixels for sample in samples),
             "measured_masks": self.measured,
             "widths_px": asdict(self.widths),
@@ -84,7 +83,7 @@ class Check:
 def summarise(dataset: Dataset, sheet: Path | None = None) -> Check:
     """Measure widths and tips on an even sample of a set's labels, of bounded size."""
     cracked = [sample for sample in dataset.samples if sample.crack_pixels and sample.has_width]
-    mean_pixels = sum(s.size[0] * s.size[1] for s in cracked) // max(len(cracked), 1) + 1
+    mean_pixels = pixels(cracked) // max(len(cracked), 1) + 1
     chosen = spread(cracked, min(MOST_MEASURED, MOST_MEASURED_PIXELS // mean_pixels + 1))
     measured = list(map_in_order(_measure, chosen, "Measuring"))
     widths = np.concatenate([[], *(own for own, _ in measured)])

@@ -3,6 +3,7 @@
 import statistics
 import time
 
+from crackbench.data.dataset import pixels
 from crackbench.engine.batches import Batches
 from crackbench.engine.building import Segmentor, duplicate
 from crackbench.engine.config import Settings
@@ -10,7 +11,7 @@ from crackbench.engine.hardware import Hardware
 from crackbench.engine.optimiser import build_optimiser
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.schedule import validation_steps
-from crackbench.engine.validation import Validator, pixels
+from crackbench.engine.validation import Validator
 
 WARM_UP_STEPS = 2  # kernels are chosen and memory is first touched
 TIMING_SHARE = 0.015  # of the budget goes on timing steps

@@ -53,8 +53,6 @@ def build_model(settings: Settings, config: Path, *, fresh: bool = True) -> Segm
 
 def rebuild_model(run: Run) -> Segmentor:
     """Return a stored run's trained model. Nothing in the run is executed or imported."""
-    if not (run.folder / CONFIG).exists():
-        raise CrackbenchError(f"{run.folder} holds predictions and no model. Name a trained run.")
     try:
         model = _without_pretrained(read_json(run.folder / CONFIG)["model"])
         _import_plugins_for(model)

@@ -37,7 +37,7 @@ def export_onnx(
     try:
         _export(segmentor, tiling, post_processing, path)
     except CrackbenchError:
-        if tiling.multiple == tiling.size:
+        if tiling.is_fixed:
             raise
         _export(segmentor, Tiling.fixed(FIXED_SIDE), post_processing, path)
         log.info(f"The exported model takes tiles of {FIXED_SIDE} px only")
@@ -67,9 +67,8 @@ def _export(
 def _trace(segmentor: Segmentor, tiling: Tiling, settings: str) -> bytes:
     import onnx
 
-    fixed = tiling.multiple == tiling.size
-    side = tiling.size if fixed else TRACED_SIDE
-    free = {0: "batch"} if fixed else {0: "batch", 1: "height", 2: "width"}
+    side = tiling.size if tiling.is_fixed else TRACED_SIDE
+    free = {0: "batch"} if tiling.is_fixed else {0: "batch", 1: "height", 2: "width"}
     traced, scorer = io.BytesIO(), Scorer(duplicate(segmentor)).eval()
     # A failed export prints its whole graph from C++, past any redirection.
     with traceable(scorer), patch.object(torch._C, "_jit_onnx_log", print, create=True):

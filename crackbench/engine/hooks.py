@@ -92,10 +92,9 @@ class HistoryHook(Hook):  # type: ignore[misc]
             "threshold": choice.post_processing.threshold,
         }
         history.val.append(point)
-        comparable = best is not None and best["metric"] == metric.name
-        if not (best and comparable) or badness(metric, choice.value) <= badness(
-            metric, best["value"]
-        ):
+        # Any figure beats an undefined one, and one by another metric counts as undefined.
+        to_beat = best["value"] if best and best["metric"] == metric.name else None
+        if badness(metric, choice.value) <= badness(metric, to_beat):
             history.best, history.best_weights = point, snapshot(runner.model.state_dict())
         figure = "undefined" if choice.value is None else f"{choice.value:.4g}"
         log.info(

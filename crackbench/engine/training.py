@@ -17,7 +17,7 @@ import torch
 from mmengine.runner import set_random_seed
 
 from crackbench.data.crops import CropSource
-from crackbench.data.dataset import Data
+from crackbench.data.dataset import Data, pixels
 from crackbench.engine.batches import Batches
 from crackbench.engine.budget import steps_within
 from crackbench.engine.building import build_model
@@ -35,7 +35,7 @@ from crackbench.engine.rehearsal import (
     rehearse,
 )
 from crackbench.engine.runner import PreparedRunner
-from crackbench.engine.validation import Validator, pixels
+from crackbench.engine.validation import Validator
 from crackbench.plugins.pipeline import Pipeline
 
 

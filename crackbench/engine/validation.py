@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crackbench.data.dataset import Sample
+from crackbench.data.dataset import Sample, pixels
 from crackbench.data.files import spread
 from crackbench.engine.config import Settings
 from crackbench.inference.tiling import Network, Tiling
@@ -61,8 +61,3 @@ class Validator:
             log.warning(f"{error} Choosing by crack_error instead.")
             self.metric = registry().metrics["crack_error"]
             return self._choose(cases, search)
-
-
-def pixels(samples: Sequence[Sample]) -> int:
-    """Return the area of some samples."""
-    return sum(height * width for height, width in (sample.size for sample in samples))

@@ -35,6 +35,11 @@ class Tiling:
         """Return the tiling for a network that takes squares of one size only."""
         return cls(side, max(STRIDE, side // 4 // STRIDE * STRIDE), side)
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether every tile is a square of ``size``."""
+        return self.multiple == self.size
+
     def predict(self, network: Network, photo: Photo) -> ScoreMap:
         """Return a score for each pixel of the photo."""
         height, width = photo.shape[:2]

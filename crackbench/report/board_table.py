@@ -1,10 +1,11 @@
 """The leaderboard for a terminal."""
 
+from crackbench.data.files import printable
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.leaderboard import Board, Leaderboard
 from crackbench.ranking.rows import Row
 from crackbench.report import board_cells as cells
-from crackbench.report.text import columns, printable
+from crackbench.report.text import columns
 
 
 def leaderboard_text(leaderboard: Leaderboard, weights: bool = False) -> str:

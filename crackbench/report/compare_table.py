@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from crackbench.data.files import count, some
+from crackbench.data.files import count, printable, some
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.comparison import Comparison, Contest
 from crackbench.ranking.seeds import Making
 from crackbench.report import board_cells as cells
 from crackbench.report.score_table import number
-from crackbench.report.text import columns, printable
+from crackbench.report.text import columns
 
 MOST_CHARACTERS = 40  # of a setting's value; the JSON has all of it
 

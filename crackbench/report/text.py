@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
+from crackbench.data.files import printable
+
 
 def columns(table: Sequence[Sequence[str]], sides: str) -> list[str]:
     """Return the lines of a table, each column flush left (``<``) or right (``>``)."""
@@ -17,11 +19,6 @@ def columns(table: Sequence[Sequence[str]], sides: str) -> list[str]:
             cells.append(text + gap if side == "<" else gap + text)
         lines.append("  ".join(cells).rstrip())
     return lines
-
-
-def printable(text: str) -> str:
-    """Return text with its control characters spelt out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def spreadsheet_text(text: str) -> str:

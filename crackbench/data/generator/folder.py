@@ -12,6 +12,7 @@ import platformdirs
 from filelock import FileLock
 from PIL import Image
 
+from crackbench.data.files import GENERATED_MARKER
 from crackbench.data.generator.noise import Shape
 from crackbench.data.generator.scene import generate_photo, photo_shape
 from crackbench.data.staging import new_folder
@@ -20,7 +21,6 @@ from crackbench.parallel import map_in_order
 from crackbench.progress import log
 
 VERSION = 1  # raise it when a seed gives other photos than before
-MARKER = "generated.json"
 TRUTH = "truth.jsonl"  # not .json, which the dataset reader would search for annotations
 DEFAULT_COUNT = 240
 VAL_SHARE, TEST_SHARE = 2 / 15, 1 / 5
@@ -67,7 +67,7 @@ def generate(
         with (draft / TRUTH).open("w", encoding="utf-8", newline="\n") as truth:
             truth.writelines(map_in_order(write, range(count), "Generating"))
         marker = {key: value for key, value in made.to_json().items() if key != "folder"}
-        (draft / MARKER).write_text(json.dumps(marker, indent=2) + "\n", "utf-8")
+        (draft / GENERATED_MARKER).write_text(json.dumps(marker, indent=2) + "\n", "utf-8")
     return made
 
 
@@ -76,10 +76,10 @@ def default_data() -> Path:
     cache = Path(os.environ.get("CRACKBENCH_CACHE") or platformdirs.user_cache_dir("crackbench"))
     folder = cache / f"generator-{VERSION}" / "generated"
     try:
-        if not (folder / MARKER).exists():
+        if not (folder / GENERATED_MARKER).exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_suffix(".lock")):
-                if not (folder / MARKER).exists():
+                if not (folder / GENERATED_MARKER).exists():
                     log.info(f"Generating the default data, once, in {folder}.")
                     generate(folder)
     except (OSError, CrackbenchError) as error:

@@ -13,10 +13,9 @@ from torch import Tensor, nn
 Features: TypeAlias = tuple[Tensor, Tensor, Tensor]
 
 
-def _conv(inputs: int, outputs: int, size: int = 1, rate: int = 1, groups: int = 1) -> nn.Module:
-    padding = rate * (size // 2)
+def _pointwise(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, padding=padding, dilation=rate, groups=groups, bias=False),
+        nn.Conv2d(inputs, outputs, 1, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
@@ -25,7 +24,7 @@ def _conv(inputs: int, outputs: int, size: int = 1, rate: int = 1, groups: int =
 def _separable(inputs: int, outputs: int, rate: int = 1) -> nn.Module:
     # As in MATLAB's DeepLabv3+, nothing stands between the two halves.
     depthwise = nn.Conv2d(inputs, inputs, 3, padding=rate, dilation=rate, groups=inputs, bias=False)
-    return nn.Sequential(depthwise, _conv(inputs, outputs))
+    return nn.Sequential(depthwise, _pointwise(inputs, outputs))
 
 
 def _resize(features: Tensor, like: Tensor) -> Tensor:
@@ -52,7 +51,7 @@ class SeparableASPP(nn.Module):
         super().__init__()
         self.out_channels = channels
         self.branches = nn.ModuleList(_separable(in_channels, channels, rate) for rate in rates)
-        self.merge = _conv(channels * len(rates), channels)
+        self.merge = _pointwise(channels * len(rates), channels)
 
     def forward(self, inputs: Features) -> Features:
         """Gather context at each rate."""
@@ -67,7 +66,7 @@ class BlockSkip(nn.Module):
     def __init__(self, in_channels: int, skip_channels: int, channels: int) -> None:
         super().__init__()
         self.out_channels = in_channels + channels
-        self.narrow = _conv(skip_channels, channels)
+        self.narrow = _pointwise(skip_channels, channels)
 
     def forward(self, inputs: Features) -> Features:
         """Append the early features."""
