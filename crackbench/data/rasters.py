@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ MOST_CLASSES = 64
 INK_SPREAD = 16  # a soft brush on a clear layer shifts its colour by rounding
 OVERSHOOT = 0.35  # how far bicubic or Lanczos resizing carries a score past either end
 LOSSY_FORMATS = ("JPEG", "MPO", "HEIF")
+_PARSING = Lock()
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class Raster:
     motley: bool = False
 
 
+def map_array(path: Path) -> NDArray[Any]:
+    """Open a NumPy file without reading its numbers, from any thread."""
+    # NumPy parses the header with ``ast``, which in Python 3.11 can fail on two threads at once.
+    with _PARSING:
+        mapped: NDArray[Any] = np.load(path, mmap_mode="r", allow_pickle=False)
+    return mapped
+
+
 def read_raster(path: Path) -> Raster:
     """Decode an image, a NumPy file or a MATLAB file."""
     suffix = path.suffix.lower()
@@ -54,7 +64,7 @@ def read_raster(path: Path) -> Raster:
         return _read_matlab(path)
     if suffix == ".npy":
         with reading(path, "a NumPy array"):
-            mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+            mapped = map_array(path)
             check_size(path, mapped.size, 1)
             return raster_from_array(np.array(mapped), str(path))
     with open_image(path) as image:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from crackbench.data.dataset import Sample, pixels
 from crackbench.data.files import spread
+from crackbench.data.rasters import map_array
 from crackbench.engine.config import Settings
 from crackbench.inference.tiling import Network, Tiling
 from crackbench.parallel import map_in_order
@@ -47,7 +47,7 @@ class Validator:
 
         def keep(index: int) -> LazyCase:
             np.save(path := scratch / f"{index}.npy", cases[index].read_prediction())
-            return replace(cases[index], read_prediction=partial(np.load, path))
+            return replace(cases[index], read_prediction=lambda: np.array(map_array(path)))
 
         kept = list(map_in_order(keep, range(len(cases)), "Predicting the validation images"))
         return self._choose(kept, FULL), kept
