@@ -19,25 +19,35 @@ if TYPE_CHECKING:
     from crackbench.api.predict import predict as predict
     from crackbench.api.run import run as run
     from crackbench.api.score import score as score
+    from crackbench.api.suggest import suggest as suggest
+    from crackbench.api.tune import tune as tune
     from crackbench.augment.augmentation import Augmentation as Augmentation
     from crackbench.errors import CrackbenchError as CrackbenchError
+    from crackbench.feedback.evidence import Evidence as Evidence
     from crackbench.geometry import CrackMask as CrackMask
     from crackbench.geometry import Tip as Tip
     from crackbench.metrics.metric import Metric as Metric
     from crackbench.metrics.pair import Pair as Pair
     from crackbench.plugins.hooks import hookimpl as hookimpl
     from crackbench.plugins.model import Model as Model
+    from crackbench.plugins.rule import Change as Change
+    from crackbench.plugins.rule import Diagnosis as Diagnosis
+    from crackbench.plugins.rule import Rule as Rule
     from crackbench.ranking.accumulator import Accumulator as Accumulator
     from crackbench.ranking.scores import Scores as Scores
 
 _HOMES = {
     "Accumulator": "ranking.accumulator",
     "Augmentation": "augment.augmentation",
+    "Change": "plugins.rule",
     "CrackMask": "geometry",
     "CrackbenchError": "errors",
+    "Diagnosis": "plugins.rule",
+    "Evidence": "feedback.evidence",
     "Metric": "metrics.metric",
     "Model": "plugins.model",
     "Pair": "metrics.pair",
+    "Rule": "plugins.rule",
     "Scores": "ranking.scores",
     "Tip": "geometry",
     "compare": "api.compare",
@@ -53,6 +63,8 @@ _HOMES = {
     "predict": "api.predict",
     "run": "api.run",
     "score": "api.score",
+    "suggest": "api.suggest",
+    "tune": "api.tune",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, which would otherwise accept any name

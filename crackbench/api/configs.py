@@ -7,11 +7,9 @@ from typing import Any
 from crackbench.engine.config import Settings
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError, did_you_mean
-from crackbench.plugins.builtin import BUNDLED
 from crackbench.plugins.pipeline import Pipeline
 from crackbench.plugins.registry import registry
-
-PLAIN_NETWORK = BUNDLED / "configs" / "models" / "plain.py"
+from crackbench.runs.files import replacing
 
 
 def find_config(config: str | Path) -> tuple[str, Path]:
@@ -50,6 +48,25 @@ def read_settings(config: Path, overrides: Mapping[str, Any] | None = None) -> S
         from crackbench.engine.config.reading import read_config
 
         return read_config(config, overrides)
+
+
+def check_new_config(path: Path) -> None:
+    """Refuse a place where a config cannot be written, before any work depends on it."""
+    if path.suffix != ".py":
+        raise CrackbenchError(f"--write {path} is not a Python file. Name one, such as better.py.")
+    if path.exists():
+        raise CrackbenchError(f"{path} exists. Give --write a new file, or delete that one.")
+
+
+def write_config(path: Path, settings: Settings, comment: str, family: str) -> None:
+    """Write settings as a short config in a new file."""
+    with quietly():
+        from crackbench.engine.config.writing import config_text
+
+        text = config_text(settings, comment, family)
+    check_new_config(path)
+    with replacing(path) as draft:
+        draft.write_text(text, "utf-8")
 
 
 def config_augmentations(config: str | Path) -> Pipeline:

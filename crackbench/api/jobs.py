@@ -39,6 +39,12 @@ class Trainer:
             job = replace(job, code=code)
             return self._resume(job) if resume else self._start(job)
 
+    def attempt(self, job: Job) -> Run:
+        """Return a job's run, reusing whatever work there is. A job that fails leaves nothing."""
+        with quietly(), user_code(job.settings, job.config) as code:
+            job = replace(job, code=code)
+            return self._finished(job) or self._train(job, self._unfinished(job), keep=False)
+
     def _start(self, job: Job) -> Run:
         """Train from the beginning. Unfinished work of the same job is left as it is."""
         if folder := self._unfinished(job):
@@ -49,14 +55,10 @@ class Trainer:
         """Go on with a job, or return its run if it has finished, or else start it."""
         if folder := self._unfinished(job):
             return self._train(job, folder)
-        key = self._key(job)
-        for run in reversed(self.store.read_all()[0]):
-            if run.record.get("job") == key:
-                log.info(f"{job.name} with seed {job.seed} has already finished: {run.folder}")
-                tested = {evaluation.data for evaluation in run.evaluations("test")}
-                sets = (*self.data.sets, *self.data.test_sets) if self.test else ()
-                add_tests(run, [each for each in sets if each.test and each.name not in tested])
-                return run
+        if run := self._finished(job):
+            if self.test:
+                self.add_tests(run)
+            return run
         for folder, plan in self._plans():
             if (plan["name"], plan["seed"]) == (job.name, job.seed):
                 raise CrackbenchError(
@@ -66,6 +68,25 @@ class Trainer:
                 )
         log.info(f"There is nothing to resume for {job.name}, so it starts from the beginning")
         return self._train(job, None)
+
+    def _finished(self, job: Job) -> Run | None:
+        key = self._key(job)
+        for run in reversed(self.store.read_all()[0]):
+            if run.record.get("job") == key:
+                log.info(f"{job.name} with seed {job.seed} has already finished: {run.folder}")
+                return run
+        return None
+
+    def add_tests(self, run: Run) -> None:
+        """Score a run on the test images that it has not been scored on."""
+        tested = {evaluation.data for evaluation in run.evaluations("test")}
+        sets = (*self.data.sets, *self.data.test_sets)
+        add_tests(run, [each for each in sets if each.test and each.name not in tested])
+
+    def identify(self, job: Job, *more: object) -> str:
+        """Return a name for all that decides a job's weights but its length, and for more."""
+        with quietly(), user_code(job.settings, job.config) as code:
+            return _digest(self._recipe(replace(job, code=code)), job.seed, *more)
 
     def _key(self, job: Job) -> str:
         """Return a name for everything that decides the weights."""
@@ -82,7 +103,7 @@ class Trainer:
     def _unfinished(self, job: Job) -> Path | None:
         return next((f for f, plan in self._plans() if plan["job"] == self._key(job)), None)
 
-    def _train(self, job: Job, unfinished: Path | None) -> Run:
+    def _train(self, job: Job, unfinished: Path | None, *, keep: bool = True) -> Run:
         hardware = Hardware.choose(self.device, job.settings["precision"])
         with self.store.working(job.name, unfinished) as folder:
             try:
@@ -91,6 +112,10 @@ class Trainer:
             except KeyboardInterrupt:
                 if (folder / PLAN).exists():
                     log.info("Stopped. The same command with --resume goes on from here.")
+                raise
+            except CrackbenchError:
+                if not keep:
+                    (folder / PLAN).unlink(missing_ok=True)
                 raise
             finally:
                 shutil.rmtree(folder / "scratch", ignore_errors=True)

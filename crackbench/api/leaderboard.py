@@ -8,6 +8,7 @@ from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import pick, registry
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard, rank_runs
+from crackbench.runs.searches import read_searches
 from crackbench.runs.store import RunStore
 
 SHOWN = (
@@ -47,7 +48,10 @@ def leaderboard(
     if html is not None:
         from crackbench.report.board_page import write_page
 
-        write_page(result, Path(html))
+        searches, problems = read_searches(Path(runs))
+        for problem in problems:
+            log.warning(problem)
+        write_page(result, searches, Path(html))
         log.info(f"Wrote {html}")
     return result
 

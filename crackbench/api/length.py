@@ -24,10 +24,10 @@ class Length:
     at_most: bool = False
 
     @classmethod
-    def of(cls, steps: int | None, time: str | float | None) -> "Length":
+    def of(cls, steps: int | None, time: str | float | None, option: str = "--time") -> "Length":
         """Read ``--steps`` and ``--time``. A time is text such as ``1h30m``, or seconds."""
         if steps is not None and time is not None:
-            raise CrackbenchError("Both --steps and --time set the length. Give one of them.")
+            raise CrackbenchError(f"Both --steps and {option} set the length. Give one of them.")
         if steps is not None and (not isinstance(steps, int) or steps < 1):
             raise CrackbenchError(f"--steps is {steps!r}. Give a whole number of 1 or more.")
         if time is None:
@@ -36,7 +36,7 @@ class Length:
         if isinstance(time, str) and re.fullmatch(f"(?:{_PART})+", text := time.strip().lower()):
             seconds = sum(float(count) * _UNITS[unit] for count, unit in re.findall(_PART, text))
         if not 0 < seconds < float("inf"):
-            raise CrackbenchError(f"--time is {time!r}. Give one such as 90s, 20m or 1h30m.")
+            raise CrackbenchError(f"{option} is {time!r}. Give one such as 90s, 20m or 1h30m.")
         return cls(seconds=seconds)
 
     def __str__(self) -> str:

@@ -7,13 +7,14 @@ from crackbench.augment.augmentation import Augmentation
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.model import Model
 from crackbench.plugins.registry import registry
+from crackbench.plugins.rule import Rule
 
 
 def list_plugins() -> dict[str, Any]:
-    """Return the models, augmentations and metrics, each with the package that it comes from."""
+    """Return the models, augmentations, metrics and rules, each with its package."""
     known = registry()
 
-    def listed(records: Iterable[Model | Augmentation | Metric]) -> list[dict[str, str]]:
+    def listed(records: Iterable[Model | Augmentation | Metric | Rule]) -> list[Any]:
         return [
             {"name": each.name, "package": known.origin(each), "description": each.description}
             for each in records
@@ -23,5 +24,6 @@ def list_plugins() -> dict[str, Any]:
         "models": listed(known.models.values()),
         "augmentations": listed(known.augmentations.values()),
         "metrics": listed(known.metrics.values()),
+        "rules": listed(known.rules.values()),
         "problems": known.problems,
     }

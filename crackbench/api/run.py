@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from crackbench.api.configs import PLAIN_NETWORK, find_config, find_network, read_settings
+from crackbench.api.configs import find_config, find_network, read_settings
 from crackbench.api.leaderboard import leaderboard
 from crackbench.api.length import Length
+from crackbench.api.suggest import closing_advice
+from crackbench.data.dataset import Data
 from crackbench.data.files import must_exist
 from crackbench.data.load import load_data
 from crackbench.engine.config import Settings
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
+from crackbench.feedback.advice import Advice
+from crackbench.plugins.builtin import PLAIN_NETWORK
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
 from crackbench.runs.record import Run
@@ -32,16 +36,19 @@ class Outcome:
         runs: The stored runs.
         failures: A message for each job that failed while others did not.
         leaderboard: The boards that the runs are on.
+        advice: For the run that is best on validation, if any was trained.
     """
 
     runs: list[Run]
     failures: list[str]
     leaderboard: Leaderboard
+    advice: Advice | None
 
     def to_json(self) -> dict[str, Any]:
         """Return what ``crackbench run --json`` prints."""
         runs = [{"run": r.folder.name, "folder": str(r.folder), **r.record} for r in self.runs]
-        return {"runs": runs, "failures": self.failures, **self.leaderboard.to_json()}
+        ending = {"suggestion": self.advice and self.advice.suggestion()}
+        return {"runs": runs, "failures": self.failures, **self.leaderboard.to_json(), **ending}
 
 
 def run(
@@ -85,30 +92,12 @@ def run(
         CrackbenchError: The data cannot be used, or every job failed.
     """
     length = Length.of(steps, time)
-    if not (seeds >= 1 and 0 <= seed <= 2**32 - seeds):
-        raise CrackbenchError("Give a --seed from 0 to 4294967295, and --seeds of 1 or more.")
-    if test_data and not test:
-        raise CrackbenchError("--no-test would leave --test-data unscored. Give one of them.")
-    for path in (*paths(data), *paths(test_data), *paths(negatives)):
-        must_exist(path)
+    check_request(seed, seeds, test, data, test_data, negatives)
     failures: list[str] = []
-    recipes = _read_recipes(paths(configs), model, overrides or {}, failures)
-    with quietly():
-        from crackbench.engine.hardware import Hardware
-
-        Hardware.choose(device)
-    if not (sets := paths(data)):
-        from crackbench.data.generator import default_data
-
-        log.info("No --data was given, so this trains on generated photos")
-        sets, length = [default_data()], FIRST_RUN if length == Length() else length
-    loaded = load_data(
-        sets,
-        test_data=paths(test_data),
-        negatives=paths(negatives),
-        crack_value=crack_value,
-    )
-
+    recipes = read_recipes(paths(configs), model, overrides or {}, failures)
+    loaded = load_training_data(data, test_data, negatives, crack_value, device)
+    if not paths(data) and length == Length():
+        length = FIRST_RUN
     with quietly():
         from crackbench.api.jobs import Trainer
         from crackbench.engine.training import Job
@@ -127,7 +116,41 @@ def run(
         raise CrackbenchError("\n".join(["Every job failed.", *failures]))
     tested = any(each.evaluations("test") for each in stored) and test
     boards = leaderboard(runs, split="test" if tested else "val").holding(stored)
-    return Outcome(stored, failures, boards)
+    return Outcome(stored, failures, boards, closing_advice(stored, boards.by))
+
+
+def check_request(
+    seed: int, seeds: int, test: bool, data: Paths, test_data: Paths, negatives: Paths
+) -> None:
+    """Refuse at once what would fail only after the libraries have loaded."""
+    if not (seeds >= 1 and 0 <= seed <= 2**32 - seeds):
+        raise CrackbenchError("Give a --seed from 0 to 4294967295, and --seeds of 1 or more.")
+    if test_data and not test:
+        raise CrackbenchError("--no-test would leave --test-data unscored. Give one of them.")
+    for path in (*paths(data), *paths(test_data), *paths(negatives)):
+        must_exist(path)
+
+
+def load_training_data(
+    data: Paths,
+    test_data: Paths,
+    negatives: Paths,
+    crack_value: str | int | None,
+    device: str | None,
+) -> Data:
+    """Return the checked data, which is generated if none is given, once the device is known."""
+    with quietly():
+        from crackbench.engine.hardware import Hardware
+
+        Hardware.choose(device)
+    if not (sets := paths(data)):
+        from crackbench.data.generator import default_data
+
+        log.info("No --data was given, so this trains on generated photos")
+        sets = [default_data()]
+    return load_data(
+        sets, test_data=paths(test_data), negatives=paths(negatives), crack_value=crack_value
+    )
 
 
 def paths(given: Paths) -> list[Path]:
@@ -136,7 +159,7 @@ def paths(given: Paths) -> list[Path]:
     return [Path(path).expanduser() for path in several]
 
 
-def _read_recipes(
+def read_recipes(
     configs: Sequence[Path],
     networks: str | Sequence[str] | None,
     overrides: Mapping[str, Any],

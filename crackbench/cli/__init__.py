@@ -15,6 +15,8 @@ COMMANDS = (
     "score",
     "leaderboard",
     "compare",
+    "suggest",
+    "tune",
     "evaluate",
     "predict",
     "export",

@@ -39,6 +39,8 @@ split = click.option(
 def command(runs: Path, split: str, form: str, weights: bool, as_json: bool, **rest: Any) -> None:
     """Rank the stored runs, one board for each set of labels."""
     from crackbench.api.leaderboard import leaderboard
+    from crackbench.api.suggest import closing_advice
+    from crackbench.report.advice_text import closing_text
     from crackbench.report.board_formats import FORMATS
 
     if as_json and form not in ("table", "json"):
@@ -47,7 +49,10 @@ def command(runs: Path, split: str, form: str, weights: bool, as_json: bool, **r
     if as_json or form == "json":
         options.print_json(result.to_json())
     elif result.boards:
-        click.echo(FORMATS[form](result, weights))
+        click.echo(FORMATS[form](result, weights), nl=form != "table")
+        if form == "table":  # the other formats are pasted or parsed whole
+            ranked = [e.run for board in result.boards for row in board.rows for e in row.entries]
+            click.echo(closing_text(closing_advice(ranked, result.by)))
     else:
         hint = " Runs made with --no-test show with --split val." if split == "test" else ""
         click.echo(f"No run in {runs} has {split} scores.{hint}", err=form != "table")

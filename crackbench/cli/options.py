@@ -3,10 +3,13 @@
 import json
 import sys
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import click
+
+Option = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(path_type=Path)
 
@@ -19,13 +22,18 @@ crack_value = click.option(
 )
 
 
+def together(*several: Option) -> Option:
+    """Return some options as one, in their order."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(several), command)
+
+
 def print_json(result: Any) -> None:
     """Write a result to standard output as strict JSON."""
     json.dump(result, sys.stdout, indent=2, allow_nan=False)
     print()
 
 
-def test_data(*, required: bool) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def test_data(*, required: bool) -> Option:
     """Return the option that names sets to score a model on."""
     return click.option(
         "--test-data",

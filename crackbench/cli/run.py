@@ -25,32 +25,40 @@ def _overrides(_context: click.Context, _option: click.Parameter, given: tuple[s
     return overrides
 
 
+data_options = options.together(
+    click.option(
+        "--data",
+        type=options.PATH,
+        multiple=True,
+        help="A folder of photos and labels. Repeat it for several.  [default: generated photos]",
+    ),
+    options.test_data(required=False),
+    click.option("--negatives", type=options.PATH, multiple=True, help="Crack-free photos to add."),
+    options.crack_value,
+)
+setting_options = options.together(
+    click.option(
+        "--set",
+        "overrides",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_overrides,
+        help="Change a setting, such as optim_wrapper.optimizer.lr=1e-3.",
+    ),
+    click.option("--device", metavar="X", help="cpu, cuda or cuda:N.  [default: cuda if present]"),
+    options.runs,
+)
+
+
 @click.command("run")
 @click.argument("configs", metavar="[CONFIG]...", nargs=-1, type=options.PATH)
 @click.option("--model", metavar="FILE.py:CLASS", multiple=True, help="A plain PyTorch network.")
-@click.option(
-    "--data",
-    type=options.PATH,
-    multiple=True,
-    help="A folder of photos and labels. Repeat it for several.  [default: generated photos]",
-)
-@options.test_data(required=False)
-@click.option("--negatives", type=options.PATH, multiple=True, help="Crack-free photos to add.")
-@options.crack_value
+@data_options
 @click.option("--time", metavar="T", help="The budget for training and validation, such as 20m.")
 @click.option("--steps", type=int, help="The number of steps.  [default: the config's epochs]")
 @click.option("--seed", type=int, default=0, show_default=True, help="The first seed.")
 @click.option("--seeds", type=int, default=1, show_default=True, help="How many seeds to train.")
-@click.option(
-    "--set",
-    "overrides",
-    metavar="KEY=VALUE",
-    multiple=True,
-    callback=_overrides,
-    help="Change a setting, such as optim_wrapper.optimizer.lr=1e-3.",
-)
-@click.option("--device", metavar="X", help="cpu, cuda or cuda:N.  [default: cuda if present]")
-@options.runs
+@setting_options
 @click.option("--resume", is_flag=True, help="Go on from where the same command stopped.")
 @click.option("--no-test", is_flag=True, help="Score the validation images only.")
 @options.as_json
@@ -60,12 +68,13 @@ def command(configs: tuple[Path, ...], no_test: bool, as_json: bool, **settings:
     CONFIG is a config file, or the name of a model that `crackbench plugins` lists.
     """
     from crackbench.api.run import run
+    from crackbench.report.advice_text import closing_text
     from crackbench.report.board_table import leaderboard_text
 
     outcome = run(configs, test=not no_test, **settings)
     if as_json:
         options.print_json(outcome.to_json())
     else:
-        click.echo(leaderboard_text(outcome.leaderboard))
+        click.echo(leaderboard_text(outcome.leaderboard) + closing_text(outcome.advice))
     if outcome.failures:
         raise CrackbenchError("\n".join(["Not every job finished.", *outcome.failures]))

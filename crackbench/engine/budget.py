@@ -51,4 +51,5 @@ def steps_within(
     left = seconds - (time.perf_counter() - start)
     left -= FINAL_VALIDATIONS * per_pixel * pixels(validator.samples)
     validations = len(validation_steps(int(left / step), settings["validations"]))
+    validations += 1  # training images are scored once, for `suggest`
     return max(1, int((left - validations * per_pixel * pixels(validator.few)) / step))

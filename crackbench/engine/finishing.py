@@ -36,8 +36,9 @@ def finish(
     network = Predictor(training.model, Hardware(training.hardware.device))
     start = time.perf_counter()
     choice, validation = validator.settle(network, training.scratch / "scores")
-    seconds = history.seconds + time.perf_counter() - start
     post_processing = choice.post_processing
+    validator.probe(network, validation, data.train, post_processing, folder)
+    seconds = history.seconds + time.perf_counter() - start
     step = history.best["step"] if history.best else 0
     log.info(f"Chosen on validation: step {step}, {post_processing}")
 
@@ -57,9 +58,11 @@ def finish(
         export_onnx(training.model, validator.tiling, post_processing, folder / ONNX)
     except CrackbenchError as error:
         log.warning(f"{error} The run is stored without {ONNX}.")
+    batches = training.batches
     details = {
         "kind": "trained",
         **identity,
+        **job.origin,
         "seed": job.seed,
         "steps": history.step,
         "seconds": round(seconds, 1),
@@ -68,6 +71,7 @@ def finish(
             for s in data.sets
         ],
         "training_images": len(data.train),
+        "passes": round(history.step * batches.batch_size / batches.crops.crops_per_epoch, 2),
         "data_fingerprint": data.fingerprint,
         "pretrained": starts_pretrained(job.settings["model"]),
         **measure_cost(training.model, network, validator.tiling),

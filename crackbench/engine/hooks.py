@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
@@ -18,15 +18,18 @@ from rich.console import Console
 
 from crackbench.engine.checkpoint import History, save_checkpoint, snapshot
 from crackbench.engine.config import Settings
+from crackbench.engine.movement import Movement
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.schedule import rate_factor, validation_steps
 from crackbench.engine.validation import Validator
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
-from crackbench.ranking.selection import badness
+from crackbench.ranking.selection import pick_best
 
 CURVE_STEPS = 10
 CHECKPOINT_SECONDS = 20
+
+Watch = Callable[[int, int, float | None], None]
 
 
 class ScheduleHook(Hook):  # type: ignore[misc]
@@ -45,12 +48,21 @@ class HistoryHook(Hook):  # type: ignore[misc]
     """Watches the loss, validates, keeps the best weights, and writes checkpoints."""
 
     def __init__(
-        self, history: History, validator: Validator, settings: Settings, folder: Path
+        self,
+        history: History,
+        validator: Validator,
+        settings: Settings,
+        folder: Path,
+        watch: Watch | None,
     ) -> None:
-        self.history, self.validator = history, validator
+        self.history, self.validator, self.watch = history, validator, watch
         self.settings, self.folder = settings, folder
         self._recent: dict[str, list[float]] = defaultdict(list)
         self._saved = self._ticked = time.perf_counter()
+
+    def before_train(self, runner: Runner) -> None:
+        """Note where the weights start."""
+        self._movement = Movement(runner.model)
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -66,6 +78,7 @@ class HistoryHook(Hook):  # type: ignore[misc]
         due = step in validation_steps(runner.max_iters, self.settings["validations"])
         if due or step % CURVE_STEPS == 0:
             point = {name: fmean(values) for name, values in self._recent.items()}
+            point["moved"] = self._movement.take() / len(self._recent["loss"])
             history.train.append({"step": step, "lr": min(wrapper.get_lr()["lr"]), **point})
             self._recent.clear()
         if due:
@@ -85,22 +98,26 @@ class HistoryHook(Hook):  # type: ignore[misc]
             raise self._diverged(f"The weights were not finite at step {history.step}")
         choice = self.validator.judge(Predictor(runner.model, runner.optim_wrapper.hardware))
         metric, best = self.validator.metric, history.best
-        point = {
+        point: dict[str, Any] = {
             "step": history.step,
             "metric": metric.name,
             "value": choice.value,
             "threshold": choice.post_processing.threshold,
+            "figures": choice.figures,
         }
         history.val.append(point)
-        # Any figure beats an undefined one, and one by another metric counts as undefined.
-        to_beat = best["value"] if best and best["metric"] == metric.name else None
-        if badness(metric, choice.value) <= badness(metric, to_beat):
+        # Only the best weights are kept, so it is they or the new ones, which win a tie.
+        rivals = [point, best] if best else [point]
+        seen = [each["figures"] for each in history.val]
+        if pick_best(metric, [each["figures"] for each in rivals], seen) == 0:
             history.best, history.best_weights = point, snapshot(runner.model.state_dict())
         figure = "undefined" if choice.value is None else f"{choice.value:.4g}"
         log.info(
             f"Step {history.step}/{runner.max_iters}: loss {history.train[-1]['loss']:.4g}, "
             f"validation {metric.name} {figure}"
         )
+        if self.watch:
+            self.watch(history.step, runner.max_iters, choice.value)
 
     def _diverged(self, symptom: str) -> CrackbenchError:
         rate = self.settings["optim_wrapper"]["optimizer"]["lr"]

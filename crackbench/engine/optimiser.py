@@ -70,6 +70,9 @@ class MixedPrecisionWrapper(OptimWrapper):  # type: ignore[misc]
             self.clipped_share = (factors < 1).float().mean()
         if self.clip_grad_kwargs:
             self._clip_grad()
+            if (bound := self.clip_grad_kwargs.get("max_norm")) and not self.gradient_threshold:
+                norm = self.message_hub.get_scalar("train/grad_norm").current()
+                self.clipped_share = torch.tensor(float(norm > bound))
         self.scaler.step(self.optimizer, **options)
         self.scaler.update()
 

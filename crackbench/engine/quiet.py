@@ -12,6 +12,8 @@ from typing import TextIO
 
 from crackbench.errors import CrackbenchError
 
+TRAIN_EXTRA = ("torch", "timm", "mmengine", "mmcv", "mmseg", "safetensors", "optuna")
+
 
 class _Sink(io.TextIOBase):
     """mmengine's loggers keep the stream that they first saw, so it has to outlive any one log."""
@@ -33,7 +35,7 @@ def quietly(log_file: Path | None = None) -> Iterator[None]:
     Raises:
         CrackbenchError: The libraries are not installed.
     """
-    if not all(map(find_spec, ("torch", "timm", "mmengine", "mmcv", "mmseg", "safetensors"))):
+    if not all(map(find_spec, TRAIN_EXTRA)):
         raise CrackbenchError(
             "This needs the training libraries. In crackbench's folder, install them with:\n"
             '    python -m pip install ".[train]"'

@@ -3,9 +3,9 @@
 import math
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from crackbench.engine.building import build_model
 from crackbench.engine.checkpoint import CHECKPOINT, History, load_checkpoint
 from crackbench.engine.config import Settings
 from crackbench.engine.hardware import Hardware
-from crackbench.engine.hooks import HistoryHook, ProgressHook, ScheduleHook
+from crackbench.engine.hooks import HistoryHook, ProgressHook, ScheduleHook, Watch
 from crackbench.engine.networks.losses import EdgeWeightedCrossEntropy
 from crackbench.engine.optimiser import build_optimiser
 from crackbench.engine.rehearsal import (
@@ -49,6 +49,9 @@ class Job:
         settings: The resolved config.
         seed: Moves the starting weights, the crops and the augmentations.
         code: A hash of the user's files that the settings name, once they are loaded.
+        origin: The ``parent`` and ``reason`` of a run that was derived from another.
+        watch: Is shown each validation's step, the steps in all, and the figure. It may end the
+            job by raising an error.
     """
 
     name: str
@@ -56,6 +59,8 @@ class Job:
     settings: Settings
     seed: int
     code: str = ""
+    origin: Mapping[str, str | None] = field(default_factory=dict)
+    watch: Watch | None = None
 
 
 class Training:
@@ -118,7 +123,7 @@ class Training:
                 ScheduleHook(settings["schedule"], seed),
                 *settings["custom_hooks"],
                 bar,
-                HistoryHook(self.history, self.validator, settings, self.folder),
+                HistoryHook(self.history, self.validator, settings, self.folder, self.job.watch),
             ]
             workers = self.hardware.workers(settings["workers"])
             loader = self.batches.loader(left, workers, pinned=self.hardware.is_gpu)

@@ -10,11 +10,13 @@ from crackbench.data.dataset import Sample, pixels
 from crackbench.data.files import spread
 from crackbench.data.rasters import map_array
 from crackbench.engine.config import Settings
+from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Network, Tiling
 from crackbench.parallel import map_in_order
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking.cases import LazyCase, network_cases
+from crackbench.ranking.probes import take_probes
 from crackbench.ranking.selection import FULL, QUICK, Choice, Search, choose
 from crackbench.ranking.values import MetricError
 
@@ -51,6 +53,20 @@ class Validator:
 
         kept = list(map_in_order(keep, range(len(cases)), "Predicting the validation images"))
         return self._choose(kept, FULL), kept
+
+    def probe(
+        self,
+        network: Network,
+        validation: Sequence[LazyCase],
+        training: Sequence[Sample],
+        chosen: PostProcessing,
+        run: Path,
+    ) -> None:
+        """Store what ``suggest`` needs, from as many training images as a validation takes."""
+        labelled = [sample for sample in training if sample.label is not None]
+        few = spread(labelled, max(1, len(labelled) * pixels(self.few) // pixels(labelled)))
+        cases = network_cases(network, self.tiling, few)
+        take_probes(run, validation, cases, chosen, self._fixed)
 
     def _choose(self, cases: Sequence[LazyCase], search: Search) -> Choice:
         try:

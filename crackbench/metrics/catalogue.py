@@ -7,7 +7,7 @@ from typing import get_args
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.geometry.hessian import Curvature
-from crackbench.metrics import centrelines, combined, overlap, paper, tips, widths
+from crackbench.metrics import centrelines, combined, faults, overlap, paper, tips, widths
 from crackbench.metrics.formulas import WIDTH_WEIGHT, pooled_share
 from crackbench.metrics.metric import Metric, Value
 from crackbench.metrics.pair import Pair
@@ -151,5 +151,15 @@ METRICS: list[Metric] = [
     _score("cliou", centrelines.cliou_counts, "Pooled IoU of the centrelines, within 4 px",
            overlap.pooled_iou, default=False),
     *paper_metrics(),
+    _score("length_found", faults.length_found, "Share of the crack's length that is found",
+           default=False),
+    Metric("length_invented", faults.length_invented, False, default=False,
+           description="Share of the predicted length that is far from any crack"),
+    Metric("breaks", faults.breaks, False, pool=pooled_share, default=False,
+           description="False ends in 1,000 px of crack found"),
+    Metric("width_ratio", faults.log_width_ratio, None, pool=faults.pooled_ratio, default=False,
+           description="Predicted over true width, where the crack is found"),
+    Metric("tip_ratio", faults.log_tip_ratio, None, pool=faults.pooled_ratio, default=False,
+           description="Predicted over true radius of the paired tips"),
 ]
 # fmt: on

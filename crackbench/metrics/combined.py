@@ -57,12 +57,12 @@ def _tip_error(pair: Pair, width_error: float) -> float:
     radius_error = 0.0
     if pair.label_has_width:
         radius_error = float(bounded_error(pairs.predicted_radii, pairs.true_radii).sum())
-    breaks = BREAK_WEIGHT * _count_breaks(pair)
+    breaks = BREAK_WEIGHT * count_breaks(pair)
     charged = 2 * radius_error + (true - paired) + breaks + PRIOR_TIPS * width_error
     return charged / (true + paired + breaks + PRIOR_TIPS)
 
 
-def _count_breaks(pair: Pair) -> int:
+def count_breaks(pair: Pair) -> int:
     """Count the unpaired predicted tips on the label. Precision charges for those off it."""
     apexes = pair.prediction.centreline.ends.tips.apexes
     on_label = pair.label.within(TOLERANCE_PX).holds(np.rint(apexes).astype(np.intp))

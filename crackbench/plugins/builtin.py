@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 """The folder of ``zoo/`` and ``configs/``: inside a wheel's package, beside a checkout's."""
+PLAIN_NETWORK = BUNDLED / "configs" / "models" / "plain.py"
 
 
 @hookimpl

@@ -9,18 +9,24 @@ from typing import Any, TypeVar
 from crackbench.augment.augmentation import Augmentation
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.model import Model
+from crackbench.plugins.rule import Rule
 
-Record = TypeVar("Record", Metric, Augmentation, Model)
-Rule = tuple[str, Callable[[Any], object]]
+Record = TypeVar("Record", Metric, Augmentation, Model, Rule)
+Demand = tuple[str, Callable[[Any], object]]
 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")  # names become file names and parts of dotted keys
 # The first is a key beside the per-image values; --metric takes the others for groups.
 RESERVED = ("name", "all", "default")
 
-_FUNCTION: Rule = ("a function", callable)
-_REDUCTION: Rule = ("a function or None", lambda v: v is None or callable(v))
-_TEXT: Rule = ("text", lambda v: isinstance(v, str))
-_FIELDS: dict[str, Rule] = {
+
+def _is_names(value: object) -> bool:
+    return isinstance(value, tuple | list) and all(isinstance(name, str) for name in value)
+
+
+_FUNCTION: Demand = ("a function", callable)
+_REDUCTION: Demand = ("a function or None", lambda v: v is None or callable(v))
+_TEXT: Demand = ("text", lambda v: isinstance(v, str))
+_FIELDS: dict[str, Demand] = {
     "name": (
         f"letters, digits and _, and none of {', '.join(RESERVED)}",
         lambda v: isinstance(v, str) and NAME.fullmatch(v) and v not in RESERVED,
@@ -29,15 +35,14 @@ _FIELDS: dict[str, Rule] = {
     "unit": _TEXT,
     "measure": _FUNCTION,
     "apply": _FUNCTION,
+    "diagnose": _FUNCTION,
     "reduce": _REDUCTION,
     "pool": _REDUCTION,
     "higher_is_better": ("True, False or None", lambda v: v is None or isinstance(v, bool)),
     "version": ("a whole number", lambda v: type(v) is int),
     "config": ("a file that exists", lambda v: isinstance(v, str | Path) and Path(v).is_file()),
-    "modules": (
-        "a tuple of modules' names",
-        lambda v: isinstance(v, tuple | list) and all(isinstance(name, str) for name in v),
-    ),
+    "modules": ("a tuple of modules' names", _is_names),
+    "bears_on": ("a tuple of metrics' names", _is_names),
 }
 
 

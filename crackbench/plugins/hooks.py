@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from crackbench.augment.augmentation import Augmentation
     from crackbench.metrics.metric import Metric
     from crackbench.plugins.model import Model
+    from crackbench.plugins.rule import Rule
 
 hookspec = pluggy.HookspecMarker("crackbench")
 hookimpl = pluggy.HookimplMarker("crackbench")
@@ -28,3 +29,8 @@ def crackbench_augmentations() -> list[Augmentation]:  # type: ignore[empty-body
 @hookspec
 def crackbench_models() -> list[Model]:  # type: ignore[empty-body]
     """Return models."""
+
+
+@hookspec
+def crackbench_rules() -> list[Rule]:  # type: ignore[empty-body]
+    """Return feedback rules."""

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
 from functools import cache, cached_property
+from importlib import import_module
 from importlib.metadata import entry_points
 from inspect import isroutine
 
@@ -14,12 +15,15 @@ import pluggy
 from crackbench.augment.augmentation import Augmentation
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.metrics.metric import Metric
-from crackbench.plugins import builtin, hooks
+from crackbench.plugins import hooks
 from crackbench.plugins.checks import NAME as NAME
 from crackbench.plugins.checks import Record, check_records
 from crackbench.plugins.model import Model
+from crackbench.plugins.rule import Rule
 from crackbench.progress import log
 
+# By name, as any plugin is found, since the rules come from a package above this one.
+BUILT_IN = ("crackbench.plugins.builtin", "crackbench.feedback.builtin")
 HOOKS = [name for name in vars(hooks) if name.startswith("crackbench_")]
 
 
@@ -40,7 +44,8 @@ class Registry:
         self._packages: dict[str, str] = {}
         self._manager = pluggy.PluginManager("crackbench")
         self._manager.add_hookspecs(hooks)
-        self.register(builtin, "crackbench")
+        for module in BUILT_IN:
+            self.register(import_module(module), "crackbench")
         for entry in sorted(entry_points(group="crackbench"), key=lambda entry: entry.value):
             package = entry.dist.name if entry.dist else entry.name
             try:
@@ -82,7 +87,12 @@ class Registry:
         """The models."""
         return self._collect("crackbench_models", Model)
 
-    def origin(self, record: Metric | Augmentation | Model) -> str:
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        """The feedback rules."""
+        return self._collect("crackbench_rules", Rule)
+
+    def origin(self, record: Metric | Augmentation | Model | Rule) -> str:
         """Return the package that a record came from."""
         return self._origins.get((type(record), record.name), "your code")
 

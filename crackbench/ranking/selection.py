@@ -37,15 +37,21 @@ LEEWAY = 10
 """The points of ``crack_error`` that another metric may give up. ECWI, left to itself, would
 choose a threshold that keeps one well-measured fragment and misses the rest."""
 
+FOUND_LEEWAY = 0.05
+"""The share of the crack's length that it may leave unfound for its sake."""
+
+GUARDS = ("crack_error", "length_found")
+
 Figures = dict[str, float | None]
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The settings that did best, and the metric's figure with them."""
+    """The settings that did best, the metric's figure with them, and the guards' too."""
 
     post_processing: PostProcessing
     value: float | None
+    figures: Figures
 
 
 def check_can_choose(metric: Metric) -> None:
@@ -60,6 +66,39 @@ def badness(metric: Metric, value: float | None) -> float:
     if value is None:
         return math.inf
     return -value if metric.higher_is_better else value
+
+
+def with_guards(metric: Metric) -> list[Metric]:
+    """Return a metric, and those that :func:`is_sound` reads."""
+    return [metric, *(m for m in registry().pick_metrics(GUARDS) if m.name != metric.name)]
+
+
+def is_sound(figures: Figures, field: Sequence[Figures]) -> bool:
+    """Return whether a candidate finds about as much crack as the field's best by crack_error."""
+    error, found = GUARDS
+    best = min(field, key=lambda each: each[error] or 0)
+    near = (figures[error] or 0) <= (best[error] or 0) + LEEWAY
+    return near and (figures[found] or 0) >= (best[found] or 0) - FOUND_LEEWAY
+
+
+def pick_best(
+    metric: Metric, candidates: Sequence[Figures], field: Sequence[Figures] | None = None
+) -> int:
+    """Return the place of the first best among the sound candidates.
+
+    Args:
+        metric: What judges them.
+        candidates: Each one's figures, those of ``GUARDS`` among them.
+        field: What soundness is measured against, if more than the candidates.
+    """
+    bar = [min(field or candidates, key=lambda each: each["crack_error"] or 0)]
+
+    def standing(place: int) -> tuple[bool, float, float]:
+        figures = candidates[place]
+        sound, error = is_sound(figures, bar), figures["crack_error"] or 0
+        return not sound, badness(metric, figures.get(metric.name)) if sound else error, error
+
+    return min(range(len(candidates)), key=standing)
 
 
 def choose(
@@ -82,18 +121,16 @@ def choose(
     check_can_choose(metric)
     held = {name: value for name, value in (fixed or {}).items() if value is not None}
     best = PostProcessing(**held)
-    guard = registry().metrics["crack_error"]
-    judges = [metric] if metric.name == guard.name else [metric, guard]
+    judges = with_guards(metric)
     figures: dict[PostProcessing, Figures] = {}
     for setting, values in search:
         changes: list[dict[str, Any]] = [{setting: v} for v in values if setting not in held]
         candidates = list(dict.fromkeys([best, *(replace(best, **change) for change in changes)]))
         if untried := [candidate for candidate in candidates if candidate not in figures]:
             figures.update(zip(untried, _judge(cases, judges, untried), strict=True))
-        errors = {each: badness(guard, figures[each][guard.name]) for each in candidates}
-        sound = [each for each in candidates if errors[each] <= min(errors.values()) + LEEWAY]
-        best = min(sound, key=lambda each: badness(metric, figures[each][metric.name]))
-    return Choice(best, figures[best][metric.name])
+        field = list(figures.values())  # or each setting in turn could give up the leeway anew
+        best = candidates[pick_best(metric, [figures[each] for each in candidates], field)]
+    return Choice(best, figures[best][metric.name], figures[best])
 
 
 def _judge(

@@ -19,10 +19,12 @@ from crackbench.ranking.weights import WIDTH_WEIGHTS, weighted_scores
 from crackbench.report import board_cells as cells
 from crackbench.runs.files import read_json
 from crackbench.runs.record import CURVES
+from crackbench.runs.searches import SearchRecord
 
 # Okabe and Ito's colours, which stay apart under colour blindness, with a violet for their yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#222222")
 GREY = "#a3aab5"
+SOURCES = {"start": "#222222", "suggestion": COLOURS[0], "optuna": COLOURS[1]}
 STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "crackbench",
@@ -159,6 +161,27 @@ def version_chart(versions: dict[str, Row], metric: Metric) -> Figure:
     axes.fill_between(places, *ends.T, color=COLOURS[0], alpha=0.15, lw=0)
     axes.plot(np.array([row.metrics[metric.name] for row in rows], float), "o-", color=COLOURS[0])
     axes.set_xticks(places, list(versions))
+    return figure
+
+
+def search_chart(search: SearchRecord) -> Figure:
+    """Return each trial's figure, joined to its parent's. One that was stopped shows its last."""
+    figure, axes = _chart("Trial", f"Validation {search.by}", (7.5, 3.3))
+    path = [] if search.best is None else search.lineage(search.trials[search.best])
+    for trial in search.trials:
+        final = search.value(trial)
+        value = trial.curve[-1][1] if final is None and trial.curve else final
+        if value is None:
+            continue
+        if trial.parent is not None:
+            start, on_path = search.value(search.trials[trial.parent]), trial in path
+            ends = [trial.parent, trial.number], np.array([start, value], float)
+            axes.plot(*ends, color="#222222" if on_path else "#d5d9df", lw=1 + on_path, zorder=1)
+        marker = "x" if final is None else "*" if path and trial is path[-1] else "o"
+        size = 16 if marker == "*" else 7
+        axes.plot(trial.number, value, marker, ms=size, color=SOURCES[trial.source])
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.margins(0.05, 0.12)
     return figure
 
 

@@ -1,6 +1,6 @@
 """The leaderboard as one page that needs no network and no other file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
@@ -30,15 +30,18 @@ from crackbench.report.compare_table import setting_text
 from crackbench.report.errors import Spread, set_figure
 from crackbench.report.heat_map import heat_map_figure
 from crackbench.report.overlays import INVENTED, MISSED, overlay_figure
+from crackbench.report.search_path import search_steps, search_summary
 from crackbench.runs.files import replacing
 from crackbench.runs.record import DAMAGE
+from crackbench.runs.searches import SearchRecord
 
 SIGNATURE = b'<meta name="generator" content="crackbench leaderboard">'
 PICTURE_BYTES = 16e6  # with the tables, the page stays under what mail will carry
+MOST_SEARCHES = 8
 PAPER_SETTINGS = ("augmentations", "optim_wrapper", "schedule")  # others may hold a local path
 
 
-def write_page(leaderboard: Leaderboard, path: Path) -> None:
+def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path: Path) -> None:
     """Write the page, in place of an earlier one but of no other file."""
     if path.is_dir():
         raise CrackbenchError(
@@ -56,6 +59,7 @@ def write_page(leaderboard: Leaderboard, path: Path) -> None:
             _section(board, by, Allowance(PICTURE_BYTES / len(boards)))
             for board in track(boards, len(boards), "Drawing")
         ]
+        paths = [shown for search in searches[:MOST_SEARCHES] if (shown := _search(search))]
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("crackbench.report"),
         autoescape=True,
@@ -66,10 +70,12 @@ def write_page(leaderboard: Leaderboard, path: Path) -> None:
     page = templates.get_template("board.html").render(
         by=by,
         sections=sections,
+        searches=paths,
         problems=len(leaderboard.problems),  # their messages name local folders
         version=version("crackbench"),
         cells=cells,
         colour=charts.colour,
+        sources=charts.SOURCES,
         fills={"found": HIT, "missed": MISSED, "invented": INVENTED},
     )
     with replacing(path) as draft:
@@ -90,32 +96,41 @@ def _section(board: Board, by: Metric, allowance: Allowance) -> dict[str, Any]:
         "train": partial(charts.curve_chart, leading, "train"),
     }
     for name, draw in drawings.items():
-        with _optional(f"the chart of {name}", board):
+        with _optional(f"the chart of {name}", board.data):
             if (figure := draw()) and allowance.take(uri := figure_uri(figure)):
                 section["charts"][name] = uri
     if versions := charts.paper_versions(board.rows):
         metrics = [m for m in cells.metrics_of(board) if m is by or m.name in ("ecwi", "tcre")]
         path = [figure_uri(charts.version_chart(versions, metric)) for metric in metrics]
         section["path"] = path if allowance.take(*path) else []
-        with _optional("the versions' settings", board):
+        with _optional("the versions' settings", board.data):
             section["changes"] = _changes(versions)
-    with _optional("the paper's figures", board):
+    with _optional("the paper's figures", board.data):
         section["typical"], paper = _paper_figures(board.rows[0].entries[0])
         section["paper"] = paper if allowance.take(*paper.values()) else {}
-    with _optional("the gallery", board):
+    with _optional("the gallery", board.data):
         section["gallery"] = gallery(leading, by, allowance)
     return section
 
 
+def _search(search: SearchRecord) -> dict[str, Any] | None:
+    with _optional("a search", search.name):
+        return {
+            "record": search,
+            "summary": search_summary(search),
+            "steps": search_steps(search),
+            "chart": figure_uri(charts.search_chart(search)),
+        }
+    return None
+
+
 @contextmanager
-def _optional(part: str, board: Board) -> Iterator[None]:
+def _optional(part: str, subject: str) -> Iterator[None]:
     """Let the page go without a part whose files are damaged."""
     try:
         yield
     except (*DAMAGE, AttributeError, CrackbenchError) as error:
-        log.warning(
-            f"The page lacks {part} for {board.data}: a run is not whole ({describe(error)})."
-        )
+        log.warning(f"The page lacks {part} for {subject}: a run is not whole ({describe(error)}).")
 
 
 def _changes(versions: dict[str, Row]) -> dict[str, list[tuple[str, str, str]]]:

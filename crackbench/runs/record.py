@@ -17,6 +17,7 @@ CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
 ONNX = "model.onnx"
 CURVES = "curves.json"
+PROBES = "probes.json"
 LOG = "train.log"
 
 DAMAGE = (OSError, ValueError, KeyError, TypeError)

@@ -7,6 +7,7 @@ from torch.nn.functional import cross_entropy
 
 from crackbench.engine.checkpoint import History, load_checkpoint, save_checkpoint
 from crackbench.engine.hardware import Hardware
+from crackbench.engine.movement import Movement
 from crackbench.engine.networks.losses import (
     CrossEntropyDice,
     EdgeWeightedCrossEntropy,
@@ -110,3 +111,22 @@ def test_a_channels_last_model_goes_on_from_a_checkpoint_exactly(tmp_path):
     optimiser.update_params(model(inputs).square().sum())
     its_optimiser.update_params(resumed(inputs).square().sum())
     assert resumed.weight.equal(model.weight)
+
+
+def test_under_the_hairline_term_a_length_of_crack_counts_the_same_at_any_width():
+    label = torch.zeros(1, 80, 400, dtype=torch.long)
+    label[0, 20], label[0, 50:58] = 1, 1
+    plain, weighted = CrossEntropyDice(), CrossEntropyDice(hairline_weight=1)
+    for missed in (slice(20, 21), slice(50, 58)):
+        logits = 60.0 * label[:, None] - 30
+        logits[:, :, missed] = -30
+        # Half of the length is missed, so Dice is 2/3.
+        assert weighted(logits, label) - plain(logits, label) == pytest.approx(1 / 3, abs=0.01)
+
+
+def test_movement_is_the_share_by_which_the_weights_changed():
+    model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4))
+    movement = Movement(model)
+    with torch.no_grad():
+        model[0].weight *= 1.02
+    assert (movement.take(), movement.take()) == pytest.approx((0.02, 0), abs=1e-6)

@@ -96,7 +96,7 @@ def test_empty_masks_have_their_documented_values(name, both_empty, prediction_e
 def test_a_label_without_width_gives_no_error_of_width_or_radius():
     pair = pair_of(CRACK, CRACK, label_has_width=False)
     undefined = {name for name in BY_NAME if figure(name, pair) is None}
-    words = ("ecwi", "tcre", "weighted", "width_", "recall_", "true_")
+    words = ("ecwi", "tcre", "weighted", "width_", "recall_", "true_", "tip_ratio")
     assert undefined == {name for name in BY_NAME if any(word in name for word in words)}
 
 

@@ -1,9 +1,10 @@
 import numpy as np
+import pytest
 
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.plugins.registry import registry
 from crackbench.ranking.cases import LazyCase
-from crackbench.ranking.selection import choose
+from crackbench.ranking.selection import choose, pick_best
 
 
 def chosen(scores, label, metric="crack_error", **fixed):
@@ -44,3 +45,12 @@ def test_a_width_metric_is_not_won_by_missing_the_crack():
     scores = 0.6 * bar(7)
     scores[28:33, 10:30] = 0.99  # a fifth of the crack, at exactly its width
     assert chosen(scores, bar(5), "ecwi").post_processing.threshold < 0.6
+
+
+@pytest.mark.parametrize(
+    ("error", "found", "wins"), [(45, 0.86, True), (45, 0.84, False), (51, 0.9, False)]
+)
+def test_another_metric_wins_only_while_about_as_much_crack_is_found(error, found, wins):
+    best = dict(ecwi=30, crack_error=40, length_found=0.9)
+    rival = dict(ecwi=5, crack_error=error, length_found=found)
+    assert pick_best(registry().metrics["ecwi"], [best, rival]) == wins

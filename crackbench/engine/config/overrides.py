@@ -42,7 +42,7 @@ def apply_override(settings: Settings, key: str, value: Any) -> None:
 
 def _takes(part: Settings, name: str) -> bool:
     """Whether a new key may be an argument of a class, which will itself refuse a wrong one."""
-    return "type" in part and not get_close_matches(name, list(part), 1, 0.85)
+    return "type" in part and not get_close_matches(name, list(part), 1, 0.88)
 
 
 def _mend(settings: Settings, node: Settings, name: str) -> str:

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
 
 IGNORE = 255  # mmsegmentation's label for pixels that do not count
+WINDOW_PX = 15  # wider cracks than this all weigh the same
+FALSE_WIDTH_PX = 3.0  # a false alarm far from any crack weighs as a crack of this width does
 
 
 def crack_logit(logits: Tensor) -> Tensor:
@@ -27,6 +29,16 @@ def sobel_edges(crack: Tensor) -> Tensor:
     gradient_x = across[:, :-2] + 2 * across[:, 1:-1] + across[:, 2:]
     gradient_y = down[:, :, :-2] + 2 * down[:, :, 1:-1] + down[:, :, 2:]
     return (gradient_x != 0) | (gradient_y != 0)
+
+
+def inverse_width(crack: Tensor) -> Tensor:
+    """Return about 1 / width on and beside a crack, from its area within a window."""
+    half = WINDOW_PX // 2
+    area = crack.float()
+    for axis, padding in ((1, (0, 0, half + 1, half)), (2, (half + 1, half))):
+        running, side = pad(area, padding).cumsum(axis), area.shape[axis]
+        area = running.narrow(axis, WINDOW_PX, side) - running.narrow(axis, 0, side)
+    return 1 / torch.where(area > 0, (area / WINDOW_PX).clamp(min=1), FALSE_WIDTH_PX)
 
 
 class EdgeWeightedCrossEntropy(nn.Module):
@@ -78,6 +90,11 @@ class CrossEntropyDice(EdgeWeightedCrossEntropy):
     """Cross-entropy, unweighted unless asked, plus one minus the crack's soft Dice.
 
     Dice is pooled over the batch, so that crops with no crack count too.
+
+    Args:
+        dice_weight: The factor on Dice.
+        hairline_weight: The factor on a second Dice, in which a length of crack counts the same
+            whatever its width.
     """
 
     loss_name = "loss_cross_entropy_dice"
@@ -88,14 +105,22 @@ class CrossEntropyDice(EdgeWeightedCrossEntropy):
         class_weight: str | Sequence[float] = (1, 1),
         edge_weight: float = 1.0,
         loss_weight: float = 1.0,
+        hairline_weight: float = 0.0,
     ) -> None:
         super().__init__(class_weight, edge_weight, loss_weight)
-        self.dice_weight = dice_weight
+        self.dice_weight, self.hairline_weight = dice_weight, hairline_weight
 
     def _loss(self, logit: Tensor, crack: Tensor, valid: Tensor) -> Tensor:
         score = logit.sigmoid() * valid
-        dice = (2 * (score * crack).sum() + 1) / (score.sum() + crack.sum() + 1)
-        return super()._loss(logit, crack, valid) + self.dice_weight * (1 - dice)
+        loss = super()._loss(logit, crack, valid) + self.dice_weight * _dice_loss(score, crack, 1)
+        if self.hairline_weight:
+            loss = loss + self.hairline_weight * _dice_loss(score, crack, inverse_width(crack))
+        return loss
+
+
+def _dice_loss(score: Tensor, crack: Tensor, weight: Tensor | int) -> Tensor:
+    overlap, both = (weight * score * crack).sum(), (weight * (score + crack)).sum()
+    return 1 - (2 * overlap + 1) / (both + 1)
 
 
 for _loss in (EdgeWeightedCrossEntropy, CrossEntropyDice):

@@ -1,0 +1,101 @@
+"""``crackbench suggest``."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from crackbench.api.configs import check_new_config, write_config
+from crackbench.errors import CrackbenchError
+from crackbench.feedback.advice import Advice, advise
+from crackbench.feedback.attempts import Attempt, read_attempts
+from crackbench.feedback.knobs import changed
+from crackbench.metrics.metric import Metric
+from crackbench.plugins.registry import pick, registry
+from crackbench.progress import log
+from crackbench.ranking.selection import check_can_choose, pick_best
+from crackbench.runs.record import Run
+from crackbench.runs.store import RunStore
+
+
+def suggest(
+    run: str | Path | None = None,
+    *,
+    runs: str | Path = "runs",
+    by: str = "crack_error",
+    write: str | Path | None = None,
+) -> Advice:
+    """Diagnose a run from its validation results and curves, and say what to change.
+
+    Args:
+        run: Its folder, or its name in ``runs``. By default the best on validation, among the
+            runs with the newest run's data.
+        runs: The folder of runs. What they have tried is not suggested again.
+        by: The metric that judges runs and earlier tries.
+        write: A new file for a config with the top suggestion.
+    """
+    metric = choosing_metric(by)
+    if write is not None:
+        check_new_config(Path(write))
+    store = RunStore(runs)
+    if run is None:
+        if not (stored := store.read_all()[0]):
+            raise CrackbenchError(
+                f"There is no run in {runs}. Name your folder with --runs, or make a first run "
+                "with `crackbench run` or `crackbench score --name`."
+            )
+        advice = _advise_best(stored, stored, metric) or advise(stored[-1], metric)
+    else:
+        chosen = store.find(run)
+        neighbours = RunStore(chosen.folder.resolve().parent).read_all()[0]
+        advice = advise(chosen, metric, _attempts_like(chosen, neighbours, metric))
+    if write is not None:
+        _write(advice, Path(write))
+    return advice
+
+
+def choosing_metric(name: str) -> Metric:
+    """Return the metric of a ``--by``, if it can choose between models."""
+    check_can_choose(metric := pick(registry().metrics, name, "metric"))
+    return metric
+
+
+def closing_advice(among: Sequence[Run], by: Metric) -> Advice | None:
+    """Return advice for the best of some runs, with which another command can end."""
+    if among and by.higher_is_better is not None and not by.needs_scores:
+        with suppress(CrackbenchError):  # the leaderboard has named the damaged run or metric
+            return _advise_best(among, RunStore(among[0].folder.parent).read_all()[0], by)
+    return None
+
+
+def _attempts_like(run: Run, stored: Sequence[Run], by: Metric) -> list[Attempt]:
+    return read_attempts(stored, run.record.get("data_fingerprint"), by)
+
+
+def _advise_best(among: Sequence[Run], stored: Sequence[Run], by: Metric) -> Advice | None:
+    """Advise the best on validation of those trained on the same data as the newest."""
+    if not (trained := [run for run in among if run.record.get("steps")]):
+        return None
+    attempts = _attempts_like(max(trained, key=lambda run: run.record["created"]), stored, by)
+    names = {run.folder.name for run in trained}
+    rivals = [(a.run, a.figures) for a in reversed(attempts) if a.run and a.name in names]
+    if not rivals:
+        return None
+    return advise(rivals[pick_best(by, [figures or {} for _, figures in rivals])][0], by, attempts)
+
+
+def _write(advice: Advice, path: Path) -> None:
+    if not advice.settings:
+        raise CrackbenchError(
+            f"{advice.run.name} holds predictions from outside, so there is no config to change. "
+            "Leave out --write for the diagnosis."
+        )
+    if not (top := advice.top):
+        raise CrackbenchError(
+            f"No rule has a change left to try for {advice.run.name}, so {path} is not written. "
+            "`crackbench tune` searches further."
+        )
+    change = top.changes[0]
+    comment = f"{change.text}.\n\nFrom {advice.run.folder.name}, which is {top.name}."
+    write_config(path, changed(advice.settings, change.settings), comment, advice.run.name)
+    length = f" --steps {steps}" if (steps := advice.run.record.get("steps")) else ""
+    log.info(f"Wrote {path}. To compare, run it on the same data with{length} --no-test")

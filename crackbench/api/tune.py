@@ -1,0 +1,148 @@
+"""``crackbench tune``."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from crackbench.api.configs import check_new_config, write_config
+from crackbench.api.leaderboard import leaderboard
+from crackbench.api.length import Length
+from crackbench.api.run import Paths, check_request, load_training_data, paths, read_recipes
+from crackbench.api.suggest import choosing_metric
+from crackbench.engine.config import Settings
+from crackbench.engine.quiet import quietly
+from crackbench.errors import CrackbenchError
+from crackbench.progress import log
+from crackbench.ranking.leaderboard import Leaderboard
+from crackbench.runs.record import Run
+from crackbench.runs.searches import SearchRecord, Trial, locked, search_path
+from crackbench.runs.store import RunStore
+
+TRIALS_IN_BUDGET = 12  # whole ones; stopping the hopeless makes room for more
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What a search came to.
+
+    Attributes:
+        search: Every trial, with its parent and its reason.
+        winner: The run that is best on validation.
+        settings: Its config.
+        leaderboard: The boards that it is on.
+    """
+
+    search: SearchRecord
+    winner: Run
+    settings: Settings
+    leaderboard: Leaderboard
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what ``crackbench tune --json`` prints."""
+        boards = self.leaderboard.to_json()["boards"]
+        return {**self.search.to_json(), "winner": self.winner.folder.name, "boards": boards}
+
+
+def tune(
+    config: str | Path | None = None,
+    *,
+    time: str | float,
+    trial_time: str | float | None = None,
+    steps: int | None = None,
+    trials: int | None = None,
+    model: str | None = None,
+    data: Paths = None,
+    test_data: Paths = None,
+    negatives: Paths = None,
+    crack_value: str | int | None = None,
+    by: str | None = None,
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+    device: str | None = None,
+    runs: str | Path = "runs",
+    suggestions: bool = True,
+    test: bool = True,
+    write: str | Path | None = None,
+) -> Tuning:
+    """Search for better settings within a time. The same call again goes on with the same search.
+
+    The arguments that are not listed are those of :func:`crackbench.run`.
+
+    Args:
+        config: The config file, or the name of a registered model, to start from.
+        time: The budget for the whole search: ``"90m"``, or seconds. The test images are extra.
+        trial_time: The first trial's time, which fixes the steps of all. By default a twelfth of
+            the budget, or the config's epochs if they take less.
+        steps: The steps of each trial, in place of ``trial_time``.
+        trials: The most trials, the first included.
+        by: The metric that judges, on validation images. By default the config's ``select_by``.
+        suggestions: Whether diagnoses propose trials. Without them Optuna searches alone.
+        test: Whether to score the winner on the test images.
+        write: A new file for the winner's config.
+    """
+    begun = perf_counter()
+    budget, length = _lengths(time, trial_time, steps)
+    if trials is not None and trials < 1:
+        raise CrackbenchError(f"--trials is {trials}. Give 1 or more.")
+    if (config is None) == (model is None):
+        raise CrackbenchError(
+            "Name one config or one --model, as in: crackbench tune mobile_d_v1 --time 90m"
+        )
+    if write is not None:
+        check_new_config(Path(write))
+    check_request(seed, 1, test, data, test_data, negatives)
+    choice = {} if by is None else {"select_by": choosing_metric(by).name}
+    ((name, file, start),) = read_recipes(paths(config), model, {**(overrides or {}), **choice}, [])
+    metric = choosing_metric(start["select_by"])
+    loaded = load_training_data(data, test_data, negatives, crack_value, device)
+    with quietly():
+        from crackbench.api.jobs import Trainer
+        from crackbench.engine.training import Job
+        from crackbench.feedback.search import Search
+    trainer = Trainer(RunStore(runs), loaded, length, device, test=False)
+    first = Job(name, file, start, seed)
+    # A budget that only sets the default length is left out, so that a larger one goes on.
+    asked = None if length.at_most else str(length)
+    path = search_path(Path(runs), trainer.identify(first, asked, suggestions))
+
+    def train(trial: Trial, settings: Settings, watch: Callable[..., None]) -> Run:
+        if trial.parent is None:
+            return trainer.attempt(replace(first, watch=watch))
+        origin = {"parent": record.trials[trial.parent].run, "reason": trial.reason}
+        job = Job(f"{name}_trial{trial.number}", file, settings, seed, origin=origin, watch=watch)
+        return replace(trainer, length=Length(record.steps)).attempt(job)
+
+    with locked(path):
+        sets = [each.name for each in loaded.sets]
+        new = SearchRecord(path, name, sets, metric.name, bool(metric.higher_is_better))
+        record = SearchRecord.read(path) if path.exists() else new
+        search = Search(record, start, trainer.store, metric, seed, suggestions)
+        search.go_on(train, budget, trials, begun)
+        best = record.trials[record.best or 0]
+        winner, settings = search.run_of(best), search.settings_of(best)
+        if write is not None:
+            reasons = "\n".join(f"- {trial.reason}" for trial in record.lineage(best)[1:])
+            comment = f"{name}, tuned for {metric.name} at {record.steps} steps.\n\n{reasons}"
+            write_config(Path(write), settings, comment.strip(), name)
+            log.info(f"Wrote {write}")
+        if test:
+            trainer.add_tests(winner)
+    split = "test" if test and winner.evaluations("test") else "val"
+    boards = leaderboard(runs, by=metric.name, split=split).holding([winner])
+    return Tuning(record, winner, settings, boards)
+
+
+def _lengths(
+    time: str | float, trial_time: str | float | None, steps: int | None
+) -> tuple[float, Length]:
+    """Return the budget in seconds, and the first trial's length."""
+    budget = Length.of(None, time).seconds or 0.0
+    length = Length.of(steps, trial_time, "--trial-time")
+    if length.seconds and 2 * length.seconds > budget:
+        raise CrackbenchError(
+            "--time leaves no room for a second trial. Raise it, or lower --trial-time."
+        )
+    default = Length(seconds=budget / TRIALS_IN_BUDGET, at_most=True)
+    return budget, default if length == Length() else length

@@ -1,0 +1,33 @@
+"""``crackbench suggest``."""
+
+from typing import Any
+
+import click
+
+from crackbench.cli import options
+
+
+@click.command("suggest")
+@click.argument("run", required=False)
+@options.runs
+@click.option(
+    "--by", metavar="METRIC", default="crack_error", show_default=True, help="What judges runs."
+)
+@click.option(
+    "--write", type=options.PATH, metavar="CONFIG", help="A new file for the top suggestion."
+)
+@options.as_json
+def command(run: str | None, as_json: bool, **settings: Any) -> None:
+    """Diagnose a run, and say what to change.
+
+    RUN is a run's folder or name. By default it is the best on validation, among the runs with the
+    newest run's data.
+    """
+    from crackbench.api.suggest import suggest
+    from crackbench.report.advice_text import advice_text
+
+    advice = suggest(run, **settings)
+    if as_json:
+        options.print_json(advice.to_json())
+    else:
+        click.echo(advice_text(advice))

@@ -1,0 +1,161 @@
+"""Every rule put to one run: its faults in order, each with the change to try next."""
+
+import copy
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from crackbench.engine.config import Settings
+from crackbench.engine.config.checks import check_settings
+from crackbench.errors import CrackbenchError, describe
+from crackbench.feedback.attempts import Attempt, Precedent, find_precedent, leaves_of
+from crackbench.feedback.evidence import Evidence, figures_of
+from crackbench.feedback.knobs import changed
+from crackbench.metrics.metric import Metric
+from crackbench.plugins.registry import registry
+from crackbench.plugins.rule import Change, Diagnosis, Rule
+from crackbench.progress import log
+from crackbench.ranking.selection import with_guards
+from crackbench.runs.record import CONFIG, DAMAGE, Run, damaged
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A diagnosis of a run, held against what earlier runs tried.
+
+    Attributes:
+        name: The rule's.
+        severity: The diagnosis's, doubled if the rule bears on the metric asked for.
+        diagnosis: What the rule returned.
+        changes: Those still to be tried, the likeliest first.
+        tried: Those passed over, each with its earlier try.
+    """
+
+    name: str
+    severity: float
+    diagnosis: Diagnosis
+    changes: list[Change]
+    tried: list[tuple[Change, Precedent]]
+
+    def to_json(self) -> dict[str, Any]:
+        """Return it as ``suggest --json`` prints it."""
+        return {
+            "name": self.name,
+            "severity": round(self.severity, 4),
+            "evidence": self.diagnosis.evidence,
+            "figures": dict(self.diagnosis.figures),
+            "advice": self.diagnosis.advice,
+            "changes": [asdict(change) for change in self.changes],
+            "tried": [asdict(change) | asdict(precedent) for change, precedent in self.tried],
+        }
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The result of ``crackbench suggest``.
+
+    Attributes:
+        run: The run diagnosed.
+        settings: Its config; empty for predictions from outside.
+        by: The metric that judges.
+        value: The run's figure by it.
+        split: The images that it rests on.
+        images: Their number.
+        findings: The most severe first.
+    """
+
+    run: Run
+    settings: Settings
+    by: Metric
+    value: float | None
+    split: str
+    images: int
+    findings: list[Finding]
+
+    @property
+    def top(self) -> Finding | None:
+        """The most severe finding that has a change left to try."""
+        return next((finding for finding in self.findings if finding.changes), None)
+
+    def suggestion(self) -> dict[str, Any] | None:
+        """Return the top change with its reason, for JSON."""
+        if not (top := self.top):
+            return None
+        reason = {"diagnosis": top.name, "evidence": top.diagnosis.evidence}
+        return {"run": self.run.folder.name, **reason, **asdict(top.changes[0])}
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what ``suggest --json`` prints."""
+        return {
+            "run": self.run.folder.name,
+            "name": self.run.name,
+            "by": self.by.name,
+            **{key: getattr(self, key) for key in ("value", "split", "images")},
+            "diagnoses": [finding.to_json() for finding in self.findings],
+            "suggestion": self.suggestion(),
+        }
+
+
+def advise(run: Run, by: Metric, attempts: Sequence[Attempt] = ()) -> Advice:
+    """Diagnose a run. A rule that fails is named in a warning, and the others still count."""
+    try:
+        evidence = Evidence(run)
+        figures = figures_of(run, evidence.split, with_guards(by))
+        current = Attempt(run.folder.name, evidence.settings, run.record.get("steps", 0), figures)
+    except DAMAGE as error:
+        raise damaged(run.folder, error) from error
+    findings = []
+    for rule in registry().rules.values():
+        try:
+            if diagnosis := _diagnose(rule, evidence):
+                findings.append(_weigh(rule, diagnosis, run, current, attempts, by))
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, CrackbenchError) else describe(error)
+            origin = registry().origin(rule)
+            log.warning(f"The rule {rule.name} (from {origin}) is left out for {run.name}: {cause}")
+    findings.sort(key=lambda finding: -finding.severity)
+    images = len(evidence.scores.names)
+    return Advice(run, current.settings, by, figures[by.name], evidence.split, images, findings)
+
+
+def _diagnose(rule: Rule, evidence: Evidence) -> Diagnosis | None:
+    own = copy.copy(evidence)
+    own.settings = copy.deepcopy(evidence.settings)  # a rule that edits them must not harm the next
+    with redirect_stdout(sys.stderr):
+        diagnosis: object = rule.diagnose(own)
+    if diagnosis is None:
+        return None
+    if not (isinstance(diagnosis, Diagnosis) and 0 <= diagnosis.severity <= 1):
+        raise TypeError("it must return None, or a crackbench.Diagnosis of severity 0 to 1")
+    if not all(isinstance(change, Change) for change in diagnosis.changes):
+        raise TypeError("its changes must be a list of crackbench.Change")
+    figures = {name: v if v is None else float(v) for name, v in diagnosis.figures.items()}
+    json.dumps(figures, allow_nan=False)
+    evidence_text, advice = str(diagnosis.evidence), str(diagnosis.advice)
+    severity = float(diagnosis.severity)
+    return Diagnosis(severity, evidence_text, diagnosis.changes, figures=figures, advice=advice)
+
+
+def _weigh(
+    rule: Rule,
+    diagnosis: Diagnosis,
+    run: Run,
+    current: Attempt,
+    attempts: Sequence[Attempt],
+    by: Metric,
+) -> Finding:
+    changes, tried = [], []
+    for change in diagnosis.changes if current.settings else ():
+        wanted = changed(current.settings, change.settings)
+        if leaves_of(wanted) == current.leaves:
+            continue
+        check_settings(wanted, run.folder / CONFIG)
+        if precedent := find_precedent(current, wanted, attempts, by):
+            tried.append((change, precedent))
+        else:
+            changes.append(change)
+    severity = diagnosis.severity * (2 if by.name in rule.bears_on else 1)
+    return Finding(rule.name, severity, diagnosis, changes, tried)

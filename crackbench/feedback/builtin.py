@@ -1,0 +1,37 @@
+"""The built-in rules, registered as any plugin's are."""
+
+from crackbench.plugins.hooks import hookimpl
+from crackbench.plugins.rule import Rule
+
+WIDTHS = ("ecwi", "weighted", "paper_ecwi", "paper_weighted")
+TIPS = ("tcre", "weighted", "paper_tcre", "paper_weighted")
+
+
+@hookimpl
+def crackbench_rules() -> list[Rule]:
+    """Return the built-in rules."""
+    from crackbench.feedback import mask_rules as masks
+    from crackbench.feedback import training_rules as training
+
+    rules = {
+        masks.too_thick: WIDTHS,
+        masks.too_thin: WIDTHS,
+        masks.hairlines_missed: ("recall_under_2px", "recall_2_to_5px", "length_found"),
+        masks.cracks_missed: ("recall", "length_found"),
+        masks.broken_up: ("breaks", "tips_invented"),
+        masks.false_alarms: ("precision", "length_invented"),
+        masks.blunt_tips: TIPS,
+        training.underfit: (),
+        training.overfit: (),
+        training.unstable: (),
+        training.stalled_by_decay: (),
+        training.stalled_by_clipping: (),
+    }
+    return [
+        Rule(rule.__name__, rule, bears_on=metrics, description=_summary(rule.__doc__))
+        for rule, metrics in rules.items()
+    ]
+
+
+def _summary(docstring: str | None) -> str:
+    return (docstring or "").partition("\n")[0].removesuffix(".")

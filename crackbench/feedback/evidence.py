@@ -1,0 +1,81 @@
+"""What a rule may know of a run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crackbench.engine.config import Settings
+from crackbench.errors import CrackbenchError
+from crackbench.metrics.metric import Metric
+from crackbench.plugins.registry import registry
+from crackbench.ranking.comparison import read_settings
+from crackbench.ranking.probes import Probe, read_probes, symptom_metrics
+from crackbench.ranking.rows import read_entries
+from crackbench.ranking.scores import Scores
+from crackbench.ranking.selection import Figures
+from crackbench.runs.files import read_json
+from crackbench.runs.record import CURVES, Run
+
+
+class Evidence:
+    """A run's validation results, curves and settings. A trained run's test images are not here.
+
+    Attributes:
+        record: The content of ``run.json``.
+        settings: The resolved config. It is empty for predictions from outside.
+        split: ``val``, or ``test`` for outside predictions that have no validation images.
+        scores: The per-image values of the metrics that the built-in rules read.
+        curve: A point every few steps: ``step``, ``loss``, ``lr``, ``clipped_share`` and ``moved``.
+        validations: A point for each validation: ``step``, ``metric`` and ``value``.
+        probes: ``training``, ``argmax``, and ``free`` if the config fixes any post-processing.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run, self.record, self.settings = run, run.record, read_settings(run)
+        self.split = "val" if self.settings or run.evaluations("val") else "test"
+        self.scores = pooled_scores(run, self.split, symptom_metrics())
+        curves = read_json(run.folder / CURVES) if self.settings else {"train": [], "val": []}
+        self.curve: list[dict[str, float]] = curves["train"]
+        self.validations: list[dict[str, Any]] = curves["val"]
+        self.probes: dict[str, Probe] = read_probes(run.folder)
+
+    def metric(self, name: str) -> float | None:
+        """Return any registered metric's figure. One that the run lacks is measured now."""
+        if name in self.scores.metrics:
+            return self.scores.metrics[name]
+        return figures_of(self._run, self.split, registry().pick_metrics([name]))[name]
+
+    def probed(self, probe: str, name: str) -> float | None:
+        """Return a figure of a probe, or ``None`` if the run has no such probe."""
+        return self.probes[probe].scores.metrics[name] if probe in self.probes else None
+
+    def setting(self, key: str) -> Any:
+        """Return the setting at a dotted key, or ``None`` if there is none."""
+        return setting_at(self.settings, key)
+
+
+def setting_at(settings: Settings, key: str) -> Any:
+    """Return the value at a dotted key, in which a number indexes a list, or ``None``."""
+    node: Any = settings
+    for part in key.split("."):
+        if isinstance(node, list):
+            node = {str(place): item for place, item in enumerate(node)}
+        node = node.get(part) if isinstance(node, dict) else None
+    return node
+
+
+def pooled_scores(run: Run, split: str, metrics: Sequence[Metric]) -> Scores:
+    """Return a run's scores over all its sets together, as its training judged them."""
+    each = [entry.scores for entry in read_entries(run, split, metrics)]
+    if not each:
+        raise ValueError(f"it holds no {split} scores")
+    for failure in (failure for scores in each for failure in scores.failures.values()):
+        raise CrackbenchError(failure)
+    values = {
+        m.name: [value for scores in each for value in scores.values[m.name]] for m in metrics
+    }
+    return Scores(metrics, [name for scores in each for name in scores.names], values)
+
+
+def figures_of(run: Run, split: str, metrics: Sequence[Metric]) -> Figures:
+    """Return the figures of :func:`pooled_scores`."""
+    return pooled_scores(run, split, metrics).metrics

@@ -1,0 +1,210 @@
+"""Faults that show in the predicted masks, and so in those of any framework.
+
+A severity follows crack_error's definition: length that is missed or invented costs half its
+share, and a wrong width enters the errors of both width and tips. About half of either is lost to
+the other faults already.
+"""
+
+import numpy as np
+
+from crackbench.feedback import remedies
+from crackbench.feedback.evidence import Evidence
+from crackbench.feedback.fixed import fixed_too
+from crackbench.plugins.rule import Diagnosis
+
+LENGTH_COST, WIDTH_COST, TIP_COST = 0.25, 0.3, 0.15
+HIDDEN_COST = (
+    0.2  # a threshold far from 0.5 mends the width, and loses faint cracks or gains specks
+)
+BREAK_COST = 0.004  # of one false end in 1,000 px
+
+# Under these, labels by two people would differ as much.
+LEAST_RATIO, LEAST_TIP_RATIO = 1.1, 1.2
+LEAST_SHARE = 0.08
+LEAST_BREAKS = 4
+LEAST_TIPS = 8
+
+THIN = ("recall_under_2px", "recall_2_to_5px")
+WIDE = ("recall_5_to_10px", "recall_over_10px")
+
+
+def too_thick(run: Evidence) -> Diagnosis | None:
+    """Cracks come out wider than they are."""
+    ratio, plain = run.metric("width_ratio"), run.probed("argmax", "width_ratio")
+    if ratio is None or max(ratio, plain or 0) < LEAST_RATIO:
+        return None
+    fixed = fixed_too(run, low=("threshold",), high=("closing",))
+    severity = WIDTH_COST * _excess(ratio) + HIDDEN_COST * _excess((plain or ratio) / ratio)
+    return Diagnosis(
+        min(1, severity + fixed.cost),
+        _widths(run, ratio, plain) + fixed.evidence,
+        [
+            fixed.change,
+            remedies.dice_for_class_weights(run),
+            remedies.weigh_hairlines(run),
+            remedies.less_elastic(run),
+            remedies.gentler_rate(run),
+            remedies.scale_widths(run),
+        ],
+        figures={"width_ratio": ratio, "width_ratio_at_argmax": plain},
+        advice=""
+        if run.settings
+        else "Try a higher threshold, and Dice in place of class weights.",
+    )
+
+
+def too_thin(run: Evidence) -> Diagnosis | None:
+    """Cracks come out narrower than they are."""
+    ratio, plain = run.metric("width_ratio"), run.probed("argmax", "width_ratio")
+    if ratio is None or min(ratio, plain or 1) > 1 / LEAST_RATIO:
+        return None
+    fixed = fixed_too(run, high=("threshold",))
+    severity = WIDTH_COST * _excess(1 / ratio) + HIDDEN_COST * _excess(ratio / (plain or ratio))
+    return Diagnosis(
+        min(1, severity + fixed.cost),
+        _widths(run, ratio, plain) + fixed.evidence,
+        [
+            fixed.change,
+            remedies.add_dice(run),
+            remedies.weigh_cracks(run),
+            remedies.scale_widths(run),
+        ],
+        figures={"width_ratio": ratio, "width_ratio_at_argmax": plain},
+        advice="" if run.settings else "Try a lower threshold, and Dice in the loss.",
+    )
+
+
+def hairlines_missed(run: Evidence) -> Diagnosis | None:
+    """Thin cracks are missed more than wide ones."""
+    (found, length), (wide_found, wide_length) = _length(run, THIN), _length(run, WIDE)
+    if not length:
+        return None
+    thin, wide = found / length, wide_found / wide_length if wide_length else None
+    hairs = run.metric(THIN[0])
+    worst = thin if hairs is None else min(thin, hairs)
+    if worst > (1 if wide is None else wide) - LEAST_SHARE:
+        return None
+    fixed = fixed_too(run, high=("opening",))
+    missed = max(0, (1 if wide is None else wide) - thin) * length / (length + wide_length)
+    parts = [f"{hairs:.0%} of that under 2 px"] if hairs is not None else []
+    parts += [f"{wide:.0%} of wider ones"] if wide is not None else []
+    others = "".join(f", and {p}" if p is parts[-1] else f", {p}" for p in parts)
+    return Diagnosis(
+        min(1, LENGTH_COST * missed + fixed.cost),
+        f"It finds {thin:.0%} of the length of cracks under 5 px wide{others}." + fixed.evidence,
+        [
+            fixed.change,
+            remedies.weigh_hairlines(run),
+            remedies.less_elastic(run),
+            remedies.weigh_cracks(run),
+            remedies.vary_photos(run),
+        ],
+        figures={"found_under_2px": hairs, "found_under_5px": thin, "found_wider": wide},
+        advice="" if run.settings else "Predict at full resolution, and leave out any opening.",
+    )
+
+
+def cracks_missed(run: Evidence) -> Diagnosis | None:
+    """Cracks are missed whatever their width."""
+    found, (wide_found, wide_length) = run.metric("length_found"), _length(run, WIDE)
+    # Where only thin cracks are missed, that is the other rule's.
+    if (
+        found is None
+        or (wide := wide_found / wide_length if wide_length else found) > 1 - LEAST_SHARE
+    ):
+        return None
+    # Labels without width give no band, and so no hairlines to blame an opening for.
+    opening = () if _length(run, THIN)[1] else ("opening",)
+    fixed = fixed_too(run, high=("min_area", "threshold", *opening))
+    missed = 1 - max(found, wide)
+    return Diagnosis(
+        min(1, LENGTH_COST * missed * (1 + 3 * missed**2) + fixed.cost),  # nothing found costs all
+        f"It finds {found:.0%} of the cracks' length." + fixed.evidence,
+        [
+            fixed.change,
+            remedies.add_dice(run),
+            remedies.weigh_cracks(run),
+            remedies.vary_photos(run),
+        ],
+        figures={"length_found": found},
+        advice="Look at the worst images for a kind of crack that training lacks.",
+    )
+
+
+def broken_up(run: Evidence) -> Diagnosis | None:
+    """Cracks come out in pieces."""
+    if (breaks := run.metric("breaks")) is None or breaks < LEAST_BREAKS:
+        return None
+    fixed = fixed_too(run, low=("closing",))
+    return Diagnosis(
+        min(1, min(0.3, BREAK_COST * breaks) + fixed.cost),
+        f"The cracks found have {breaks:.1f} false ends in 1,000 px." + fixed.evidence,
+        [
+            fixed.change,
+            remedies.weigh_hairlines(run),
+            remedies.less_elastic(run),
+            remedies.weigh_cracks(run),
+            remedies.cosine(run),
+        ],
+        figures={"breaks": breaks},
+        advice="" if run.settings else "Try a closing, or a lower threshold.",
+    )
+
+
+def false_alarms(run: Evidence) -> Diagnosis | None:
+    """Cracks are predicted where there are none."""
+    if (invented := run.metric("length_invented")) is None or invented < LEAST_SHARE:
+        return None
+    fixed = fixed_too(run, low=("min_area", "threshold"))
+    return Diagnosis(
+        min(1, LENGTH_COST * invented * (1 + 3 * invented**2) + fixed.cost),
+        f"{invented:.0%} of the predicted length is over 3 px from any crack." + fixed.evidence,
+        [
+            fixed.change,
+            remedies.dice_for_class_weights(run),
+            remedies.vary_photos(run),
+            remedies.cosine(run),
+        ],
+        figures={"length_invented": invented},
+        advice="Train on crack-free photos of the same surfaces too, with --negatives.",
+    )
+
+
+def blunt_tips(run: Evidence) -> Diagnosis | None:
+    """Tips come out rounder than they are."""
+    ratio, tips = run.metric("tip_ratio"), run.metric("paired_tips") or 0
+    if ratio is None or ratio < LEAST_TIP_RATIO or tips < LEAST_TIPS:
+        return None
+    # A thick crack has blunt tips, and that is the other rule's.
+    own = ratio / max(1, run.metric("width_ratio") or 1)
+    return Diagnosis(
+        TIP_COST * (_excess(ratio) + _excess(own)),
+        f"Tips have {ratio:.2f} times their true radius, over {tips:.0f} tips.",
+        [
+            remedies.weigh_hairlines(run),
+            remedies.dice_for_class_weights(run),
+            remedies.less_elastic(run),
+            remedies.weigh_edges(run),
+        ],
+        figures={"tip_ratio": ratio, "paired_tips": tips},
+        advice="" if run.settings else "Predict at full resolution, and leave out any smoothing.",
+    )
+
+
+def _excess(ratio: float) -> float:
+    """Return crack_error's charge for a size that is so many times too large."""
+    return max(0, 1 - 1 / ratio)
+
+
+def _widths(run: Evidence, ratio: float, plain: float | None) -> str:
+    text = f"Cracks have {ratio:.2f} times their true width"
+    if plain is None or (threshold := run.record["post_processing"]["threshold"]) == 0.5:
+        return f"{text}."
+    return f"{text} at the threshold of {threshold:g}, and {plain:.2f} times at 0.5."
+
+
+def _length(run: Evidence, bands: tuple[str, ...]) -> tuple[float, float]:
+    """Return the length found in some bands of width, and all their length."""
+    counts = [value for band in bands for value in run.scores.values[band] if value is not None]
+    found, length = np.reshape(np.array(counts, float), (-1, 2)).sum(axis=0)
+    return float(found), float(length)

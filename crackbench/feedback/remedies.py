@@ -1,0 +1,113 @@
+"""The changes that rules call for. Each is empty for a config that it does not fit."""
+
+from crackbench.feedback.evidence import Evidence
+from crackbench.feedback.knobs import is_adaptive, read, turn
+from crackbench.plugins.rule import Change
+
+HEALTHY_MOVEMENT = 1e-3  # the share of their size by which weights change in a step
+
+
+def dice_for_class_weights(run: Evidence) -> Change:
+    """Class weights pay a model for thick cracks. Dice balances the classes and does not."""
+    dice = max(1, read(run.settings, "dice_weight") or 0)
+    changes = turn(run.settings, dice_weight=dice, crack_weight=1, edge_weight=1)
+    return Change("Balance the classes with Dice in place of class weights", changes)
+
+
+def add_dice(run: Evidence) -> Change:
+    """Plain cross-entropy gives up a class of a few percent."""
+    dice = max(1, read(run.settings, "dice_weight") or 0)
+    return Change("Add Dice to the loss", turn(run.settings, dice_weight=dice))
+
+
+def weigh_hairlines(run: Evidence) -> Change:
+    """Counted in pixels, one wide crack outweighs a dozen hairlines."""
+    weight = min(2, (read(run.settings, "hairline_weight") or 0) + 1)
+    changes = turn(run.settings, hairline_weight=weight)
+    return Change("Weigh cracks by their length and not their area", changes)
+
+
+def weigh_cracks(run: Evidence) -> Change:
+    """Up to 3: past that the cracks grow thick."""
+    weight = read(run.settings, "crack_weight") or 1
+    changes = turn(run.settings, crack_weight=max(weight, 3 if weight >= 1 else 1))
+    return Change("Give the crack class more weight", changes)
+
+
+def weigh_edges(run: Evidence) -> Change:
+    """A tip is nearly all edge."""
+    weight = max(3, read(run.settings, "edge_weight") or 0)
+    return Change("Give the edges more weight", turn(run.settings, edge_weight=weight))
+
+
+def less_elastic(run: Evidence) -> Change:
+    """The paper's steps from version 2 to 3 and from 4 to 5, and then none at all."""
+    alpha = read(run.settings, "elastic") or 0
+    changes = turn(run.settings, elastic=3 if alpha > 3 else 0)
+    return Change("Use less elastic deformation", changes)
+
+
+def scale_widths(run: Evidence) -> Change:
+    """The paper's step from version 3 to 4."""
+    return Change("Add width scaling", turn(run.settings, width_scaling=True))
+
+
+def gentler_rate(run: Evidence) -> Change:
+    """The paper's step from version 1 to 2, which is for a high rate that falls fast."""
+    rate, fast = read(run.settings, "rate"), read(run.settings, "decay") == "fast"
+    changes = turn(run.settings, rate=0.3 * rate, decay="slow") if fast else {}
+    return Change("Lower the rate and let it decay more slowly", changes)
+
+
+def fit_rate(run: Evidence, movement: float) -> Change:
+    """Scale the rate so that the weights would move at a healthy pace."""
+    rate = read(run.settings, "rate")
+    highest = 3e-3 if is_adaptive(run.settings) else 0.1
+    if movement < HEALTHY_MOVEMENT:
+        wanted = max(rate, min(rate * HEALTHY_MOVEMENT / max(movement, 1e-12), highest))
+        return Change("Raise the rate", turn(run.settings, rate=wanted))
+    wanted = min(rate / 3, highest)
+    return Change("Lower the rate", turn(run.settings, rate=wanted))
+
+
+def cosine(run: Evidence) -> Change:
+    """High for most of the run, and low at its end."""
+    return Change("Let the rate fall along a cosine", turn(run.settings, decay="cosine"))
+
+
+def slower_decay(run: Evidence) -> Change:
+    """The paper's drop factor from version 2 on."""
+    return Change("Let the rate decay more slowly", turn(run.settings, decay="slow"))
+
+
+def loosen_clipping(run: Evidence) -> Change:
+    """The paper's gradient threshold from version 2 on."""
+    bound = max(1, read(run.settings, "clipping") or 0)
+    return Change("Loosen the gradient threshold", turn(run.settings, clipping=bound))
+
+
+def less_decay(run: Evidence) -> Change:
+    """Down to the paper's L2 from version 2 on, or to AdamW's usual decay."""
+    usual = 1e-2 if run.setting("optim_wrapper.optimizer.type") == "AdamW" else 1e-5
+    decay = min(usual, read(run.settings, "weight_decay") or 0)
+    return Change("Use less weight decay", turn(run.settings, weight_decay=decay))
+
+
+def more_decay(run: Evidence) -> Change:
+    """AdamW's decay is scaled by the rate, and so needs a far larger figure than L2."""
+    strong = 0.1 if run.setting("optim_wrapper.optimizer.type") == "AdamW" else 1e-4
+    decay = max(strong, read(run.settings, "weight_decay") or 0)
+    return Change("Use more weight decay", turn(run.settings, weight_decay=decay))
+
+
+def vary_photos(run: Evidence) -> Change:
+    """The augmentations that cannot make a label wrong."""
+    changes = turn(run.settings, flip=True, zoom=True, colour_jitter=True)
+    return Change("Add flips, zoom and colour jitter", changes)
+
+
+def vary_cracks(run: Evidence) -> Change:
+    """The paper's augmentations, at version 5's strength."""
+    elastic = read(run.settings, "elastic") or 3
+    changes = turn(run.settings, branch_synthesis=True, elastic=elastic, width_scaling=True)
+    return Change("Vary the cracks' branches, bends and widths", changes)

@@ -1,0 +1,150 @@
+"""Faults that show in a run's curves. A stalled training causes every other fault, so it leads."""
+
+import math
+from collections.abc import Callable, Sequence
+from statistics import fmean, variance
+
+from crackbench.feedback import remedies
+from crackbench.feedback.evidence import Evidence
+from crackbench.feedback.knobs import is_adaptive, read
+from crackbench.feedback.remedies import HEALTHY_MOVEMENT
+from crackbench.plugins.rule import Diagnosis
+
+SLOW, FAST = 0.6 * HEALTHY_MOVEMENT, 6 * HEALTHY_MOVEMENT
+DECADES_TO_STALL = 1.5  # so many powers of ten too slow or too fast, and little is learned
+IDLE_RATE = 0.15  # of the highest
+IDLE_SHARE = 0.5  # a cosine spends a quarter of its steps under that rate
+MOSTLY = 0.5
+STILL_FALLING = 0.03
+LEAST_GAP = 5  # points of crack_error
+LEAST_PASSES, MANY_PASSES = 3, 30  # over the training photos, before they can be learned by heart
+
+
+def underfit(run: Evidence) -> Diagnosis | None:
+    """The model has not learned its training images."""
+    movement, error = _movement(run), run.probed("training", "crack_error")
+    if movement is None or error is None or _clipped_to_a_halt(run, movement):
+        return None
+    fall, slowness = _late_fall(run.curve), _decades(SLOW, movement)
+    decay = remedies.less_decay(run)
+    if not slowness and fall < STILL_FALLING and not decay.settings:
+        return None
+    stall = min(1, slowness / DECADES_TO_STALL) ** 1.5
+    return Diagnosis(
+        error / 100 * min(1, stall + min(0.1, max(0, fall) / 2)),
+        f"crack_error is {error:.1f} on training images. The weights move by {movement:.4%} a "
+        f"step, where about {HEALTHY_MOVEMENT:.1%} is healthy, and the loss "
+        f"{'fell' if fall > 0 else 'rose'} by {abs(fall):.0%} in the last third.",
+        [
+            *([remedies.fit_rate(run, movement)] if slowness else []),
+            decay,
+            remedies.loosen_clipping(run),
+            remedies.less_elastic(run),
+        ],
+        figures={"training_crack_error": error, "movement": movement, "late_fall": fall},
+        advice="Train for more steps.",
+    )
+
+
+def overfit(run: Evidence) -> Diagnosis | None:
+    """The model does far better on its training images than on others."""
+    if "training" not in run.probes or (passes := run.record["passes"]) < LEAST_PASSES:
+        return None
+    seen, unseen = (
+        [error or 0.0 for error in scores.column("crack_error")]
+        for scores in (run.probes["training"].scores, run.scores)
+    )
+    gap = fmean(unseen) - fmean(seen)
+    noise = math.sqrt(sum(variance(each) / len(each) for each in (seen, unseen) if each[1:]))
+    if gap < max(LEAST_GAP, noise):
+        return None
+    # The validation images may simply be harder. The more passes, the less likely that is all.
+    by_heart = min(1, math.log(passes) / math.log(MANY_PASSES))
+    return Diagnosis(
+        min(1, 1.5 * by_heart * gap / 100),
+        f"crack_error is {fmean(seen):.1f} on training images and {fmean(unseen):.1f} on "
+        f"validation, after {passes:.0f} passes over {run.record['training_images']} images.",
+        [remedies.vary_photos(run), remedies.vary_cracks(run), remedies.more_decay(run)],
+        figures={"training_crack_error": fmean(seen), "gap": gap, "passes": passes},
+        advice="Label more photos, or add a public set with a second --data.",
+    )
+
+
+def unstable(run: Evidence) -> Diagnosis | None:
+    """The rate is so high that each step undoes what was learned."""
+    if (movement := _movement(run, max)) is None or not (haste := _decades(movement, FAST)):
+        return None
+    error, rate = run.metric("crack_error") or 0, read(run.settings, "rate")
+    return Diagnosis(
+        error / 100 * min(1, 2 * haste / DECADES_TO_STALL),
+        f"At a rate of {rate:g} the weights move by up to {movement:.1%} a step, where about "
+        f"{HEALTHY_MOVEMENT:.1%} is healthy.",
+        [remedies.less_decay(run), remedies.fit_rate(run, movement), remedies.cosine(run)],
+        figures={"movement": movement, "rate": rate},
+    )
+
+
+def stalled_by_decay(run: Evidence) -> Diagnosis | None:
+    """The rate falls so early that most steps learn little."""
+    if not run.curve:
+        return None
+    peak = max(run.curve, key=lambda point: point["lr"])
+    idle = [p for p in run.curve if p["step"] > peak["step"] and p["lr"] < IDLE_RATE * peak["lr"]]
+    if (share := len(idle) / len(run.curve)) < IDLE_SHARE:
+        return None
+    end = run.curve[-1]["lr"] / peak["lr"]
+    return Diagnosis(
+        (run.metric("crack_error") or 0) / 100 * share**4,
+        f"The rate is under {IDLE_RATE:.0%} of its highest for {share:.0%} of the steps, and ends "
+        f"at {100 * end:.2g}% of it.",
+        [remedies.cosine(run), remedies.slower_decay(run)],
+        figures={"idle_share": share, "final_rate_share": end},
+    )
+
+
+def stalled_by_clipping(run: Evidence) -> Diagnosis | None:
+    """The gradient threshold holds most steps back."""
+    if (movement := _movement(run)) is None or (clipped := _clipped(run)) < MOSTLY:
+        return None
+    # Adam undoes a steady scaling of the gradients, so clipping often costs next to nothing.
+    stall = _decades(SLOW, movement) / DECADES_TO_STALL if _clipped_to_a_halt(run, movement) else 0
+    return Diagnosis(
+        (run.metric("crack_error") or 0) / 100 * min(1, stall + 0.05 * clipped),
+        f"{clipped:.0%} of the gradients are clipped, at {read(run.settings, 'clipping'):g}, and "
+        f"the weights move by {movement:.4%} a step.",
+        [remedies.loosen_clipping(run)],
+        figures={"clipped_share": clipped, "movement": movement},
+    )
+
+
+def _movement(run: Evidence, summary: Callable[[list[float]], float] = fmean) -> float | None:
+    """Return how fast the weights move while the rate is near its highest."""
+    points = [point for point in run.curve if "moved" in point]
+    highest = max((point["lr"] for point in points), default=0)
+    near = [point["moved"] for point in points if point["lr"] >= highest / 2]
+    return summary(near) if near else None
+
+
+def _clipped(run: Evidence) -> float:
+    return fmean(point["clipped_share"] for point in run.curve)
+
+
+def _clipped_to_a_halt(run: Evidence, movement: float) -> bool:
+    """Return whether clipping, and not the rate, is why the weights are slow."""
+    if _clipped(run) < MOSTLY or movement >= SLOW:
+        return False
+    # Left alone, Adam moves a weight by about its rate's own figure, as a share of its size.
+    return not is_adaptive(run.settings) or movement < read(run.settings, "rate") / 3
+
+
+def _decades(larger: float, smaller: float) -> float:
+    """Return by how many powers of ten one figure is above another, or 0."""
+    return math.log10(larger / max(smaller, 1e-12)) if larger > smaller else 0
+
+
+def _late_fall(curve: Sequence[dict[str, float]]) -> float:
+    """Return the share by which the loss fell from the middle third of the steps to the last."""
+    losses, third = [point["loss"] for point in curve], len(curve) // 3
+    if not third or (middle := fmean(losses[-2 * third : -third])) <= 0:
+        return 0
+    return 1 - fmean(losses[-third:]) / middle

@@ -1,0 +1,71 @@
+"""Scores that show why a model errs. They need its grey scores, so they are taken as a run ends."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.metrics.metric import Metric
+from crackbench.metrics.widths import WIDTH_BANDS
+from crackbench.plugins.registry import registry
+from crackbench.ranking.cases import Case, read_pair
+from crackbench.ranking.scoring import Scores, score_pairs
+from crackbench.ranking.selection import choose
+from crackbench.runs.files import read_json, write_json
+from crackbench.runs.record import PROBES
+
+SYMPTOMS = (
+    *("crack_error", "length_found", "length_invented", "width_ratio", "tip_ratio", "breaks"),
+    *("paired_tips", *(f"recall_{band.name}" for band in WIDTH_BANDS)),
+)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Some images' scores under one post-processing."""
+
+    post_processing: PostProcessing
+    scores: Scores
+
+
+def symptom_metrics() -> list[Metric]:
+    """Return the metrics that diagnoses rest on."""
+    return registry().pick_metrics(SYMPTOMS)
+
+
+def take_probes(
+    run: Path,
+    validation: Sequence[Case],
+    training: Sequence[Case],
+    chosen: PostProcessing,
+    fixed: Mapping[str, Any],
+) -> None:
+    """Score training images, and validation images at the argmax and with nothing fixed."""
+    wanted = {"training": (training, chosen), "argmax": (validation, PostProcessing())}
+    if any(value is not None for value in fixed.values()):
+        free = choose(validation, registry().metrics["crack_error"]).post_processing
+        wanted["free"] = (validation, free)
+    probes = {}
+    for name, (cases, post_processing) in wanted.items():
+        readers = [partial(read_pair, case, post_processing) for case in cases]
+        scores = score_pairs(readers, symptom_metrics())
+        probes[name] = {
+            "post_processing": asdict(post_processing),
+            "names": scores.names,
+            "values": scores.values,
+        }
+    write_json(run / PROBES, probes)
+
+
+def read_probes(run: Path) -> dict[str, Probe]:
+    """Return a run's probes by name. Predictions from outside have none."""
+    stored = read_json(run / PROBES) if (run / PROBES).exists() else {}
+    return {
+        name: Probe(
+            PostProcessing(**probe["post_processing"]),
+            Scores(symptom_metrics(), probe["names"], probe["values"]),
+        )
+        for name, probe in stored.items()
+    }

@@ -1,0 +1,98 @@
+"""Diagnoses and suggestions for a terminal."""
+
+import json
+import re
+import shlex
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from crackbench.data.files import count, printable
+from crackbench.feedback.advice import Advice, Finding
+from crackbench.feedback.attempts import Precedent
+from crackbench.metrics.metric import Metric
+from crackbench.report.score_table import number
+
+WIDTH = 100
+
+
+def advice_text(advice: Advice) -> str:
+    """Return every diagnosis with its evidence, what to try, and what has been tried."""
+    kind = "validation" if advice.split == "val" else "scored"
+    figure = f"{advice.by.name} {number(advice.value, advice.by.unit)}"
+    head = f"{advice.run.folder.name}: {figure} on {count(advice.images, f'{kind} image')}"
+    parts = [[printable(head)]]
+    for place, finding in enumerate(advice.findings, 1):
+        parts.append(_finding(place, finding, advice.by))
+    if not advice.findings:
+        parts.append(["No rule finds a fault."])
+    if not advice.settings:
+        parts.append(["These predictions were made elsewhere, so there are no settings to change."])
+        if advice.split == "test":
+            parts[-1].append("If they are your test images, tune on others: see --val-predictions.")
+    elif top := advice.top:
+        parts.append(_wrapped(f"Top suggestion: {_lowered(top.changes[0].text)}.", "", ""))
+        parts[-1].append("--write FILE.py gives it as a config.")
+    else:
+        parts.append(["No change is left to try. `crackbench tune` searches further."])
+    return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def closing_text(advice: Advice | None) -> str:
+    """Return the top suggestion as a paragraph that follows a leaderboard, or nothing."""
+    if advice is None or not (top := advice.top):
+        return ""
+    reason = f"{top.name}. {top.diagnosis.evidence}"
+    folder = shlex.quote(str(advice.run.folder))
+    by = "" if advice.by.name == "crack_error" else f" --by {advice.by.name}"
+    lines = [
+        *_wrapped(f"Suggestion for {advice.run.name}: {_lowered(top.changes[0].text)}.", "", "  "),
+        *_wrapped(f"On validation: {reason}", "  ", "  "),
+        printable(f"  crackbench suggest {folder}{by} --write next.py"),
+    ]
+    return "\n\n" + "\n".join(lines)
+
+
+def change_lines(settings: Mapping[str, Any]) -> list[str]:
+    """Return changes as ``--set`` takes them, quoted for a shell where they need it."""
+
+    def text(value: Any) -> str:
+        plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z_]+", value)
+        return value if plain else repr(json.loads(json.dumps(value))).replace("'", '"')
+
+    return [printable(f"--set {shlex.quote(f'{k}={text(v)}')}") for k, v in settings.items()]
+
+
+def _finding(place: int, finding: Finding, by: Metric) -> list[str]:
+    lines = [f"{place}. {finding.name} (severity {finding.severity:.2f})"]
+    lines += _wrapped(finding.diagnosis.evidence)
+    for change, precedent in finding.tried:
+        lines += _wrapped(f"Tried: {_lowered(change.text)}. {_outcome(precedent, by)}")
+    if finding.changes:
+        first, *others = finding.changes
+        lines += _wrapped(f"Try: {_lowered(first.text)}.")
+        lines += [f"     {line}" for line in change_lines(first.settings)]
+        if others:
+            lines += _wrapped(f"Then: {'; '.join(_lowered(change.text) for change in others)}.")
+    return lines + _wrapped(finding.diagnosis.advice)
+
+
+def _outcome(precedent: Precedent, by: Metric) -> str:
+    before, after = (number(value, by.unit) for value in (precedent.before, precedent.after))
+    verdict = "It helped, so go on from that run" if precedent.helped else "It did not help"
+    return f"{verdict}: {precedent.name} has {by.name} {after} against {before}."
+
+
+def _wrapped(text: str, first: str = "   ", rest: str = "   ") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
+def _lowered(text: str) -> str:
+    return (text[:1].lower() + text[1:]).removesuffix(".")

@@ -1,0 +1,136 @@
+"""The record of a search by ``tune``: one JSON file, rewritten whole after every change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from crackbench.errors import CrackbenchError, describe
+from crackbench.runs.files import read_json, write_json
+from crackbench.runs.record import DAMAGE, FORMAT
+
+FOLDER = "_searches"
+
+
+@dataclass
+class Trial:
+    """One set of settings that a search tried.
+
+    Attributes:
+        number: From 0, which is the config as it was given.
+        parent: The trial whose settings it changed.
+        source: ``start``, ``suggestion`` or ``optuna``.
+        reason: Why it was tried, in words.
+        changes: What differs from the parent, by dotted key.
+        state: ``stopped`` means that it was hopeless.
+        curve: The step and the figure of each validation.
+        run: The name of its folder, once it has finished.
+        figures: Its validation figures, once it has finished.
+        seconds: The time that it has taken.
+    """
+
+    number: int
+    parent: int | None
+    source: Literal["start", "suggestion", "optuna"]
+    reason: str
+    changes: dict[str, Any]
+    state: Literal["running", "finished", "stopped", "failed"] = "running"
+    curve: list[tuple[int, float]] = field(default_factory=list)
+    run: str | None = None
+    figures: dict[str, float | None] | None = None
+    seconds: float = 0
+
+
+@dataclass
+class SearchRecord:
+    """A search so far.
+
+    Attributes:
+        path: Its file.
+        name: The name of the config that it started from.
+        data: The names of the sets.
+        by: The metric that judges.
+        higher_is_better: That metric's direction.
+        steps: The length of every trial, once the first has finished.
+        seconds: How much of the budget is spent.
+        best: The number of the trial that would be chosen now.
+    """
+
+    path: Path
+    name: str
+    data: list[str]
+    by: str
+    higher_is_better: bool
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    steps: int | None = None
+    seconds: float = 0
+    best: int | None = None
+    trials: list[Trial] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, path: Path) -> "SearchRecord":
+        """Open a search."""
+        try:
+            stored = read_json(path)
+            if stored.pop("format") > FORMAT:
+                raise CrackbenchError(f"{path} has a newer format. Upgrade crackbench to open it.")
+            search = cls(path, **stored | {"trials": [Trial(**each) for each in stored["trials"]]})
+            for place, trial in enumerate(search.trials):
+                if trial.number != place or trial.parent not in (range(place) if place else [None]):
+                    raise ValueError(f"its trial {place} is out of order")
+        except (*DAMAGE, AttributeError) as error:
+            raise CrackbenchError(
+                f"{path} is not a whole search ({describe(error)}). Restore it, or move it away."
+            ) from error
+        return search
+
+    def value(self, trial: Trial) -> float | None:
+        """Return a trial's final figure."""
+        return trial.figures[self.by] if trial.figures else None
+
+    def lineage(self, trial: Trial) -> list[Trial]:
+        """Return the trials from the start to this one."""
+        before = [] if trial.parent is None else self.lineage(self.trials[trial.parent])
+        return [*before, trial]
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what the file holds."""
+        return {"format": FORMAT, **{k: v for k, v in asdict(self).items() if k != "path"}}
+
+    def write(self) -> None:
+        """Store it."""
+        write_json(self.path, self.to_json())
+
+
+def search_path(runs: Path, key: str) -> Path:
+    """Return the file of the search that a key stands for."""
+    return runs / FOLDER / f"{key}.json"
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other commands from a search."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(path.with_suffix(".lock"), timeout=0).acquire()
+    except Timeout as error:
+        raise CrackbenchError(
+            f"Another command is running the same search ({path}). Wait for it, or stop it."
+        ) from error
+    with lock:
+        yield
+
+
+def read_searches(runs: Path) -> tuple[list[SearchRecord], list[str]]:
+    """Return the searches, newest first, and a message for each that cannot be read."""
+    searches, problems = [], []
+    for path in sorted((runs / FOLDER).glob("[!.]*.json")):
+        try:
+            searches.append(SearchRecord.read(path))
+        except CrackbenchError as error:
+            problems.append(str(error))
+    return sorted(searches, key=lambda search: str(search.created), reverse=True), problems
