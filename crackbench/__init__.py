@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from crackbench.api.fetch import data_fetch as data_fetch
     from crackbench.api.generate import data_generate as data_generate
     from crackbench.api.leaderboard import leaderboard as leaderboard
+    from crackbench.api.measure import marker as marker
+    from crackbench.api.measure import measure as measure
     from crackbench.api.plugins import list_plugins as list_plugins
     from crackbench.api.predict import predict as predict
     from crackbench.api.run import run as run
@@ -60,6 +62,8 @@ _HOMES = {
     "hookimpl": "plugins.hooks",
     "leaderboard": "api.leaderboard",
     "list_plugins": "api.plugins",
+    "marker": "api.measure",
+    "measure": "api.measure",
     "predict": "api.predict",
     "run": "api.run",
     "score": "api.score",

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crackbench.api.leaderboard import leaderboard
-from crackbench.api.run import Paths, paths
+from crackbench.api.paths import Paths, paths
 from crackbench.api.stored_model import add_tests
 from crackbench.data.load import load_data
 from crackbench.errors import CrackbenchError

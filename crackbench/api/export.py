@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crackbench.api.stored_model import chosen_settings
+from crackbench.api.stored_model import chosen_settings, training_sets
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
@@ -32,7 +32,7 @@ def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path =
             from crackbench.engine.building import rebuild_model
             from crackbench.engine.export import export_onnx
 
-            export_onnx(rebuild_model(stored), *settings, own)
+            export_onnx(rebuild_model(stored), *settings, own, training_sets(stored))
     if out is None:
         return own
     with replacing(Path(out)) as draft:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from crackbench.api.run import Paths, paths
+from crackbench.api.paths import Paths, paths
 from crackbench.api.stored_model import find_model
 from crackbench.data.files import count
 from crackbench.data.photos import find_photos, read_photo

@@ -1,14 +1,14 @@
 """``crackbench run``: check the data, train, score, store and rank."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from crackbench.api.configs import find_config, find_network, read_settings
 from crackbench.api.leaderboard import leaderboard
 from crackbench.api.length import Length
+from crackbench.api.paths import Paths, paths
 from crackbench.api.suggest import closing_advice
 from crackbench.data.dataset import Data
 from crackbench.data.files import must_exist
@@ -22,8 +22,6 @@ from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
 from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
-
-Paths: TypeAlias = str | Path | Sequence[str | Path] | None
 
 FIRST_RUN = Length(seconds=180, at_most=True)  # a first try ends in minutes on any machine
 
@@ -151,12 +149,6 @@ def load_training_data(
     return load_data(
         sets, test_data=paths(test_data), negatives=paths(negatives), crack_value=crack_value
     )
-
-
-def paths(given: Paths) -> list[Path]:
-    """Return none, one or several paths as a list."""
-    several = [given] if isinstance(given, str | os.PathLike) else given or []
-    return [Path(path).expanduser() for path in several]
 
 
 def read_recipes(

@@ -1,8 +1,9 @@
 """The model behind a stored run or an exported file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from crackbench.data.dataset import Dataset
 from crackbench.engine.quiet import quietly
@@ -12,18 +13,38 @@ from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Network, Tiling
 from crackbench.ranking.cases import network_cases
 from crackbench.ranking.entries import add_split
+from crackbench.ranking.seeds import Making
+from crackbench.runs.files import file_digest
 from crackbench.runs.photos import check_unseen
-from crackbench.runs.record import ONNX, Run
+from crackbench.runs.record import DAMAGE, ONNX, WEIGHTS, Run, damaged
 from crackbench.runs.store import RunStore
 
 
 @dataclass(frozen=True)
 class StoredModel:
-    """A network, with the settings that were chosen for it."""
+    """A network, with the settings that were chosen for it.
+
+    Attributes:
+        file: Its ONNX file, or else its weights.
+        name: Its run's, or its file's.
+        trained_on: The names of its training sets.
+    """
 
     network: Network
     tiling: Tiling
     post_processing: PostProcessing
+    file: Path
+    name: str
+    trained_on: list[str]
+
+    def describe(self) -> dict[str, Any]:
+        """Return what an inventory records of it."""
+        return {
+            "name": self.name,
+            "sha256": file_digest(self.file),
+            "trained_on": self.trained_on,
+            "post_processing": asdict(self.post_processing),
+        }
 
 
 def find_model(model: str | Path, runs: str | Path) -> StoredModel:
@@ -36,7 +57,7 @@ def find_model(model: str | Path, runs: str | Path) -> StoredModel:
 def open_model(run: Run) -> StoredModel:
     """Open a run's model: on ONNX Runtime, or with torch if it could not be exported."""
     if (run.folder / ONNX).exists():
-        return _exported(run.folder / ONNX)
+        return replace(_exported(run.folder / ONNX), name=run.name, trained_on=training_sets(run))
     settings = chosen_settings(run)
     with quietly():
         from crackbench.engine.building import rebuild_model
@@ -44,7 +65,8 @@ def open_model(run: Run) -> StoredModel:
         from crackbench.engine.predictor import Predictor
 
         hardware = Hardware.choose(None, "float32")
-        return StoredModel(Predictor(rebuild_model(run).to(hardware.device), hardware), *settings)
+        network = Predictor(rebuild_model(run).to(hardware.device), hardware)
+    return StoredModel(network, *settings, run.folder / WEIGHTS, run.name, training_sets(run))
 
 
 def add_tests(run: Run, datasets: Sequence[Dataset]) -> None:
@@ -66,6 +88,15 @@ def chosen_settings(run: Run) -> tuple[Tiling, PostProcessing]:
     return Tiling(**run.record["tiling"]), PostProcessing(**run.record["post_processing"])
 
 
+def training_sets(run: Run) -> list[str]:
+    """Return the names of the sets that a run was trained on."""
+    try:
+        return [name for name, _ in Making.of(run).trained_on]
+    except DAMAGE as error:
+        raise damaged(run.folder, error) from error
+
+
 def _exported(path: Path) -> StoredModel:
     model = ExportedModel(path)
-    return StoredModel(model, model.tiling, model.post_processing)
+    settings = model.tiling, model.post_processing
+    return StoredModel(model, *settings, path, path.stem, model.trained_on)

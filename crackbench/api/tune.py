@@ -9,15 +9,17 @@ from typing import Any
 from crackbench.api.configs import check_new_config, write_config
 from crackbench.api.leaderboard import leaderboard
 from crackbench.api.length import Length
-from crackbench.api.run import Paths, check_request, load_training_data, paths, read_recipes
+from crackbench.api.paths import Paths, paths
+from crackbench.api.run import check_request, load_training_data, read_recipes
 from crackbench.api.suggest import choosing_metric
 from crackbench.engine.config import Settings
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
+from crackbench.runs.files import locked
 from crackbench.runs.record import Run
-from crackbench.runs.searches import SearchRecord, Trial, locked, search_path
+from crackbench.runs.searches import SearchRecord, Trial, search_path
 from crackbench.runs.store import RunStore
 
 TRIALS_IN_BUDGET = 12  # whole ones; stopping the hopeless makes room for more
@@ -114,7 +116,7 @@ def tune(
         job = Job(f"{name}_trial{trial.number}", file, settings, seed, origin=origin, watch=watch)
         return replace(trainer, length=Length(record.steps)).attempt(job)
 
-    with locked(path):
+    with locked(path.with_suffix(".lock"), f"Another command is running the search in {path}."):
         sets = [each.name for each in loaded.sets]
         new = SearchRecord(path, name, sets, metric.name, bool(metric.higher_is_better))
         record = SearchRecord.read(path) if path.exists() else new

@@ -18,6 +18,8 @@ COMMANDS = (
     "suggest",
     "tune",
     "evaluate",
+    "measure",
+    "marker",
     "predict",
     "export",
     "data",
@@ -72,4 +74,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="crackbench")
 def main() -> None:
-    """Train and rank crack segmentation models by crack width and tip sharpness."""
+    """Train and rank crack segmentation models by width and tips, and measure cracks in photos."""

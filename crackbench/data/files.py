@@ -144,6 +144,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def spreadsheet_text(text: str) -> str:
+    """Return text that a spreadsheet will not run as a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def count(number: int, noun: str) -> str:
     """Return a number with its noun: 1 photo, 2 photos."""
     return f"{number} {noun}{'' if number == 1 else 's'}"

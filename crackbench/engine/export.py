@@ -2,8 +2,10 @@
 
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -27,28 +29,30 @@ FIXED_SIDE = 512
 
 
 def export_onnx(
-    segmentor: Segmentor, tiling: Tiling, post_processing: PostProcessing, path: Path
+    segmentor: Segmentor,
+    tiling: Tiling,
+    post_processing: PostProcessing,
+    path: Path,
+    trained_on: Sequence[str] = (),
 ) -> None:
     """Write the file, if it agrees with the model at a size other than the traced one.
 
     A network whose code fixes the traced size in the graph is exported for tiles of one size.
     """
     segmentor = duplicate(segmentor).cpu().eval()
+    settings = {"post_processing": asdict(post_processing), "trained_on": list(trained_on)}
     try:
-        _export(segmentor, tiling, post_processing, path)
+        _export(segmentor, tiling, settings, path)
     except CrackbenchError:
         if tiling.is_fixed:
             raise
-        _export(segmentor, Tiling.fixed(FIXED_SIDE), post_processing, path)
+        _export(segmentor, Tiling.fixed(FIXED_SIDE), settings, path)
         log.info(f"The exported model takes tiles of {FIXED_SIDE} px only")
 
 
-def _export(
-    segmentor: Segmentor, tiling: Tiling, post_processing: PostProcessing, path: Path
-) -> None:
-    settings = {"tiling": asdict(tiling), "post_processing": asdict(post_processing)}
+def _export(segmentor: Segmentor, tiling: Tiling, settings: dict[str, Any], path: Path) -> None:
     try:
-        graph = _trace(segmentor, tiling, json.dumps(settings))
+        graph = _trace(segmentor, tiling, json.dumps({"tiling": asdict(tiling), **settings}))
     except Exception as error:
         raise CrackbenchError(f"The model could not be exported: {describe(error)}.") from error
     with replacing(path) as draft:

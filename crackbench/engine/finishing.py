@@ -55,7 +55,8 @@ def finish(
     write_json(folder / CONFIG, job.settings)
     write_json(folder / CURVES, {"train": history.train, "val": history.val})
     try:
-        export_onnx(training.model, validator.tiling, post_processing, folder / ONNX)
+        sets = [dataset.name for dataset in data.sets]
+        export_onnx(training.model, validator.tiling, post_processing, folder / ONNX, sets)
     except CrackbenchError as error:
         log.warning(f"{error} The run is stored without {ONNX}.")
     batches = training.batches

@@ -28,8 +28,15 @@ def measure_lengths(graph: Graph) -> Floats:
     """Return the length of smoothed centreline that each point stands for, in px."""
     # A pixel reaches half a px past its centre on each free side, so a speck is 1 px long.
     lengths = np.maximum(1 - 0.5 * graph.degrees, 0)
-    _add_lengths(graph.points, graph.degrees, graph.paths, graph.offsets, lengths)
+    _add_lengths(smooth_paths(graph), graph.paths, graph.offsets, lengths)
     return lengths
+
+
+def smooth_paths(graph: Graph) -> Floats:
+    """Return a row and a column for each entry of ``graph.paths``, off the pixels' staircase."""
+    smoothed = np.empty((len(graph.paths), 2))
+    _smooth(graph.points, graph.degrees, graph.paths, graph.offsets, smoothed)
+    return smoothed
 
 
 @subroutine
@@ -156,13 +163,12 @@ def _fill_unmeasured(radii: Floats, paths: Indices, offsets: Indices, widths: Fl
 
 
 @compiled
-def _add_lengths(
-    points: Indices, degrees: Indices, paths: Indices, offsets: Indices, lengths: Floats
+def _smooth(
+    points: Indices, degrees: Indices, paths: Indices, offsets: Indices, smoothed: Floats
 ) -> None:
     for branch in range(len(offsets) - 1):
         path = paths[offsets[branch] : offsets[branch + 1]]
         ring = degrees[path[0]] == 2
-        last_y = last_x = 0.0
         for position in range(len(path)):
             # The window narrows towards the ends, which therefore stay where they are.
             span = SMOOTHED_POINTS
@@ -173,9 +179,15 @@ def _add_lengths(
                 point = _along(path, other, ring)
                 y += points[point, 0]
                 x += points[point, 1]
-            y, x = y / (2 * span + 1), x / (2 * span + 1)
-            if position:
-                half = math.sqrt((y - last_y) ** 2 + (x - last_x) ** 2) / 2
-                lengths[path[position - 1]] += half
-                lengths[path[position]] += half
-            last_y, last_x = y, x
+            smoothed[offsets[branch] + position, 0] = y / (2 * span + 1)
+            smoothed[offsets[branch] + position, 1] = x / (2 * span + 1)
+
+
+@compiled
+def _add_lengths(smoothed: Floats, paths: Indices, offsets: Indices, lengths: Floats) -> None:
+    for branch in range(len(offsets) - 1):
+        for i in range(offsets[branch] + 1, offsets[branch + 1]):
+            dy, dx = smoothed[i, 0] - smoothed[i - 1, 0], smoothed[i, 1] - smoothed[i - 1, 1]
+            half = math.sqrt(dy * dy + dx * dx) / 2
+            lengths[paths[i - 1]] += half
+            lengths[paths[i]] += half

@@ -21,6 +21,7 @@ class ExportedModel:
     Attributes:
         tiling: How photos are cut up for it.
         post_processing: What was chosen for it on validation data.
+        trained_on: The names of its training sets, whose terms apply to it.
     """
 
     def __init__(self, path: Path) -> None:
@@ -40,6 +41,7 @@ class ExportedModel:
             settings = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])
             self.tiling = Tiling(**settings["tiling"])
             self.post_processing = PostProcessing(**settings["post_processing"])
+            self.trained_on = [str(name) for name in settings.get("trained_on", ())]
         except Exception as error:
             raise CrackbenchError(
                 f"{path} is damaged, or was not exported by crackbench ({describe(error)}).\n"

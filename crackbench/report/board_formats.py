@@ -6,14 +6,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from crackbench.data.files import printable
+from crackbench.data.files import printable, spreadsheet_text
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.leaderboard import Board, Leaderboard
 from crackbench.ranking.rows import Row
 from crackbench.ranking.weights import WIDTH_WEIGHTS
 from crackbench.report import board_cells as cells
 from crackbench.report.board_table import leaderboard_text
-from crackbench.report.text import spreadsheet_text
 
 # An underscore inside a word is plain text, and most names have some.
 MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$#{}^:@]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")

@@ -8,7 +8,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import matplotlib.style
 from matplotlib.figure import Figure
 
@@ -30,6 +29,7 @@ from crackbench.report.compare_table import setting_text
 from crackbench.report.errors import Spread, set_figure
 from crackbench.report.heat_map import heat_map_figure
 from crackbench.report.overlays import INVENTED, MISSED, overlay_figure
+from crackbench.report.pages import render
 from crackbench.report.search_path import search_steps, search_summary
 from crackbench.runs.files import replacing
 from crackbench.runs.record import DAMAGE
@@ -60,14 +60,8 @@ def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path:
             for board in track(boards, len(boards), "Drawing")
         ]
         paths = [shown for search in searches[:MOST_SEARCHES] if (shown := _search(search))]
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("crackbench.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("board.html").render(
+    page = render(
+        "board.html",
         by=by,
         sections=sections,
         searches=paths,

@@ -1,6 +1,5 @@
 """A report's folder. A new report replaces an earlier one, and no other file."""
 
-import hashlib
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from crackbench.data.files import read_json, some
 from crackbench.errors import CrackbenchError
-from crackbench.runs.files import write_json
+from crackbench.runs.files import file_digest, write_json
 
 MANIFEST = ".crackbench-report.json"
 """The digest of each file that the last report wrote. A file edited since is the user's."""
@@ -36,7 +35,7 @@ def replacing_report(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
         yield (draft := Path(name))
-        new = {file.name: _digest(file) for file in sorted(draft.iterdir())}
+        new = {file.name: file_digest(file) for file in sorted(draft.iterdir())}
         old = _own_files(folder)
         _refuse_foreign(folder, new, old)
         for file in old:
@@ -51,7 +50,7 @@ def _own_files(folder: Path) -> set[str]:
     if not listed or not isinstance(listed, dict):
         return set()
     present = (file for file in folder.iterdir() if file.name in listed and file.is_file())
-    return {file.name for file in present if _digest(file) == listed[file.name]}
+    return {file.name for file in present if file_digest(file) == listed[file.name]}
 
 
 def _refuse_foreign(folder: Path, names: Iterable[str], own: set[str]) -> None:
@@ -60,8 +59,3 @@ def _refuse_foreign(folder: Path, names: Iterable[str], own: set[str]) -> None:
             f"The report would overwrite {some(taken)} in {folder}, which crackbench did not write "
             "or which has been edited since. Give --report another folder."
         )
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from crackbench.data.files import spreadsheet_text
 from crackbench.metrics.pair import Pair
 from crackbench.metrics.tables import ERROR_BANDS, Table, error_bands, point_table, tip_table
 from crackbench.parallel import map_in_order
@@ -22,7 +22,7 @@ from crackbench.report.errors import Spread, set_figure
 from crackbench.report.folder import replacing_report
 from crackbench.report.heat_map import heat_map_figure
 from crackbench.report.overlays import overlay_figure
-from crackbench.report.text import spreadsheet_text
+from crackbench.report.pages import render
 from crackbench.runs.files import write_json
 
 Readers = Sequence[Callable[[], Pair]]
@@ -124,13 +124,8 @@ def _save(figure: Figure, path: Path) -> None:
 
 
 def _page(scores: Scores, gallery: Sequence[dict[str, Any]]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("crackbench.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    return templates.get_template("score.html").render(
+    return render(
+        "score.html",
         title=scores.details.get("name", "Crack scores"),
         heading=score_table.heading(scores),
         header=score_table.HEADER,

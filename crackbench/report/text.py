@@ -19,9 +19,3 @@ def columns(table: Sequence[Sequence[str]], sides: str) -> list[str]:
             cells.append(text + gap if side == "<" else gap + text)
         lines.append("  ".join(cells).rstrip())
     return lines
-
-
-def spreadsheet_text(text: str) -> str:
-    """Return text that a spreadsheet will not run as a formula."""
-    text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,5 +1,7 @@
 """Files that are whole or absent."""
 
+import hashlib
+import io
 import json
 import os
 import secrets
@@ -9,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 from PIL import Image
 
 from crackbench.arrays import Mask
+from crackbench.errors import CrackbenchError
 
 
 @contextmanager
@@ -34,6 +38,24 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def locked(lock_file: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock, which ends with the process, or refuse if another command holds it."""
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(lock_file, timeout=0).acquire()
+    except Timeout as error:
+        raise CrackbenchError(f"{refusal} Wait for it, or stop it.") from error
+    with lock:
+        yield
+
+
+def file_digest(path: Path) -> str:
+    """Return a file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def write_json(path: Path, content: Any) -> None:
     """Write strict JSON."""
     with replacing(path) as draft:
@@ -48,7 +70,13 @@ def read_json(path: Path) -> Any:
 def write_mask(path: Path, mask: Mask) -> None:
     """Write a mask as a PNG of 0 and 255."""
     with replacing(path, durable=False) as draft:
-        Image.fromarray(mask.astype(np.uint8) * 255).save(draft, "PNG", compress_level=3)
+        draft.write_bytes(mask_png(mask))
+
+
+def mask_png(mask: Mask) -> bytes:
+    """Return what :func:`write_mask` writes."""
+    Image.fromarray(mask.astype(np.uint8) * 255).save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()
 
 
 def read_mask(path: Path) -> Mask:

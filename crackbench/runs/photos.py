@@ -1,6 +1,5 @@
 """Which photos a run learned from, so that it is never tested on them."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from crackbench.data.dataset import Dataset, Sample
 from crackbench.data.files import some
 from crackbench.errors import CrackbenchError
 from crackbench.parallel import map_in_order
-from crackbench.runs.files import read_json, write_json
+from crackbench.runs.files import file_digest, read_json, write_json
 
 PHOTOS = "photos.json"
 
@@ -31,4 +30,4 @@ def check_unseen(run: Path, dataset: Dataset) -> None:
 
 
 def _digest(sample: Sample) -> str:
-    return hashlib.sha256(sample.photo.read_bytes()).hexdigest()[:16]
+    return file_digest(sample.photo)[:16]

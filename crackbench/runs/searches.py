@@ -1,13 +1,9 @@
 """The record of a search by ``tune``: one JSON file, rewritten whole after every change."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
-
-from filelock import FileLock, Timeout
 
 from crackbench.errors import CrackbenchError, describe
 from crackbench.runs.files import read_json, write_json
@@ -109,20 +105,6 @@ class SearchRecord:
 def search_path(runs: Path, key: str) -> Path:
     """Return the file of the search that a key stands for."""
     return runs / FOLDER / f"{key}.json"
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other commands from a search."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(path.with_suffix(".lock"), timeout=0).acquire()
-    except Timeout as error:
-        raise CrackbenchError(
-            f"Another command is running the same search ({path}). Wait for it, or stop it."
-        ) from error
-    with lock:
-        yield
 
 
 def read_searches(runs: Path) -> tuple[list[SearchRecord], list[str]]:

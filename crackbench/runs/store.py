@@ -9,10 +9,9 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.progress import log
+from crackbench.runs.files import locked
 from crackbench.runs.labels import LabelStore
 from crackbench.runs.record import RECORD, Run
 
@@ -70,24 +69,19 @@ class RunStore:
         if folder is None:
             stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:48] or "run"
             folder = self._apart / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-        self._apart.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder.with_suffix(".lock"), timeout=0)
+        lock = folder.with_suffix(".lock")
         try:
-            lock.acquire()
-        except Timeout as error:
-            raise CrackbenchError(
-                f"Another command is still training in {folder}. Wait for it, or stop it."
-            ) from error
-        try:
-            folder.mkdir(exist_ok=True)
-            yield folder
+            with locked(lock, f"Another command is still training in {folder}."):
+                try:
+                    folder.mkdir(exist_ok=True)
+                    yield folder
+                finally:
+                    if not (folder / PLAN).exists():
+                        shutil.rmtree(folder, ignore_errors=True)
         finally:
-            if not (folder / PLAN).exists():
-                shutil.rmtree(folder, ignore_errors=True)
-            lock.release()
             if not folder.exists():
                 with suppress(OSError):
-                    Path(lock.lock_file).unlink()
+                    lock.unlink()
 
     def publish(self, folder: Path) -> Run:
         """Make a folder from :meth:`working` a finished run."""

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import subprocess
@@ -126,3 +127,13 @@ def test_a_stored_config_cannot_run_code(run, tmp_path, kind):
     with pytest.raises(CrackbenchError, match="rebuilt only from registered parts"):
         crackbench.export(run)
     assert not mark.exists()
+
+
+def test_measure_takes_an_exported_file_and_names_its_training_data(run, small_set, tmp_path):
+    model = crackbench.export(run, tmp_path / "mine.onnx")
+    inventory = crackbench.measure(small_set / "test_img", model=model, out=tmp_path / "survey")
+    masks = crackbench.predict(small_set / "test_img", tmp_path / "out", model=model).masks
+    areas = {name: np.count_nonzero(read(path)) for name, path in masks.items()}
+    assert {photo.name: photo.totals["area"] for photo in inventory.photos} == areas
+    assert inventory.about["model"]["sha256"] == hashlib.sha256(model.read_bytes()).hexdigest()
+    assert "trained on walls" in (tmp_path / "survey" / "report.html").read_text("utf-8")

@@ -1,0 +1,209 @@
+"""``crackbench measure`` and ``crackbench marker``."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from crackbench.api.paths import Paths, paths
+from crackbench.data.files import count, some
+from crackbench.data.photos import find_photos
+from crackbench.errors import CrackbenchError
+from crackbench.parallel import map_in_order
+from crackbench.progress import log
+from crackbench.runs.files import file_digest
+from crackbench.survey import tables
+from crackbench.survey.finders import Finder, MaskFinder, ModelFinder
+from crackbench.survey.folder import PARTS, REVIEW, STATE, SUMMARIES, SurveyFolder
+from crackbench.survey.inventory import Inventory, PhotoSurvey
+from crackbench.survey.limits import find_limit, read_limits
+from crackbench.survey.photo_table import Facts, ScaleSource, read_photo_table
+from crackbench.survey.review import read_reviews
+from crackbench.survey.surveyor import Surveyor
+
+MARGIN_PX = 1.0
+
+
+def measure(
+    photos: Paths,
+    *,
+    model: str | Path | None = None,
+    masks: bool = False,
+    out: str | Path | None = None,
+    mm_per_px: float | None = None,
+    points: Sequence[float] | None = None,
+    distance_m: float | None = None,
+    marker_mm: float | None = None,
+    table: str | Path | None = None,
+    limits: str | float | None = None,
+    limit_table: str | Path | None = None,
+    margin_px: float = MARGIN_PX,
+    review: str | Path | None = None,
+    gps: bool = False,
+    crack_value: str | int | None = None,
+    runs: str | Path = "runs",
+    overwrite: bool = False,
+) -> Inventory:
+    """Find and measure the cracks in some photos. One that cannot be read does not stop the others.
+
+    Args:
+        photos: Files and folders.
+        model: An exported file, or a run's folder or name.
+        masks: Whether the files are masks already.
+        out: The folder for the outputs. The same call again keeps what is done there.
+        mm_per_px: The scale.
+        points: Or x1, y1, x2 and y2 in px, and the distance between the two points in mm.
+        distance_m: Or the distance from the lens to the surface.
+        marker_mm: Or the side of the printed marker's black square.
+        table: A spreadsheet that gives scale, structure, element and limit by photo.
+        limits: A limit's name, or a width in mm.
+        limit_table: A spreadsheet of more limits by name.
+        margin_px: How far a measured width may be off.
+        review: The engineer's decisions. By default ``review.csv`` in ``out``.
+        gps: Whether the outputs give each photo's position.
+        crack_value: The crack's value, where masks hold several.
+        runs: The folder of runs.
+        overwrite: Whether to replace outputs that were edited, and other photos' results.
+    """
+    if masks == (model is not None):
+        raise CrackbenchError(
+            "Name a run or an exported file with --model, or add --masks if the files are masks."
+            + " Not both." * masks
+        )
+    if not 0 <= margin_px <= 100:
+        raise CrackbenchError(f"--margin-px is {margin_px:g}. Give one from 0 to 100.")
+    own_limits = read_limits(Path(limit_table)) if limit_table else {}
+    source = ScaleSource.of(mm_per_px, points, distance_m, marker_mm)
+    usual = Facts(source, None if limits is None else find_limit(limits, own_limits))
+    folder = None if out is None else SurveyFolder(Path(out))
+    found = _find(paths(photos))
+    facts = read_photo_table(Path(table), found, usual, own_limits) if table else {}
+    if review is None and folder and folder.is_taken(folder.root / REVIEW):
+        review = folder.root / REVIEW
+    reviews = read_reviews(Path(review), found) if review else {}
+    if folder:
+        inputs = [*found.values(), *paths([each for each in (table, limit_table, review) if each])]
+        kinds = [kind for kind in PARTS if kind != "mask" or not masks]
+        _check_folder(folder, found, kinds, inputs, overwrite=overwrite)
+    finder = MaskFinder(found, crack_value) if model is None else _model_finder(model, runs)
+    surveyor = Surveyor(finder, folder, margin_px, gps)
+
+    def survey(name: str) -> PhotoSurvey | str:
+        try:
+            return surveyor.survey(name, found[name], facts.get(name, usual), reviews.get(name, ()))
+        except CrackbenchError as error:
+            log.warning(error)
+            return str(error)
+
+    with folder.locked() if folder else nullcontext():
+        results = dict(zip(found, map_in_order(survey, list(found), "Measuring"), strict=True))
+        about = {
+            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "crackbench": version("crackbench"),
+            "model": finder.about,
+            "settings": {"margin_px": margin_px},
+        }
+        inventory = Inventory(
+            [each for each in results.values() if isinstance(each, PhotoSurvey)],
+            {name: each for name, each in results.items() if isinstance(each, str)},
+            about,
+        )
+        if folder:
+            _write(folder, inventory, gps=gps)
+    return inventory
+
+
+def marker(out: str | Path, *, side_mm: float = 100) -> Path:
+    """Write a sheet with the marker that ``measure`` finds, to be printed at its true size.
+
+    Args:
+        out: A new PDF file.
+        side_mm: The side of its black square.
+    """
+    from crackbench.report.marker_sheet import write_marker_sheet
+
+    write_marker_sheet(Path(out), side_mm)
+    return Path(out)
+
+
+def _find(given: Sequence[Path]) -> dict[str, Path]:
+    """Return the photos, less the pictures and masks of any survey that lies among them."""
+    if not given:
+        raise CrackbenchError("Name some photos, or a folder of them.")
+    found = find_photos(given)
+    homes = {home for path in found.values() for home in path.parents}
+    surveys = [SurveyFolder(home) for home in homes if (home / STATE).is_dir()]
+    outputs = {
+        output
+        for survey in surveys
+        for name in survey.names()
+        for output in (survey.part(kind, name) for kind in PARTS)
+        if survey.root in given or any(path in survey.root.parents for path in given)
+    }
+    if not (photos := {name: path for name, path in found.items() if path not in outputs}):
+        raise CrackbenchError(f"{some(given)} holds a survey's outputs only. Name the photos.")
+    return photos
+
+
+def _model_finder(model: str | Path, runs: str | Path) -> Finder:
+    from crackbench.api.stored_model import find_model
+
+    stored = find_model(model, runs)
+    return ModelFinder(stored.network, stored.tiling, stored.post_processing, stored.describe())
+
+
+def _check_folder(
+    folder: SurveyFolder,
+    photos: Mapping[str, Path],
+    kinds: Sequence[str],
+    inputs: Sequence[Path],
+    *,
+    overwrite: bool,
+) -> None:
+    """Refuse, before any work, whatever would cost the user a file or a result."""
+    if folder.root.exists() and not folder.root.is_dir():
+        raise CrackbenchError(f"{folder.root} is a file. Give --out a folder.")
+    outputs = [folder.root / name for name in SUMMARIES]
+    outputs += [folder.part(kind, name) for name in photos for kind in kinds]
+    given = {path.resolve() for path in inputs}
+    if clash := [path for path in outputs if path.resolve() in given]:
+        raise CrackbenchError(f"The outputs would replace {some(clash)}. Give another --out.")
+    if overwrite:
+        return
+    mend = "Give another --out, or add --overwrite."
+    if taken := [path for path in outputs if folder.is_taken(path)]:
+        raise CrackbenchError(
+            f"The outputs would replace {some(taken)}, which crackbench did not write or which has "
+            f"been edited since. {mend}"
+        )
+    earlier = folder.names()
+    if gone := [name for name in earlier if name not in photos]:
+        raise CrackbenchError(
+            f"{folder.root} holds the results of {count(len(gone), 'other photo')}, which would be "
+            f"dropped: {some(gone)}. Name them too. Or: {mend}"
+        )
+    for name in earlier:
+        if folder.recall(name).get("sha256") not in (None, file_digest(photos[name])):
+            raise CrackbenchError(
+                f"{folder.root} holds the result of another photo named {name} than "
+                f"{photos[name]}. {mend}"
+            )
+
+
+def _write(folder: SurveyFolder, inventory: Inventory, *, gps: bool) -> None:
+    from crackbench.report.survey_report import survey_page
+
+    wanted = {*(photo.name for photo in inventory.photos), *inventory.failures}
+    for name in set(folder.names()) - wanted:
+        folder.forget(name)
+    contents = (
+        tables.inventory_json(inventory),
+        [tables.cracks_csv(inventory)],
+        [tables.photos_csv(inventory, gps)],
+        [survey_page(inventory).encode("utf-8", "replace")],
+    )
+    for name, chunks in zip(SUMMARIES, contents, strict=True):
+        folder.put(folder.root / name, chunks)
+    if not folder.is_taken(folder.root / REVIEW):
+        folder.put(folder.root / REVIEW, [tables.review_csv(inventory)])

@@ -1,0 +1,59 @@
+"""An inventory in words, for a terminal and for the report."""
+
+import math
+
+from crackbench.data.files import count, printable
+from crackbench.report.text import columns
+from crackbench.survey.inventory import Finding, Inventory, PhotoSurvey
+
+
+def size(value: float, unit: str, digits: int = 3) -> str:
+    """Return a size with its unit, to a few significant digits but never with an exponent."""
+    decimals = max(0, digits - 1 - math.floor(math.log10(value))) if value > 0 else 0
+    return f"{value:,.{decimals}f} {unit}"
+
+
+def width_text(finding: Finding, unit: str, width: float | None = None) -> str:
+    """Return a width, by default the 95th percentile, or what is known of a crack too thin."""
+    if finding.width_under is not None:
+        return f"under {size(finding.width_under, unit, 2)}"
+    return size(finding.crack.p95_width if width is None else width, unit)
+
+
+def judged_width(finding: Finding, unit: str) -> str:
+    """Return the width that the verdict rests on."""
+    return f"{finding.gauge_mm:g} mm by gauge" if finding.gauge_mm else width_text(finding, unit)
+
+
+def scale_text(photo: PhotoSurvey) -> str:
+    """Return the scale and where it came from."""
+    if photo.mm_per_px is None:
+        return "no scale"
+    ways = {"points": "from two points", "distance": "from the distance", "given": "as given"}
+    way = ways.get(str(photo.scale.source), "at the coarsest, from the marker")
+    doubt = f", ± {photo.scale.uncertainty:.1%}" if photo.scale.uncertainty else ""
+    return f"{size(photo.mm_per_px, 'mm')} per px {way}{doubt}"
+
+
+def inventory_text(inventory: Inventory) -> str:
+    """Return a line for each photo, and the notes on them."""
+    table = [["photo", "cracks", "length", "worst crack (p95)", "limit", "verdict"]]
+    notes: dict[str, list[str]] = {}
+    for photo in inventory.photos:
+        worst = photo.worst()
+        table.append(
+            [
+                photo.name,
+                str(len(photo.findings)),
+                size(photo.totals["length"], photo.unit),
+                f"no. {worst.crack.number}, {judged_width(worst, photo.unit)}" if worst else "-",
+                f"{photo.limit.mm:g} mm" if photo.limit else "-",
+                photo.verdict.value,
+            ]
+        )
+        for note in photo.notes:
+            notes.setdefault(note, []).append(photo.name)
+    table += [[name, "-", "-", "-", "-", "not measured"] for name in inventory.failures]
+    whose = {note: n[0] if len(n) == 1 else count(len(n), "photo") for note, n in notes.items()}
+    lines = [printable(f"{subject}: {note}") for note, subject in whose.items()]
+    return "\n".join([*columns(table, "<>>>><"), *([""] if lines else []), *lines])

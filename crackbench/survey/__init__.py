@@ -1,0 +1,1 @@
+"""From masks to measured cracks: scale, inventory, limits and drawings."""

@@ -1,0 +1,85 @@
+"""A survey's folder. It replaces only what it wrote itself, and knows what is done already."""
+
+import hashlib
+import threading
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from crackbench.runs.files import file_digest, locked, read_json, replacing, write_json
+
+STATE = ".crackbench-survey"
+INVENTORY, REVIEW = "inventory.json", "review.csv"
+SUMMARIES = (INVENTORY, "cracks.csv", "photos.csv", "report.html")
+PARTS = {"mask": "masks/{}.png", "picture": "pictures/{}.jpg"}
+PARTS |= {kind: f"drawings/{{}}.{kind}" for kind in ("svg", "dxf")}
+
+
+class SurveyFolder:
+    """Where ``measure`` writes.
+
+    The digest of each file is noted before the file is put in place, so that after a kill at any
+    moment every file is still known to be ours or the user's.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root, self._state = root, root / STATE
+        self._ledger, self._turn = self._state / "written.txt", threading.Lock()
+        self._ours = (
+            set(self._ledger.read_text("latin-1").split()) if self._ledger.exists() else set()
+        )
+
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other commands out."""
+        return locked(self._state / "lock", f"Another command is writing to {self.root}.")
+
+    def part(self, kind: str, name: str) -> Path:
+        """Return where one of a photo's files lies."""
+        return self.root / PARTS[kind].format(name)
+
+    def is_ours(self, path: Path) -> bool:
+        """Return whether a file is as this command wrote it."""
+        return path.is_file() and file_digest(path) in self._ours
+
+    def is_taken(self, path: Path) -> bool:
+        """Return whether a path holds something of the user's, or something that they edited."""
+        return path.exists() and not self.is_ours(path)
+
+    def put(self, path: Path, chunks: Iterable[bytes]) -> None:
+        """Write a file, whole or not at all."""
+        with replacing(path, durable=False) as draft:
+            digest = hashlib.sha256()
+            with draft.open("wb") as file:
+                for chunk in chunks:
+                    file.write(chunk)
+                    digest.update(chunk)
+            with self._turn:
+                if digest.hexdigest() not in self._ours:
+                    with self._ledger.open("a", encoding="ascii") as ledger:
+                        ledger.write(f"\n{digest.hexdigest()}")
+                    self._ours.add(digest.hexdigest())
+
+    def names(self) -> list[str]:
+        """Return the photos that have results here."""
+        notes = self._state / "photos"
+        return sorted(p.relative_to(notes).as_posix()[:-5] for p in notes.rglob("[!.]*.json"))
+
+    def recall(self, name: str) -> dict[str, str]:
+        """Return what was noted of a photo: ``sha256``, ``model``, and what was ``drawn``."""
+        with suppress(OSError, ValueError, TypeError):
+            return dict(read_json(self._note(name)))
+        return {}
+
+    def remember(self, name: str, **facts: str) -> None:
+        """Replace what is noted of a photo."""
+        write_json(self._note(name), facts)
+
+    def forget(self, name: str) -> None:
+        """Remove a photo's results, but for files that the user has edited."""
+        for kind in PARTS:
+            if self.is_ours(path := self.part(kind, name)):
+                path.unlink()
+        self._note(name).unlink(missing_ok=True)
+
+    def _note(self, name: str) -> Path:
+        return self._state / "photos" / f"{name}.json"

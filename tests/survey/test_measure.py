@@ -1,0 +1,220 @@
+import json
+from collections import Counter
+from xml.etree import ElementTree
+
+import ezdxf
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+from PIL.ExifTags import GPS, IFD, Base
+from scored_files import save
+from surveyed_files import rows_of, stroke, three_cracks, walls
+
+import crackbench
+from crackbench.api import measure as api
+from crackbench.cli import main
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.tiling import Tiling
+from crackbench.survey.finders import ModelFinder
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "survey"
+
+
+@pytest.fixture
+def measure(tmp_path, out):
+    walls(tmp_path / "masks")
+    usual = dict(masks=True, out=out, mm_per_px=0.05, limits="eurocode2-0.3")
+    return lambda **options: crackbench.measure(tmp_path / "masks", **usual | options)
+
+
+@pytest.fixture
+def tiles_seen(monkeypatch):
+    """Make any --model one that takes dark pixels for cracks, and count what it is shown."""
+    seen = []
+
+    def network(tile):
+        seen.append(tile.shape)
+        return 1 - tile[..., 0].astype(np.float32) / 255
+
+    def finder(model, runs):
+        about = {"name": model, "sha256": model, "trained_on": ["walls"]}
+        return ModelFinder(network, Tiling(), PostProcessing(), about)
+
+    monkeypatch.setattr(api, "_model_finder", finder)
+    return seen
+
+
+def verdicts(inventory):
+    return [finding.verdict.value for finding in inventory.photos[0].findings]
+
+
+def test_a_crack_is_over_or_within_only_by_its_margin(measure):
+    assert verdicts(measure()) == ["over", "within", "within"]  # 0.45, 0.25 and 0.05 mm
+    assert verdicts(measure(limits=0.42)) == ["too close to call", "within", "within"]
+    assert verdicts(measure(margin_px=3.5)) == ["too close to call"] * 2 + ["within"]
+
+
+def test_a_coarse_photo_is_not_assessable_even_with_no_crack(measure, tmp_path):
+    save(tmp_path / "masks" / "whole.png", stroke(0, (-9, -9), (-8, -9)))
+    cracked, whole = measure(mm_per_px=0.16).photos
+    assert (cracked.verdict, whole.verdict, whole.findings) == (*["not assessable"] * 2, [])
+    assert [each.verdict for each in cracked.findings] == ["over", "over", "not assessable"]
+    assert measure(mm_per_px=0.15).photos[1].verdict == "within"
+
+
+def test_with_no_scale_sizes_are_in_px_and_no_limit_is_applied(measure):
+    (photo,) = measure(mm_per_px=None).to_json()["photos"]
+    assert (photo["unit"], photo["verdict"]) == ("px", "no limit applied")
+    assert [crack["p95_width"] for crack in photo["cracks"]] == pytest.approx([9, 5, 1], abs=0.01)
+
+
+def test_a_crack_too_thin_to_measure_gets_a_bound_and_no_figure(measure, out):
+    measure()
+    row = rows_of(out / "cracks.csv")[2]
+    assert (row["p95_width"], row["max_width"], row["width_under"]) == ("", "", "0.1")
+    assert "under 0.10 mm" in (out / "report.html").read_text("utf-8")
+
+
+def test_the_drawings_are_in_mm_and_agree_with_the_csv(measure, out, tmp_path):
+    save(tmp_path / "masks" / "wall.png", three_cracks() | stroke(5, (140, 100), (170, 140)))
+    measure()
+    lengths = {int(row["crack"]): float(row["length"]) for row in rows_of(out / "cracks.csv")}
+    drawing = ezdxf.readfile(out / "drawings" / "wall.dxf")
+    audit = drawing.audit()
+    assert not (audit.has_errors or audit.has_fixes) and drawing.units == ezdxf.units.MM
+    drawn, layers = Counter(), {}
+    for line in drawing.modelspace().query("LWPOLYLINE[layer!='FRAME']"):
+        number, points = line.get_xdata("CRACKBENCH")[0].value, np.array(line.get_points("xy"))
+        drawn[number] += np.hypot(*np.diff(points, axis=0).T).sum()
+        layers[number] = line.dxf.layer, round(points[:, 1].mean())
+    assert drawn == pytest.approx(lengths, rel=1e-4)
+    assert (layers[1], layers[3]) == (("OVER", 8), ("WITHIN", 2))  # upwards from the bottom edge
+    svg = ElementTree.parse(out / "drawings" / "wall.svg").getroot()
+    assert (svg.get("width"), len(svg.findall(".//{*}polyline"))) == ("15.000mm", 5)
+
+
+def test_the_report_opens_with_each_elements_worst_crack(measure, out, tmp_path):
+    save(tmp_path / "masks" / "fine.png", stroke(3))
+    save(tmp_path / "masks" / "wide.png", stroke(15))
+    (tmp_path / "t.csv").write_text("photo,element\nfine,Deck\nwall,Pier\nwide,pier\n")
+    pier, deck = measure(table=tmp_path / "t.csv").elements()
+    assert (pier.worst[0].name, pier.verdict, deck.verdict) == ("wide", "over", "within")
+    page = (out / "report.html").read_text("utf-8")
+    assert page.index("Pier") < page.index("0.750 mm") < page.index("Deck") < page.index("<img")
+
+
+def test_names_stay_text_in_every_output(measure, out, tmp_path):
+    walls(tmp_path / "masks", ["=1+1 & #co"])
+    (tmp_path / "t.csv").write_text("photo,element\nwall,<script>x</script>\n")
+    measure(table=tmp_path / "t.csv")
+    page = (out / "report.html").read_text("utf-8")
+    assert "<script>" not in page and "pictures/%3D1%2B1%20%26%20%23co.jpg" in page
+    assert rows_of(out / "cracks.csv")[0]["photo"] == "'=1+1 & #co"
+    assert ElementTree.parse(out / "drawings" / "=1+1 & #co.svg").find("{*}title").text[0] == "="
+    review(out, {0: "x,,"})
+    assert len(measure().photos[0].rejected) == 1
+
+
+def review(out, endings):
+    """Fill in rows of the review table, and save it as a European spreadsheet would."""
+    head, *rows = (out / "review.csv").read_text("utf-8-sig").splitlines()
+    rows = [row[:-2] + endings.get(place, ",,") for place, row in enumerate(rows)]
+    (out / "review.csv").write_text("\n".join([head, *rows]).replace(",", ";").replace(".", ","))
+
+
+def test_a_review_follows_its_cracks_when_their_numbers_change(measure, out, tmp_path):
+    measure()
+    review(out, {0: "x,,a joint", 1: ",0.35,"})
+    edited = (out / "review.csv").read_bytes()
+    save(tmp_path / "masks" / "wall.png", three_cracks() | stroke(13, (275, 30), (275, 170)))
+    (photo,) = measure(overwrite=True).photos
+    assert [(f.crack.number, f.review.note) for f in photo.rejected] == [(2, "a joint")]
+    assert [(f.crack.number, f.gauge_mm, f.verdict) for f in photo.findings[1:]] == [
+        (3, 0.35, "over"),
+        (4, None, "within"),
+    ]
+    assert photo.totals["cracks"] == 3 and (out / "review.csv").read_bytes() == edited
+
+
+def test_a_rejection_lapses_once_the_crack_has_joined_a_longer_one(measure, out, tmp_path):
+    measure()
+    review(out, {0: "x,,"})
+    save(tmp_path / "masks" / "wall.png", three_cracks() | stroke(5, (60, 40), (60, 100)))
+    (photo,) = measure(overwrite=True).photos
+    assert not photo.rejected and "far longer" in photo.notes[0]
+
+
+def test_a_reading_where_no_crack_was_found_still_condemns_the_photo(measure, tmp_path):
+    (tmp_path / "r.csv").write_text("photo,x,y,gauge_mm\nwall,290,10,2")
+    (photo,) = measure(limits=1, review=tmp_path / "r.csv").photos
+    assert photo.verdict == "over" and "no crack was found there" in photo.notes[0]
+
+
+def test_a_review_by_number_is_not_applied_to_cracks_numbered_afresh(measure, tmp_path):
+    (tmp_path / "r.csv").write_text("photo,crack,reject\nwall,1,yes")
+    assert measure(review=tmp_path / "r.csv").photos[0].rejected
+    save(tmp_path / "masks" / "wall.png", stroke(20))
+    assert "number alone" in measure(review=tmp_path / "r.csv", overwrite=True).failures["wall"]
+
+
+def test_nothing_edited_and_no_other_photos_result_is_replaced(measure, out, tmp_path):
+    measure()
+    with pytest.raises(crackbench.CrackbenchError, match="1 other photo"):
+        crackbench.measure(walls(tmp_path / "more", ["roof"]), masks=True, out=out)
+    with pytest.raises(crackbench.CrackbenchError, match="another photo named wall"):
+        crackbench.measure(save(tmp_path / "june" / "wall.png", stroke(3)), masks=True, out=out)
+    (out / "drawings" / "wall.dxf").write_text("edited")
+    with pytest.raises(crackbench.CrackbenchError, match=r"wall\.dxf.*edited since"):
+        measure()
+    (out / "photos.csv").write_text("photo,mm_per_px\nwall,1")
+    with pytest.raises(crackbench.CrackbenchError, match=r"would replace .*photos\.csv\. Give"):
+        measure(table=out / "photos.csv", overwrite=True)
+
+
+def photograph(path):
+    exif = Image.Exif()
+    exif.get_ifd(IFD.Exif)[Base.DateTimeOriginal] = "2025:05:04 10:30:00"
+    exif.get_ifd(IFD.GPSInfo).update(
+        {GPS.GPSLatitudeRef: "S", GPS.GPSLatitude: (33.0, 51.0, 8.5)}
+        | {GPS.GPSLongitudeRef: "E", GPS.GPSLongitude: (151.0, 12.0, 38.0)}
+    )
+    path.parent.mkdir(exist_ok=True)
+    Image.fromarray(np.uint8(~three_cracks()) * 255).convert("RGB").save(path, exif=exif)
+
+
+def test_a_job_goes_on_past_a_bad_photo_and_predicts_none_twice(tiles_seen, tmp_path):
+    photos = tmp_path / "photos"
+    photograph(photos / "a.jpg")
+    (photos / "b.jpg").write_bytes((photos / "a.jpg").read_bytes()[:900])
+    line = ["measure", str(photos), "--model", "one", "--out", str(photos / "survey"), "--json"]
+    result = CliRunner().invoke(main, line)
+    assert result.exit_code == 1 and "b.jpg cannot be read" in result.stderr
+    assert json.loads(result.stdout)["not_measured"] == ["b"] and len(tiles_seen) == 1
+    photograph(photos / "b.jpg")
+    result = CliRunner().invoke(main, [*line, "--mm-per-px", "0.1"])
+    stored = json.loads((photos / "survey" / "inventory.json").read_bytes())
+    assert json.loads(result.stdout) == stored and len(tiles_seen) == 2
+    assert [(p["name"], p["unit"]) for p in stored["photos"]] == [("a", "mm"), ("b", "mm")]
+    crackbench.measure(photos, model="two", out=photos / "survey")
+    assert len(tiles_seen) == 4
+
+
+def test_the_position_is_in_no_output_unless_it_is_asked_for(tiles_seen, out, tmp_path):
+    photograph(tmp_path / "a.jpg")
+    (photo,) = crackbench.measure(tmp_path / "a.jpg", model="one", out=out).to_json()["photos"]
+    assert photo["captured"] == "2025-05-04T10:30:00"
+    written = b"".join(path.read_bytes() for path in out.rglob("*") if path.is_file())
+    assert b"33.852" not in written and str(tmp_path).encode() not in written
+    assert not Image.open(out / "pictures" / "a.jpg").getexif()
+    crackbench.measure(tmp_path / "a.jpg", model="one", out=out, gps=True)
+    assert rows_of(out / "photos.csv")[0]["latitude"] == "-33.8523611"
+
+
+def test_a_photo_without_its_marker_is_left_in_px_and_never_within(tiles_seen, tmp_path):
+    photograph(tmp_path / "a.jpg")
+    (photo,) = crackbench.measure(tmp_path / "a.jpg", model="one", marker_mm=50, limits=9).photos
+    assert (photo.unit, photo.verdict) == ("px", "no limit applied") and "marker" in photo.notes[0]

@@ -1,0 +1,90 @@
+import openpyxl
+import pytest
+from surveyed_files import walls
+
+import crackbench
+
+CLEAN = (
+    "photo,mm_per_px,structure,element,limit\n"
+    "a/wall,0.05,Brücke Süd,Pier 1,eurocode2-0.3\n"
+    "0042,0.125,Brücke Süd,Deck,0.25\n"
+)
+EXPECTED = {
+    "a/wall": (0.05, "Brücke Süd", "Pier 1", 0.3),
+    "0042": (0.125, "Brücke Süd", "Deck", 0.25),
+}
+EUROPEAN = CLEAN.replace(",", ";").replace(";0.", ";0,")
+
+
+@pytest.fixture(scope="module")
+def masks(tmp_path_factory):
+    return walls(tmp_path_factory.mktemp("masks"), ["a/wall", "b/wall", "0042"])
+
+
+def read(masks, table, **options):
+    photos = crackbench.measure(masks, masks=True, table=table, **options).photos
+    return {
+        p.name: (p.mm_per_px, p.facts.structure, p.facts.element, p.limit and p.limit.mm)
+        for p in photos
+        if p.mm_per_px
+    }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        EUROPEAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        f"sep=;\nPhoto log, May;;;;\n;;;;\n{EUROPEAN}\n;;;;\n".encode(),
+        CLEAN.replace("photo,mm_per_px", "PHOTO, mm per px ")
+        .replace("eurocode", "Eurocode")
+        .encode(),
+        CLEAN.replace("0.05", '"0,05"').replace("0.25", "0.25 mm").encode(),
+        CLEAN.replace("a/wall", "C:\\jobs\\A\\Wall.PNG").replace("0042", "42").encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(content, masks, tmp_path):
+    (tmp_path / "table.csv").write_bytes(content)
+    assert read(masks, tmp_path / "table.csv") == EXPECTED
+
+
+def test_a_workbook_reads_the_same(masks, tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Scales")
+    sheet.append(["Photo", "mm/px", "Structure", "Element", "Limit"])
+    sheet.append(["a/wall.png", 0.05, "Brücke Süd", "Pier 1", 0.3])
+    sheet.append([42, 0.125, "Brücke Süd", "Deck", 0.25])
+    book.save(tmp_path / "table.xlsx")
+    assert read(masks, tmp_path / "table.xlsx") == EXPECTED
+
+
+def test_two_points_and_limits_of_ones_own(masks, tmp_path):
+    (tmp_path / "table.csv").write_text("photo,x1,y1,x2,y2,length_mm,limit\n0042,0,0,60,80,25,Tank")
+    (tmp_path / "limits.csv").write_text("Name;Limit (mm)\ntank;0,12\n")
+    found = read(masks, tmp_path / "table.csv", limit_table=tmp_path / "limits.csv")
+    assert found == {"0042": (0.25, "", "", 0.12)}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("photo,mm_per_px\nwall,0.1", "row 2, could mean any of a/wall, b/wall"),
+        ("photo,mm_per_px\n0042,0,1", "row 2, has more cells"),
+        ("photo,mm_per_px\n0042,0.1\n42,0.2", "as row 2 is"),
+        ("photo,mm_per_px\n0042,about 1", "plain number"),
+        ("photo,mm_per_px\n0042,-1", "-1 mm per px"),
+        ("photo;distance_mm\n0042;1,250", "thousands or for decimals"),
+        ("photo,mm_per_px,marker_mm\n0042,0.1,100", "more than one way"),
+        ("photo,element,mm_per_pix\n0042,deck,0.1", "Is it mm_per_px?"),
+        ("photo,limit\n0042,eurocode-0.3", "Did you mean eurocode2-0.3?"),
+        ("photo,x1,y1\n0042,1,2", "five numbers"),
+        ("photo,mm_per_px\nroof,0.1", "names none of the photos"),
+        ("0042,0.1", "no row of headings"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_row(content, message, masks, tmp_path):
+    (tmp_path / "table.csv").write_text(content)
+    with pytest.raises(crackbench.CrackbenchError, match=r"table\.csv") as error:
+        read(masks, tmp_path / "table.csv", out=tmp_path / "survey")
+    assert message in str(error.value) and not (tmp_path / "survey").exists()
