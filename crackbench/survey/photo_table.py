@@ -1,11 +1,11 @@
 """What the engineer says of each photo: its scale, where it was taken, and its limit."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unicodedata import normalize
 
 from crackbench.data.files import IMAGE_SUFFIXES, count, some
 from crackbench.errors import CrackbenchError
@@ -141,7 +141,7 @@ def _facts(row: Row, usual: Facts, limits: Mapping[str, float]) -> Facts:
 
 
 def _parts(text: str, *, bare: bool = False) -> tuple[str, ...]:
-    *folders, last = re.split(r"[\\/]+", unicodedata.normalize("NFC", text).casefold())
+    *folders, last = re.split(r"[\\/]+", " ".join(normalize("NFKC", text).casefold().split()))
     stem, dot, suffix = last.rpartition(".")
     last = stem if bare and dot + suffix in IMAGE_SUFFIXES else last
     return (*(folder for folder in folders if folder not in ("", ".")), last)

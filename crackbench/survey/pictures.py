@@ -1,11 +1,11 @@
 """A photo with its cracks coloured by width and numbered. It carries none of the photo's EXIF."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
 
-from crackbench.arrays import Photo
+from crackbench.arrays import Mask, Photo
 from crackbench.survey.cracks import RESOLVED_PX
 from crackbench.survey.inventory import PhotoSurvey
 
@@ -19,7 +19,6 @@ COLOURS: tuple[Colour, ...] = (
     (225, 160, 255),  # too thin to measure
 )
 SIDES_PX = (900, 2400)  # the longer one: enough for the legend, and for a printed page
-MOST_NUMBERS = 300
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 WHITE, BLACK = (255, 255, 255), (20, 20, 20)
 SUBPIXEL_BITS = 4
@@ -38,9 +37,9 @@ def picture(photo: Photo, survey: PhotoSurvey) -> bytes:
         for start, stop in pairwise([0, *(np.flatnonzero(np.diff(bands)) + 1), len(bands)]):
             run, colour = [points[start : stop + 1]], COLOURS[bands[start]]
             cv2.polylines(image, run, False, colour, round(2 * unit), cv2.LINE_AA, SUBPIXEL_BITS)
-    for finding in reversed(survey.findings[:MOST_NUMBERS]):  # the widest lie on top
-        crack = finding.crack
-        _number(image, str(crack.number), int(crack.x * zoom), int(crack.y * zoom), unit)
+    taken = np.zeros(image.shape[:2], bool)
+    for crack in (finding.crack for finding in survey.findings):
+        _number(image, taken, str(crack.number), (int(crack.x * zoom), int(crack.y * zoom)), unit)
     legend = _legend(survey.unit, max(image.shape[1], round(700 * unit)), unit)
     spare = legend.shape[1] - image.shape[1]
     whole = np.vstack([np.pad(image, ((0, 0), (0, spare), (0, 0)), constant_values=255), legend])
@@ -48,17 +47,21 @@ def picture(photo: Photo, survey: PhotoSurvey) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(whole, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 
-def _number(image: Photo, text: str, x: int, y: int, unit: float) -> None:
-    """Ring the widest point, and set the number beside it."""
-    thickness, gap, pad = max(1, round(unit)), round(9 * unit), round(3 * unit)
-    (width, height), _ = cv2.getTextSize(text, FONT, 0.55 * unit, thickness)
-    left = x + gap + pad if x + gap + width + 2 * pad < image.shape[1] else x - gap - pad - width
-    base = min(max(y + height // 2, height + pad), image.shape[0] - pad - 1)
-    cv2.circle(image, (x, y), round(6 * unit), WHITE, thickness, cv2.LINE_AA)
-    cv2.rectangle(
-        image, (left - pad, base - height - pad), (left + width + pad, base + pad), BLACK, -1
+def _number(image: Photo, taken: Mask, text: str, place: tuple[int, int], unit: float) -> None:
+    """Ring the widest point and set the number beside it, if wider cracks' have left room."""
+    thickness, gap, pad = max(1, round(unit)), round(8 * unit), round(3 * unit)
+    width, height = (
+        side + 2 * pad for side in cv2.getTextSize(text, FONT, 0.55 * unit, thickness)[0]
     )
-    cv2.putText(image, text, (left, base), FONT, 0.55 * unit, WHITE, thickness, cv2.LINE_AA)
+    for right, down in product((gap, -gap - width), (-height // 2, gap, -gap - height)):
+        left, top = place[0] + right, place[1] + down
+        box = np.s_[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+        if taken[box].shape == (height, width) and not taken[box].any():
+            taken[box], image[box] = True, BLACK
+            start = (left + pad, top + height - pad)
+            cv2.putText(image, text, start, FONT, 0.55 * unit, WHITE, thickness, cv2.LINE_AA)
+            cv2.circle(image, place, round(6 * unit), WHITE, thickness, cv2.LINE_AA)
+            return
 
 
 def _legend(name: str, width: int, unit: float) -> Photo:

@@ -66,7 +66,7 @@ class Row:
 
 def parse_number(text: str, unit: str) -> float | None:
     """Return a number that has a decimal point or comma, and perhaps its unit behind it."""
-    text = text.strip().casefold().removesuffix(unit).strip()
+    text = unicodedata.normalize("NFKC", text).strip().casefold().removesuffix(unit).strip()
     number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
     return number if number is None or abs(number) < 1e12 else None
 
@@ -100,7 +100,8 @@ def _grids(path: Path) -> Iterator[list[list[str]]]:
         else:
             from charset_normalizer import from_path
 
-            text = str(from_path(path, cp_isolation=ENCODINGS).best() or "")
+            readings = from_path(path, cp_isolation=ENCODINGS)  # the likeliest first
+            text = str(min(readings, key=lambda each: each.encoding != "utf_8", default=""))
             grids = [
                 list(csv.reader(io.StringIO(text, None), delimiter=mark, skipinitialspace=True))
                 for mark in DELIMITERS
@@ -147,7 +148,7 @@ def _rows(
 def _clean(cell: object) -> str:
     text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
     # The apostrophe with which crackbench keeps a name from being a formula.
-    return re.sub(r"^'(?=\s*[=+@-])", "", text.replace("\u200b", "").strip())
+    return re.sub(r"^'(?=\s*[=+@-])", "", " ".join(text.replace("\u200b", "").split()))
 
 
 def _key(name: str) -> str:

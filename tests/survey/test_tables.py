@@ -49,6 +49,15 @@ def test_a_table_reads_the_same_however_it_was_saved(content, masks, tmp_path):
     assert read(masks, tmp_path / "table.csv") == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("酒傲梨巢", "utf-8"), ("Gérü-Buçlôvî", "utf-8"), ("一号桥墩", "gbk")],
+)
+def test_a_short_table_keeps_its_script(text, encoding, masks, tmp_path):
+    (tmp_path / "table.csv").write_text(f"photo,mm_per_px,element\n0042,1,{text}\n", encoding)
+    assert read(masks, tmp_path / "table.csv")["0042"][2] == text
+
+
 def test_a_workbook_reads_the_same(masks, tmp_path):
     book = openpyxl.Workbook()
     sheet = book.create_sheet("Scales")
