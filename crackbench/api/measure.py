@@ -1,6 +1,6 @@
 """``crackbench measure`` and ``crackbench marker``."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -60,7 +60,7 @@ def measure(
         limits: A limit's name, or a width in mm.
         limit_table: A spreadsheet of more limits by name.
         margin_px: How far a measured width may be off.
-        review: The engineer's decisions. By default ``review.csv`` in ``out``.
+        review: The engineer's decisions, beside those of ``review.csv`` in ``out``.
         gps: Whether the outputs give each photo's position.
         crack_value: The crack's value, where masks hold several.
         runs: The folder of runs.
@@ -78,12 +78,15 @@ def measure(
     usual = Facts(source, None if limits is None else find_limit(limits, own_limits))
     folder = None if out is None else SurveyFolder(Path(out))
     found = _find(paths(photos))
-    facts = read_photo_table(Path(table), found, usual, own_limits) if table else {}
-    if review is None and folder and folder.is_taken(folder.root / REVIEW):
-        review = folder.root / REVIEW
-    reviews = read_reviews(Path(review), found) if review else {}
+    facts = dict.fromkeys(found, usual)
+    if table:
+        facts = read_photo_table(Path(table), found, usual, own_limits)
+    named = Path(review) if review else None
+    review_files = folder.reviews(named) if folder else paths(named)
+    reviews = read_reviews(review_files, found)
+    sheets = paths([each for each in (table, limit_table) if each])
+    inputs = {path.resolve() for path in (*found.values(), *sheets, *review_files)}
     if folder:
-        inputs = [*found.values(), *paths([each for each in (table, limit_table, review) if each])]
         kinds = [kind for kind in PARTS if kind != "mask" or not masks]
         _check_folder(folder, found, kinds, inputs, overwrite=overwrite)
     finder = MaskFinder(found, crack_value) if model is None else _model_finder(model, runs)
@@ -91,7 +94,7 @@ def measure(
 
     def survey(name: str) -> PhotoSurvey | str:
         try:
-            return surveyor.survey(name, found[name], facts.get(name, usual), reviews.get(name, ()))
+            return surveyor.survey(name, found[name], facts[name], reviews.get(name, ()))
         except CrackbenchError as error:
             log.warning(error)
             return str(error)
@@ -107,10 +110,13 @@ def measure(
         inventory = Inventory(
             [each for each in results.values() if isinstance(each, PhotoSurvey)],
             {name: each for name, each in results.items() if isinstance(each, str)},
+            facts,
             about,
         )
         if folder:
-            _write(folder, inventory, gps=gps)
+            _write(folder, inventory, inputs, gps=gps)
+            if named:
+                folder.keep_review(named)
     return inventory
 
 
@@ -157,7 +163,7 @@ def _check_folder(
     folder: SurveyFolder,
     photos: Mapping[str, Path],
     kinds: Sequence[str],
-    inputs: Sequence[Path],
+    inputs: Collection[Path],
     *,
     overwrite: bool,
 ) -> None:
@@ -166,13 +172,14 @@ def _check_folder(
         raise CrackbenchError(f"{folder.root} is a file. Give --out a folder.")
     outputs = [folder.root / name for name in SUMMARIES]
     outputs += [folder.part(kind, name) for name in photos for kind in kinds]
-    given = {path.resolve() for path in inputs}
-    if clash := [path for path in outputs if path.resolve() in given]:
+    if clash := [path for path in outputs if path.resolve() in inputs]:
         raise CrackbenchError(f"The outputs would replace {some(clash)}. Give another --out.")
     if overwrite:
         return
     mend = "Give another --out, or add --overwrite."
     if taken := [path for path in outputs if folder.is_taken(path)]:
+        if any(path.suffix == ".png" for path in taken):
+            mend += " To measure masks that you have corrected, give them with --masks."
         raise CrackbenchError(
             f"The outputs would replace {some(taken)}, which crackbench did not write or which has "
             f"been edited since. {mend}"
@@ -191,12 +198,14 @@ def _check_folder(
             )
 
 
-def _write(folder: SurveyFolder, inventory: Inventory, *, gps: bool) -> None:
+def _write(
+    folder: SurveyFolder, inventory: Inventory, inputs: Collection[Path], *, gps: bool
+) -> None:
     from crackbench.report.survey_report import survey_page
 
     wanted = {*(photo.name for photo in inventory.photos), *inventory.failures}
     for name in set(folder.names()) - wanted:
-        folder.forget(name)
+        folder.forget(name, inputs)
     contents = (
         tables.inventory_json(inventory),
         [tables.cracks_csv(inventory)],

@@ -31,7 +31,7 @@ from crackbench.errors import CrackbenchError
 @click.option(
     "--margin-px", type=float, default=1.0, show_default=True, help="How far a width may be off."
 )
-@click.option("--review", type=options.PATH, help="Your decisions.  [default: DIR/review.csv]")
+@click.option("--review", type=options.PATH, help="Your decisions, if not in DIR/review.csv.")
 @click.option("--gps", is_flag=True, help="Put each photo's position in the outputs.")
 @options.crack_value
 @options.runs

@@ -10,7 +10,7 @@ from crackbench.survey.folder import PARTS
 from crackbench.survey.inventory import Finding, Inventory, PhotoSurvey
 from crackbench.survey.limits import Verdict
 
-MOST_ROWS = 25  # of one photo's cracks; the CSV has them all
+MOST_ROWS = 12  # of one photo's cracks; the CSV has them all
 
 
 def survey_page(inventory: Inventory) -> str:

@@ -30,7 +30,7 @@ def scale_text(photo: PhotoSurvey) -> str:
     if photo.mm_per_px is None:
         return "no scale"
     ways = {"points": "from two points", "distance": "from the distance", "given": "as given"}
-    way = ways.get(str(photo.scale.source), "at the coarsest, from the marker")
+    way = ways.get(str(photo.scale.source), "at the coarsest, from the marker (itself left out)")
     doubt = f", ± {photo.scale.uncertainty:.1%}" if photo.scale.uncertainty else ""
     return f"{size(photo.mm_per_px, 'mm')} per px {way}{doubt}"
 

@@ -64,6 +64,11 @@ class Camera:
             return (round(north, 7), round(east, 7)) if math.isfinite(north + east) else None
         return None
 
+    @property
+    def is_reduced(self) -> bool:
+        """Whether it has fewer pixels than its EXIF says that it was taken with."""
+        return max(self.size) < 0.98 * self._taken()[1]
+
     def scale_at(self, distance_mm: float) -> Scale:
         """Return the scale of a surface that faces the camera at a distance from its lens.
 
@@ -78,7 +83,7 @@ class Camera:
 
     def _focal_px(self) -> float:
         short, long = sorted(self.size)
-        taken = sorted(map(self._number, (Base.ExifImageHeight, Base.ExifImageWidth)))
+        taken = self._taken()
         if taken[0] and not math.isclose(taken[1] / taken[0], long / short, rel_tol=0.01):
             raise CrackbenchError("it has been cropped since it was taken")
         if self._number(Base.DigitalZoomRatio) > 1.01:
@@ -93,6 +98,9 @@ class Camera:
         if not (focal_px := self._number(Base.FocalLength) * px_per_mm):
             raise CrackbenchError("its EXIF gives no focal length and sensor size")
         return focal_px
+
+    def _taken(self) -> list[float]:
+        return sorted(map(self._number, (Base.ExifImageHeight, Base.ExifImageWidth)))
 
     def _number(self, tag: int) -> float:
         """Return a tag's value, or 0 if it has no positive one."""

@@ -1,11 +1,14 @@
 """A survey's folder. It replaces only what it wrote itself, and knows what is done already."""
 
 import hashlib
+import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Any
 
+from crackbench.errors import CrackbenchError
 from crackbench.runs.files import file_digest, locked, read_json, replacing, write_json
 
 STATE = ".crackbench-survey"
@@ -25,6 +28,7 @@ class SurveyFolder:
     def __init__(self, root: Path) -> None:
         self.root, self._state = root, root / STATE
         self._ledger, self._turn = self._state / "written.txt", threading.Lock()
+        self._named = self._state / "review.json"
         self._ours = (
             set(self._ledger.read_text("latin-1").split()) if self._ledger.exists() else set()
         )
@@ -64,22 +68,42 @@ class SurveyFolder:
         notes = self._state / "photos"
         return sorted(p.relative_to(notes).as_posix()[:-5] for p in notes.rglob("[!.]*.json"))
 
-    def recall(self, name: str) -> dict[str, str]:
-        """Return what was noted of a photo: ``sha256``, ``model``, and what was ``drawn``."""
+    def recall(self, name: str) -> dict[str, Any]:
+        """Return what was noted of a photo."""
         with suppress(OSError, ValueError, TypeError):
             return dict(read_json(self._note(name)))
         return {}
 
-    def remember(self, name: str, **facts: str) -> None:
-        """Replace what is noted of a photo."""
-        write_json(self._note(name), facts)
+    def remember(self, name: str, **facts: Any) -> None:
+        """Add to what is noted of a photo."""
+        if (noted := self.recall(name)) != noted | facts:
+            write_json(self._note(name), noted | facts)
 
-    def forget(self, name: str) -> None:
-        """Remove a photo's results, but for files that the user has edited."""
+    def forget(self, name: str, spared: Collection[Path]) -> None:
+        """Remove a photo's results, but for files that were edited or are given as input."""
         for kind in PARTS:
-            if self.is_ours(path := self.part(kind, name)):
+            if self.is_ours(path := self.part(kind, name)) and path.resolve() not in spared:
                 path.unlink()
         self._note(name).unlink(missing_ok=True)
+
+    def reviews(self, named: Path | None) -> list[Path]:
+        """Return the reviews that apply: those edited here, and one named now or the last time."""
+        if named is None and self._named.exists():
+            named = Path(os.path.normpath(self.root.resolve() / read_json(self._named)))
+            if not named.exists():
+                raise CrackbenchError(
+                    f"This survey was last made with the review {named}, which is gone. Name it, "
+                    f"or a new one, with --review. To go on without, delete {self._named}."
+                )
+        own = [self.root / REVIEW, (self.root / REVIEW).with_suffix(".xlsx")]
+        files = [*filter(self.is_taken, own), *([named] if named else [])]
+        return list({path.resolve(): path for path in files}.values())
+
+    def keep_review(self, named: Path) -> None:
+        """Note a review that lies elsewhere, so that it is not forgotten the next time."""
+        whole, root = named.resolve(), self.root.resolve()
+        same_drive = whole.anchor == root.anchor
+        write_json(self._named, os.path.relpath(whole, root) if same_drive else str(whole))
 
     def _note(self, name: str) -> Path:
         return self._state / "photos" / f"{name}.json"

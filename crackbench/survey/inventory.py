@@ -1,6 +1,6 @@
 """The measured cracks of some photos, with their verdicts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -15,6 +15,8 @@ from crackbench.survey.review import Review
 from crackbench.survey.scale import Scale, Size
 
 FORMAT = 1
+# Longer than a spall or a crossing: in px, and in the crack's own largest widths.
+STRETCH_PX, STRETCH_WIDTHS = 50, 5
 _SIZES = ("length", "mean_width", "p95_width", "max_width")
 
 
@@ -25,12 +27,14 @@ class Finding:
     Attributes:
         margin: How far its 95th-percentile width may be off, in the photo's unit.
         review: The engineer's row on it, if there is one.
+        length_over: How much of it is surely over the limit, if that is why it is not within.
     """
 
     crack: Crack
     verdict: Verdict
     margin: float
     review: Review | None
+    length_over: float | None = None
 
     @property
     def gauge_mm(self) -> float | None:
@@ -60,6 +64,7 @@ class Finding:
             ],
             "verdict": self.verdict.value,
             "margin": _short(self.margin),
+            "length_over": _short(self.length_over),
             "gauge_mm": self.gauge_mm,
             "note": self.review.note if self.review else "",
             "branches": [
@@ -82,11 +87,12 @@ class PhotoSurvey:
         sha256: Of its file.
         captured: When it was taken, if its EXIF says.
         position: Latitude and longitude, only if they were asked for.
+        flaw: Why it could not show a fine crack, if it could not.
         measured: Every crack found, those that were rejected too.
         reviews: The engineer's rows, by their cracks' numbers.
         readings_mm: All their gauge readings, also those where no crack was found.
         margin_px: How far a width may be off, before the scale's own uncertainty.
-        notes: What the engineer should know of this photo.
+        remarks: On its scale and its review.
     """
 
     name: str
@@ -96,11 +102,12 @@ class PhotoSurvey:
     position: tuple[float, float] | None
     facts: Facts
     scale: Scale
+    flaw: str
     measured: list[Crack]
     reviews: dict[int, Review]
     readings_mm: list[float]
     margin_px: float
-    notes: list[str]
+    remarks: list[str]
 
     @property
     def unit(self) -> str:
@@ -118,11 +125,39 @@ class PhotoSurvey:
         return self.scale.coarsest(self.size) if self.scale.source else None
 
     @property
+    def limit_px(self) -> float | None:
+        """The limit in px, where the photo is coarsest."""
+        return round(self.limit.mm / self.mm_per_px, 6) if self.limit and self.mm_per_px else None
+
+    @property
     def assessable(self) -> bool:
-        """Whether a crack as wide as the limit would be 2 px or more throughout the photo."""
-        if self.limit is None or self.mm_per_px is None:
-            return False
-        return round(self.limit.mm / self.mm_per_px, 6) >= RESOLVED_PX
+        """Whether a crack as wide as the limit would show throughout the photo."""
+        return (self.limit_px or 0) >= RESOLVED_PX and not self.flaw
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What the engineer should know of this photo."""
+        notes = list(self.remarks)
+        if self.facts.unlisted:
+            notes.append("The table has no row for it, so the command's own options apply.")
+        if self.flaw:
+            notes.append(f"Not assessable: {self.flaw}. Take the photo again.")
+        if self.limit and self.limit_px is None:
+            notes.append("Without a scale, its sizes are in px and the limit is not applied.")
+        elif self.limit and (self.limit_px or 0) < RESOLVED_PX:
+            notes.append(
+                f"Not assessable: the limit of {self.limit.mm:g} mm is {self.limit_px:.2f} px, "
+                "so a crack over it could be missed. Take the photo again at "
+                f"{self.limit.mm / RESOLVED_PX:.3g} mm per px at the very most."
+            )
+        for each in self.findings if self.scale.source else ():
+            width = each.crack.p95_width
+            if each.gauge_mm and each.gauge_mm < (width - each.margin) / 2:
+                notes.append(
+                    f"Crack {each.crack.number} measures {width:.2f} mm, and its gauge reading is "
+                    f"only {each.gauge_mm:g} mm. Check the reading, its unit and the scale."
+                )
+        return notes
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -137,9 +172,8 @@ class PhotoSurvey:
     @property
     def verdict(self) -> Verdict:
         """Its gravest crack's. With none found, a photo is within only if it is assessable."""
-        if self.limit and self.mm_per_px and not self.assessable:
-            return Verdict.NOT_ASSESSABLE
-        floor = Verdict.WITHIN if self.assessable else Verdict.NO_LIMIT
+        floor = Verdict.NO_LIMIT if self.limit_px is None else Verdict.NOT_ASSESSABLE
+        floor = Verdict.WITHIN if self.assessable else floor
         read = [self.limit.judge(mm, 0) for mm in self.readings_mm] if self.limit else []
         verdicts = [floor, *read, *(each.verdict for each in self.findings)]
         return max(verdicts, key=lambda verdict: verdict.gravity)
@@ -192,6 +226,7 @@ class PhotoSurvey:
             "scale": scale if self.scale.source else None,
             "limit": self.limit and asdict(self.limit),
             "verdict": self.verdict.value,
+            "assessable": self.assessable,
             "notes": self.notes,
             "totals": self.totals,
             "cracks": [finding.to_json() for finding in self.findings],
@@ -208,6 +243,11 @@ class PhotoSurvey:
             verdict = self.limit.judge(review.gauge_mm, 0)
         elif self.limit and self.scale.source:
             verdict = self.limit.judge(crack.p95_width, margin, assessable=self.assessable)
+            # In a network of hairlines, a whole wide crack can lie within the last 5%.
+            over = crack.length_wider_than(self.limit.mm + margin)
+            stretch = max(STRETCH_PX * crack.pixel, STRETCH_WIDTHS * crack.max_width)
+            if verdict is Verdict.WITHIN and over > stretch:
+                return Finding(crack, Verdict.TOO_CLOSE, margin, review, over)
         else:
             verdict = Verdict.NO_LIMIT
         return Finding(crack, verdict, margin, review)
@@ -215,11 +255,12 @@ class PhotoSurvey:
 
 @dataclass(frozen=True)
 class Element:
-    """The photos of one element of a structure."""
+    """The photos of one element of a structure, and the names of those that were not measured."""
 
     structure: str
     name: str
     photos: list[PhotoSurvey]
+    unmeasured: list[str]
 
     @property
     def worst(self) -> tuple[PhotoSurvey, Finding] | None:
@@ -229,9 +270,10 @@ class Element:
 
     @property
     def verdict(self) -> Verdict:
-        """The gravest of its photos' and its cracks'."""
-        cracks = [self.worst[1].verdict] if self.worst else []
-        return max([*cracks, *(photo.verdict for photo in self.photos)], key=lambda v: v.gravity)
+        """The gravest of its photos'."""
+        verdicts = [photo.verdict for photo in self.photos]
+        verdicts += [Verdict.NOT_ASSESSABLE] * bool(self.unmeasured)
+        return max(verdicts, key=lambda verdict: verdict.gravity)
 
 
 @dataclass(frozen=True)
@@ -241,20 +283,27 @@ class Inventory:
     Attributes:
         photos: Those that were measured, in the order given.
         failures: A message for each that was not, by its name.
+        facts: What was said of each of both.
         about: When it was made, by which version and model, and with which settings.
     """
 
     photos: Sequence[PhotoSurvey]
     failures: dict[str, str]
+    facts: dict[str, Facts]
     about: dict[str, Any]
 
     def elements(self) -> list[Element]:
         """Return the elements, the gravest first. Photos with none named form one."""
-        groups: dict[tuple[str, str], list[PhotoSurvey]] = defaultdict(list)
-        for photo in self.photos:
-            groups[photo.facts.structure.casefold(), photo.facts.element.casefold()].append(photo)
-        found = [Element(g[0].facts.structure, g[0].facts.element, g) for g in groups.values()]
-        return sorted(found, key=lambda element: -element.verdict.gravity)
+        found: dict[tuple[str, str], Element] = {}
+        photos = {photo.name: photo for photo in self.photos}
+        for name, facts in self.facts.items():
+            key = facts.structure.casefold(), facts.element.casefold()
+            element = found.setdefault(key, Element(facts.structure, facts.element, [], []))
+            if name in photos:
+                element.photos.append(photos[name])
+            else:
+                element.unmeasured.append(name)
+        return sorted(found.values(), key=lambda element: -element.verdict.gravity)
 
     def head(self) -> dict[str, Any]:
         """Return all of the JSON but the photos. A failure's message would show local paths."""

@@ -1,5 +1,6 @@
 """The scale and the perspective, from a printed ArUco marker that lies on the surface."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -68,8 +69,8 @@ def marker_cells(number: int) -> Mask:
     return np.asarray(cv2.aruco.generateImageMarker(dictionary, number, CELLS)) > 0
 
 
-def find_marker(photo: Photo) -> Marker:
-    """Return the largest marker in a photo.
+def find_markers(photo: Photo) -> list[Marker]:
+    """Return the markers in a photo, the largest first.
 
     Raises:
         CrackbenchError: With the cause alone, as a clause.
@@ -83,10 +84,20 @@ def find_marker(photo: Photo) -> Marker:
             ((np.reshape(outline, (4, 2)) + 0.5) / zoom - 0.5, int(number))
             for outline, number in zip(outlines, np.ravel(numbers) if outlines else (), strict=True)
         ]
-        for outline, number in sorted(found, key=lambda each: -_side(each[0])):
-            if _side(outline) >= LEAST_SIDE_PX and (marker := _fit(grey, outline, number)):
-                return marker
+        found.sort(key=lambda each: -_side(each[0]))
+        fits = (_fit(grey, *each) for each in found if _side(each[0]) >= LEAST_SIDE_PX)
+        if markers := [marker for marker in fits if marker]:
+            return markers
     raise CrackbenchError(f"no whole, sharp marker of {LEAST_SIDE_PX} px or more was found in it")
+
+
+def marker_scale(markers: Sequence[Marker], side_mm: float, size: tuple[int, int]) -> Scale:
+    """Return the first marker's scale, if the others are of the same size by it."""
+    scale = markers[0].scale(side_mm, size)
+    for other in markers[1:]:
+        if abs(_side(scale.apply(other.outline())) / side_mm - 1) > 3 * scale.uncertainty:
+            raise CrackbenchError("its markers differ in size, or do not lie on one surface")
+    return scale
 
 
 def _side(outline: Floats) -> float:

@@ -1,13 +1,13 @@
 """What the engineer says of each photo: its scale, where it was taken, and its limit."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from unicodedata import normalize
 
-from crackbench.data.files import IMAGE_SUFFIXES, count, some
+from crackbench.data.files import IMAGE_SUFFIXES, count, printable, some
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 from crackbench.survey.limits import Limit, find_limit
@@ -31,6 +31,7 @@ class ScaleSource:
     scale: Scale | None = None
     distance_mm: float | None = None
     marker_mm: float | None = None
+    points: tuple[tuple[float, float], ...] = ()
 
     @classmethod
     def of(
@@ -52,25 +53,32 @@ class ScaleSource:
         if mm_per_px is not None:
             return cls(Scale.uniform(mm_per_px))
         if points is not None:
-            return cls(Scale.of_points(*points))
+            return cls(
+                Scale.of_points(*points), points=((points[0], points[1]), (points[2], points[3]))
+            )
         return cls(None, distance_m and 1000 * distance_m, marker_mm)
 
 
 @dataclass(frozen=True)
 class Facts:
-    """What holds for one photo."""
+    """What holds for one photo. It is ``unlisted`` if a table was given and lacks it."""
 
     source: ScaleSource
     limit: Limit | None
     structure: str = ""
     element: str = ""
+    unlisted: bool = False
 
 
 class PhotoNames:
     """Finds the photo that a cell means: by its path or the end of it, with or without a suffix."""
 
     def __init__(self, photos: Mapping[str, Path]) -> None:
-        self._whole = {_parts(name): name for name in photos}
+        self._exact, alike = (
+            {printable(name): name for name in photos},
+            Counter(map(_parts, photos)),
+        )
+        self._whole = {_parts(name): name for name in photos if alike[_parts(name)] == 1}
         self._tails: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name, path in photos.items():
             for parts in {_parts(str(path.absolute())), _parts(str(path.absolute()), bare=True)}:
@@ -83,6 +91,8 @@ class PhotoNames:
         """Return the name of a row's photo, or ``None`` if it is not among them."""
         if not (text := row.text(PHOTO)):
             raise row.error("names no photo. Fill it in, or delete the row.")
+        if text in self._exact:
+            return self._exact[text]
         for parts in (_parts(text), _parts(text, bare=True)):
             if parts in self._whole:
                 return self._whole[parts]
@@ -99,7 +109,7 @@ class PhotoNames:
 def read_photo_table(
     path: Path, photos: Mapping[str, Path], usual: Facts, limits: Mapping[str, float]
 ) -> dict[str, Facts]:
-    """Return the facts of each photo that the table names. An empty cell leaves what is usual."""
+    """Return the facts of each photo. An empty cell leaves what is usual."""
     columns = (MM_PER_PX, DISTANCE_M, DISTANCE_MM, *POINTS, MARKER, STRUCTURE, ELEMENT, LIMIT)
     names, facts, lines, strays = PhotoNames(photos), {}, dict[str, int](), []
     for row in read_sheet(path, PHOTO, *columns):
@@ -116,9 +126,7 @@ def read_photo_table(
         )
     if strays:
         log.warning(f"{path} names {count(len(strays), 'photo')} not found: {some(strays)}.")
-    if absent := [name for name in photos if name not in facts]:
-        log.warning(f"{path} has no row for {count(len(absent), 'photo')}: {some(absent)}.")
-    return facts
+    return {name: facts.get(name, replace(usual, unlisted=True)) for name in photos}
 
 
 def _facts(row: Row, usual: Facts, limits: Mapping[str, float]) -> Facts:

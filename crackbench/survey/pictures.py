@@ -1,5 +1,6 @@
 """A photo with its cracks coloured by width and numbered. It carries none of the photo's EXIF."""
 
+import math
 from itertools import pairwise, product
 
 import cv2
@@ -40,7 +41,9 @@ def picture(photo: Photo, survey: PhotoSurvey) -> bytes:
     taken = np.zeros(image.shape[:2], bool)
     for crack in (finding.crack for finding in survey.findings):
         _number(image, taken, str(crack.number), (int(crack.x * zoom), int(crack.y * zoom)), unit)
-    legend = _legend(survey.unit, max(image.shape[1], round(700 * unit)), unit)
+    legend = _legend(survey.unit, max(image.shape[1], round(900 * unit)), unit)
+    if survey.mm_per_px and survey.scale.source != "marker":  # under perspective no one bar holds
+        _scale_bar(legend, survey.mm_per_px / zoom, unit)
     spare = legend.shape[1] - image.shape[1]
     whole = np.vstack([np.pad(image, ((0, 0), (0, spare), (0, 0)), constant_values=255), legend])
     options = [cv2.IMWRITE_JPEG_QUALITY, 88]
@@ -75,3 +78,13 @@ def _legend(name: str, width: int, unit: float) -> Photo:
         start, thickness = (left + round(19 * unit), top + side - 1), max(1, round(unit))
         cv2.putText(strip, text, start, FONT, 0.45 * unit, BLACK, thickness, cv2.LINE_AA)
     return strip
+
+
+def _scale_bar(strip: Photo, mm_per_px: float, unit: float) -> None:
+    most_mm = 120 * unit * mm_per_px
+    decade = 10 ** math.floor(math.log10(most_mm))
+    mm = decade * max(step for step in (1, 2, 5) if step == 1 or step * decade <= most_mm)
+    left, length, base = round(700 * unit), round(mm / mm_per_px), round(22 * unit)
+    strip[round(14 * unit) : round(19 * unit), left : left + length] = BLACK
+    start, thickness = (left + length + round(5 * unit), base), max(1, round(unit))
+    cv2.putText(strip, f"{mm:g} mm", start, FONT, 0.45 * unit, BLACK, thickness, cv2.LINE_AA)

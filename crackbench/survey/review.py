@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from crackbench.data.files import count, some
 from crackbench.progress import log
@@ -25,7 +26,11 @@ MOST_GAUGE_MM = 200
 
 @dataclass(frozen=True)
 class Review:
-    """A row with a decision or a note."""
+    """A row with a decision or a note.
+
+    Attributes:
+        outdated: Whether it was written of an earlier photo of the same name.
+    """
 
     row: Row
     number: int | None
@@ -34,50 +39,87 @@ class Review:
     rejected: bool
     gauge_mm: float | None
     note: str
+    outdated: bool = False
 
 
-def read_reviews(path: Path, photos: Mapping[str, Path]) -> dict[str, list[Review]]:
+def read_reviews(files: Sequence[Path], photos: Mapping[str, Path]) -> dict[str, list[Review]]:
     """Return the decisions on each photo."""
-    names, reviews, strays = PhotoNames(photos), defaultdict(list), []
-    for row in read_sheet(path, PHOTO, CRACK, X, Y, LENGTH_PX, REJECT, GAUGE, NOTE):
-        if review := _review(row):
-            if (name := names.find(row)) is None:
-                strays.append(row.text(PHOTO))
-            else:
+    names, reviews = PhotoNames(photos), defaultdict(list)
+    for path in files:
+        strays = []
+        for row in read_sheet(path, PHOTO, CRACK, X, Y, LENGTH_PX, REJECT, GAUGE, NOTE):
+            if not (review := _review(row)):
+                continue
+            if (name := names.find(row)) is not None:
                 reviews[name].append(review)
-    if strays:
-        log.warning(f"{path} has {count(len(strays), 'row')} on other photos: {some(strays)}.")
+            elif review.gauge_mm:
+                raise row.error(
+                    f"has a gauge reading for {row.text(PHOTO)}, which is not among the photos. "
+                    "Mend the name, or delete the row."
+                )
+            else:
+                strays.append(row.text(PHOTO))
+        if strays:
+            log.warning(f"{path} has {count(len(strays), 'row')} on other photos: {some(strays)}.")
     return dict(reviews)
+
+
+def pin_reviews(
+    reviews: Sequence[Review], sha256: str, before: Mapping[str, Any]
+) -> tuple[list[Review], dict[str, Any]]:
+    """Tie each row to the photo and the crack that the engineer saw on writing it.
+
+    Args:
+        reviews: A photo's rows.
+        sha256: The photo's now.
+        before: The last survey's ``sha256``, its cracks' ``places`` by number, and its ``pins``.
+
+    Returns:
+        The rows with their places, and the pins to keep for the next survey.
+    """
+    pinned, pins = [], {}
+    for review in reviews:
+        key = repr((review.number, review.place, review.rejected, review.gauge_mm))
+        new = before.get("sha256", sha256), before.get("places", {}).get(str(review.number))
+        pins[key] = seen, crack = before.get("pins", {}).get(key, new)
+        if review.place is None and crack:
+            review = replace(review, place=(crack[0], crack[1]), length_px=crack[2])
+        pinned.append(replace(review, outdated=seen != sha256))
+    return pinned, pins
+
+
+def places_of(cracks: Sequence[Crack]) -> dict[str, list[float]]:
+    """Return what :func:`pin_reviews` needs to know of a survey's cracks."""
+    return {str(crack.number): [crack.x, crack.y, crack.length_px] for crack in cracks}
 
 
 def match_reviews(
     reviews: Sequence[Review], cracks: Sequence[Crack]
 ) -> tuple[dict[int, Review], list[str]]:
-    """Return the reviews by their cracks' numbers, and a note on each that cannot be applied."""
+    """Return the reviews by their cracks' numbers, and a note on each that is in doubt."""
     matched: dict[int, Review] = {}
     notes = []
-    for review in reviews:
-        crack = _crack_of(review, cracks)
-        if crack is None:
+    # Of two words on one crack, the graver stands.
+    for review in sorted(reviews, key=lambda each: (each.rejected, -(each.gauge_mm or 0))):
+        crack, row = _crack_of(review, cracks), f"Row {review.row.line} of the review"
+        if review.outdated:
+            fault = "it was written of an earlier photo of this name"
+        elif crack is None:
             fault = "no crack was found there"
         elif review.rejected and crack.length_px > MOST_GROWTH * (review.length_px or 1e12) + 1:
             fault = f"crack {crack.number} is now far longer than the one that was rejected"
         elif earlier := matched.get(crack.number):
             fault = f"row {earlier.row.line} is of the same crack, {crack.number}"
-            # Of two words on one crack the graver stands.
-            if _gravity(review) > _gravity(earlier):
-                matched[crack.number], review = review, earlier
-                fault = f"row {matched[crack.number].row.line} is of the same crack, {crack.number}"
         else:
             matched[crack.number] = review
+            if review.number not in (None, crack.number):
+                notes.append(f"{row} says crack {review.number}; its place is on {crack.number}.")
             continue
-        reading = f", with a gauge reading of {review.gauge_mm:g} mm," if review.gauge_mm else ""
-        notes.append(f"Row {review.row.line} of the review{reading} is not applied: {fault}.")
+        own = f" Its note: {review.note}" if review.note else ""
+        if review.gauge_mm:
+            own = f" Its reading of {review.gauge_mm:g} mm still counts against the photo.{own}"
+        notes.append(f"{row} is applied to no crack: {fault}.{own}")
     return matched, notes
-
-
-def _gravity(review: Review) -> tuple[bool, float]:
-    return not review.rejected, review.gauge_mm or 0
 
 
 def _crack_of(review: Review, cracks: Sequence[Crack]) -> Crack | None:
@@ -88,6 +130,8 @@ def _crack_of(review: Review, cracks: Sequence[Crack]) -> Crack | None:
 
 
 def _review(row: Row) -> Review | None:
+    # "<0.1", as read off a crack card, is judged as its bound.
+    row = replace(row, cells=row.cells | {GAUGE: row.text(GAUGE).lstrip("<≤ ")})
     word, gauge_mm = row.text(REJECT).casefold(), row.number(GAUGE, "mm")
     if word not in YES | NO:
         raise row.error(f"has reject {word!r}. Write x to reject the crack, or leave it empty.")

@@ -4,19 +4,23 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from crackbench.data.files import must_exist, printable, reading
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 
+Grid = list[list[Any]]
+
 DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]  # as Excel saves, in the West and in China
 MOST_BYTES = 50_000_000
-BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "none", "null", "nan"}
+BLANKS = {"", "-", "–", "—", "na", "n/a", "none", "null"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
@@ -71,61 +75,84 @@ def parse_number(text: str, unit: str) -> float | None:
     return number if number is None or abs(number) < 1e12 else None
 
 
-def read_sheet(path: Path, key: Column, *others: Column, ignored: Sequence[str] = ()) -> list[Row]:
-    """Return the rows under the first row that names the key column and another."""
+def read_sheet(path: Path, key: Column, *others: Column) -> list[Row]:
+    """Return the rows under the first row that names the key column and another, on each sheet."""
     must_exist(path)
-    known = {name: column for column in (key, *others) for name in column.keys}
-    for grid in _grids(path):
-        for top, header in enumerate(grid):
-            columns = [known.get(_key(cell)) for cell in header]
-            if key in columns and set(columns) - {key, None}:
-                _check_header(Row(path, top + 1, {}), header, known, ignored)
-                return list(_rows(path, grid, top, columns))
-    raise CrackbenchError(
-        f"{path} has no row of headings with {key.name} and one of "
-        f"{', '.join(column.name for column in others)}. Add one, and save it as CSV or XLSX."
-    )
-
-
-def _grids(path: Path) -> Iterator[list[list[str]]]:
-    """Yield each way to read a file as cells: a workbook's sheets, or text by each delimiter."""
     if path.stat().st_size > MOST_BYTES:
         raise CrackbenchError(f"{path} has over {MOST_BYTES // 10**6} MB. Is it the right file?")
+    known = {name: column for column in (key, *others) for name in column.keys}
+
+    def is_header(cells: list[str]) -> bool:
+        columns = {known.get(_key(cell)) for cell in cells} - {None}
+        return key in columns and len(columns) > 1
+
     with reading(path, "a table"):
-        if path.suffix.lower() == ".xlsx":
-            import openpyxl
-
-            book = openpyxl.load_workbook(path, data_only=True)
-            grids = [list(sheet.values) for sheet in book.worksheets]
-        else:
-            from charset_normalizer import from_path
-
-            readings = from_path(path, cp_isolation=ENCODINGS)  # the likeliest first
-            text = str(min(readings, key=lambda each: each.encoding != "utf_8", default=""))
-            grids = [
-                list(csv.reader(io.StringIO(text, None), delimiter=mark, skipinitialspace=True))
-                for mark in DELIMITERS
-            ]
-    for grid in grids:
-        yield [[_clean(cell) for cell in row] for row in grid]
+        grids = _sheets(path) if path.suffix.lower() == ".xlsx" else _text(path, is_header)
+    rows, found = list[Row](), False
+    for grid in ([list(map(_clean, cells)) for cells in grid] for grid in grids):
+        if (top := next((i for i, cells in enumerate(grid) if is_header(cells)), None)) is not None:
+            _check_header(Row(path, top + 1, {}), grid[top], known)
+            rows += _rows(path, grid, top, [known.get(_key(cell)) for cell in grid[top]])
+            found = True
+    if not found:
+        raise CrackbenchError(
+            f"{path} has no row of headings with {key.name} and one of "
+            f"{', '.join(column.name for column in others)}. Add one, and save it as CSV or XLSX."
+        )
+    return rows
 
 
-def _check_header(
-    row: Row, header: list[str], known: dict[str, Column], ignored: Sequence[str]
-) -> None:
+def _sheets(path: Path) -> list[Grid]:
+    """Return a workbook's cells. A formula that was never worked out is not an empty cell."""
+    import openpyxl
+
+    values, formulas = (openpyxl.load_workbook(path, data_only=only) for only in (True, False))
+    grids = []
+    for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
+        grid = [
+            [formula if c.value is None and c.data_type == "n" else c.value for c, formula in pairs]
+            for pairs in map(zip, sheet.rows, written.values)
+        ]
+        for merged in sheet.merged_cells.ranges:  # down a column, the value holds for every row
+            for row in grid[merged.min_row : merged.max_row]:
+                row[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
+        grids.append(grid)
+    return grids
+
+
+def _text(path: Path, is_header: Callable[[list[str]], bool]) -> list[Grid]:
+    """Return a text file's cells, parted by the delimiter under which it has headings."""
+    from charset_normalizer import from_path
+
+    readings = from_path(path, cp_isolation=ENCODINGS)  # the likeliest first
+    text = str(min(readings, key=lambda each: each.encoding != "utf_8", default=""))
+    for mark in DELIMITERS:
+        read = partial(csv.reader, delimiter=mark, skipinitialspace=True)
+        if any(map(is_header, read(io.StringIO(text, None)))):
+            try:
+                return [list(read(io.StringIO(text, None), strict=True))]
+            except csv.Error as error:
+                raise ValueError(
+                    "a quotation mark is left open, or stands inside a cell"
+                ) from error
+    return []
+
+
+def _check_header(row: Row, header: list[str], known: dict[str, Column]) -> None:
     seen: dict[Column, str] = {}
     unread = []
     for cell in filter(None, header):
-        if column := known.get(_key(cell)):
-            if column in seen:
-                raise row.error(f"has both {seen[column]} and {cell}. Keep one of them.")
-            seen[column] = cell
-        elif cell.casefold() not in ignored:
+        if not (column := known.get(_key(cell))):
             unread.append(cell)
-    for cell in unread:  # a misspelt scale must not leave the photos to another
-        near = get_close_matches(_key(cell), known, 1, 0.8)
-        if near and known[near[0]] not in seen:
-            raise row.error(f"has the heading {cell}. Is it {known[near[0]].name}? Rename it.")
+        elif column in seen:
+            raise row.error(f"has both {seen[column]} and {cell}. Keep one of them.")
+        else:
+            seen[column] = cell
+    for cell in unread:  # a scale under another name must not leave the photos to the command's
+        near = [name for name in known if len(name) > 3 and name in _key(cell)]
+        for name in (*near, *get_close_matches(_key(cell), known, 1, 0.8)):
+            if known[name] not in seen:
+                raise row.error(f"has the heading {cell}. Is it {known[name].name}? Rename it.")
     if unread:
         log.warning(printable(f"{row.path}: these columns are not read: {', '.join(unread)}."))
 

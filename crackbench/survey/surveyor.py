@@ -7,22 +7,26 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from crackbench.arrays import Mask, Photo
 from crackbench.data.files import reading
 from crackbench.errors import CrackbenchError
 from crackbench.runs.files import file_digest, mask_png, read_mask
 from crackbench.survey.camera import Camera
-from crackbench.survey.cracks import RESOLVED_PX, measure_cracks
+from crackbench.survey.cracks import measure_cracks
 from crackbench.survey.drawings import dxf, svg
 from crackbench.survey.finders import Finder
 from crackbench.survey.folder import SurveyFolder
 from crackbench.survey.inventory import PhotoSurvey
-from crackbench.survey.marker import find_marker
-from crackbench.survey.photo_table import Facts
+from crackbench.survey.marker import find_markers, marker_scale
+from crackbench.survey.photo_table import Facts, ScaleSource
 from crackbench.survey.pictures import picture
-from crackbench.survey.review import Review, match_reviews
+from crackbench.survey.quality import find_flaw
+from crackbench.survey.review import Review, match_reviews, pin_reviews, places_of
 from crackbench.survey.scale import Scale
+
+Read = Callable[[], Photo]
 
 
 @dataclass(frozen=True)
@@ -38,105 +42,85 @@ class Surveyor:
         """Measure a photo, and write its own files."""
         read = cache(partial(self.finder.read, path))
         with reading(path, "an image"):
-            known = {"sha256": file_digest(path), "model": self._model}
-        noted = self.folder.recall(name) if self.folder else {}
-        same = known.items() <= noted.items()
-        if noted and not same:
-            _check_numbers_hold(name, reviews)
-        mask = self._mask(name, path, read, known, same=same)
+            sha256 = file_digest(path)
+        before = self.folder.recall(name) if self.folder else {}
+        reviews, pins = pin_reviews(reviews, sha256, before)
+        mask, found = self._mask(name, path, read, sha256, before.get("mask", {}))
         camera = Camera.of(path) if self.finder.about or facts.source.distance_mm else None
-        size, scale, notes = (mask.shape[0], mask.shape[1]), facts.source.scale, []
+        mask, scale, notes = _scale(facts.source, mask, camera, read)
         try:
-            if camera and facts.source.distance_mm:
-                scale = camera.scale_at(facts.source.distance_mm)
-            elif facts.source.marker_mm:
-                marker = find_marker(read())
-                mask = marker.blanked(mask)
-                scale = marker.scale(facts.source.marker_mm, size)
-        except CrackbenchError as error:
-            notes.append(f"It has no scale: {error}.")
-        try:
-            cracks = measure_cracks(mask, scale := scale or Scale.none())
+            cracks = measure_cracks(mask, scale)
         except CrackbenchError as error:
             raise CrackbenchError(f"{path} is not measured: {error}. Look at its mask.") from error
-        matched, unmatched = match_reviews(reviews, cracks)
+        matched, doubts = match_reviews(reviews, cracks)
         survey = PhotoSurvey(
             name,
-            known["sha256"],
-            size,
+            sha256,
+            (mask.shape[0], mask.shape[1]),
             captured=camera.captured if camera else None,
             position=camera.position if camera and self.gps else None,
             facts=facts,
             scale=scale,
+            flaw=found["flaw"],
             measured=cracks,
             reviews=matched,
             readings_mm=[review.gauge_mm for review in reviews if review.gauge_mm],
             margin_px=self.margin_px,
-            notes=notes + unmatched,
+            remarks=notes + doubts,
         )
-        survey.notes.extend(_limit_notes(survey))
         if self.folder:
-            _draw(self.folder, survey, read, known, noted.get("drawn"))
+            _draw(self.folder, survey, read, before.get("drawn"))
+            self.folder.remember(name, sha256=sha256, places=places_of(cracks), pins=pins)
         return survey
 
-    @property
-    def _model(self) -> str:
-        return self.finder.about["sha256"] if self.finder.about else ""
-
     def _mask(
-        self,
-        name: str,
-        path: Path,
-        read: Callable[[], Photo],
-        known: dict[str, str],
-        *,
-        same: bool,
-    ) -> Mask:
-        if not (self.folder and self.finder.about):
-            return self.finder.find(path, read())
-        if same and self.folder.is_ours(stored := self.folder.part("mask", name)):
-            return read_mask(stored)
-        mask = self.finder.find(path, read())
-        self.folder.remember(name, sha256=known["sha256"])  # no model's, until the mask is in place
-        self.folder.put(self.folder.part("mask", name), [mask_png(mask)])
-        self.folder.remember(name, **known)
-        return mask
+        self, name: str, path: Path, read: Read, sha256: str, before: dict[str, Any]
+    ) -> tuple[Mask, dict[str, Any]]:
+        """Return the mask, and what it was made from, with any flaw of the photo."""
+        if not self.finder.about:
+            return self.finder.find(path, read()), {"flaw": ""}
+        origin, folder = {"photo": sha256, "model": self.finder.about["sha256"]}, self.folder
+        same = origin.items() <= before.items()
+        if folder and same and folder.is_ours(stored := folder.part("mask", name)):
+            return read_mask(stored), before
+        mask, found = self.finder.find(path, read()), origin | {"flaw": find_flaw(read())}
+        if folder:
+            folder.remember(name, mask={})  # nobody's, until the new one is in place
+            folder.put(folder.part("mask", name), [mask_png(mask)])
+            folder.remember(name, mask=found)
+        return mask, found
 
 
-def _check_numbers_hold(name: str, reviews: Sequence[Review]) -> None:
-    for review in (review for review in reviews if review.place is None):
-        raise review.row.error(
-            f"names a crack of {name} by its number alone, and its cracks are now found anew and "
-            "numbered afresh. Add the crack's x and y from cracks.csv, or delete the row."
-        )
+def _scale(
+    source: ScaleSource, mask: Mask, camera: Camera | None, read: Read
+) -> tuple[Mask, Scale, list[str]]:
+    """Return the mask less any marker, the scale, and notes on it."""
+    size = (mask.shape[0], mask.shape[1])
+    try:
+        if camera and source.distance_mm:
+            doubt = (
+                "It is smaller than it was taken. Its scale holds if it was shrunk, not cropped."
+            )
+            return mask, camera.scale_at(source.distance_mm), [doubt] * camera.is_reduced
+        if source.marker_mm:
+            for marker in (markers := find_markers(read())):
+                mask = marker.blanked(mask)
+            return mask, marker_scale(markers, source.marker_mm, size), []
+        if not all(-1 <= x <= size[1] and -1 <= y <= size[0] for x, y in source.points):
+            raise CrackbenchError(f"the two points do not lie in its {size[1]}×{size[0]} px")
+    except CrackbenchError as error:
+        return mask, Scale.none(), [f"It has no scale: {error}."]
+    return mask, source.scale or Scale.none(), []
 
 
-def _limit_notes(survey: PhotoSurvey) -> list[str]:
-    if survey.limit is None or survey.assessable:
-        return []
-    if survey.mm_per_px is None:
-        return ["Without a scale, its sizes are in px and the limit is not applied."]
-    return [
-        f"The limit of {survey.limit.mm:g} mm is {survey.limit.mm / survey.mm_per_px:.2f} px here, "
-        "so a crack over it could be missed. Take the photo again at "
-        f"{survey.limit.mm / RESOLVED_PX:.3g} mm per px at the very most."
-    ]
-
-
-def _draw(
-    folder: SurveyFolder,
-    survey: PhotoSurvey,
-    read: Callable[[], Photo],
-    known: dict[str, str],
-    before: str | None,
-) -> None:
+def _draw(folder: SurveyFolder, survey: PhotoSurvey, read: Read, before: str | None) -> None:
     content = json.dumps([version("crackbench"), survey.to_json()])
     drawn = hashlib.sha256(content.encode()).hexdigest()
     makers: dict[str, Callable[[PhotoSurvey], bytes]] = {"svg": svg, "dxf": dxf}
     makers["picture"] = lambda survey: picture(read(), survey)
     if drawn == before and all(folder.is_ours(folder.part(kind, survey.name)) for kind in makers):
         return
-    folder.remember(survey.name, **known)
+    folder.remember(survey.name, drawn=None)
     for kind, make in makers.items():
         folder.put(folder.part(kind, survey.name), [make(survey)])
-    folder.remember(survey.name, **known, drawn=drawn)
+    folder.remember(survey.name, drawn=drawn)

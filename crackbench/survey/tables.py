@@ -13,7 +13,8 @@ from crackbench.survey.review import HEADINGS
 CRACK_HEADINGS = (
     *("photo", "structure", "element", "crack", "unit", "length", "mean_width", "p95_width"),
     *("max_width", "width_under", "x", "y", "direction", "area", "branches", "tips"),
-    *("least_tip_radius", "leaves_photo", "limit_mm", "margin", "gauge_mm", "verdict", "note"),
+    *("least_tip_radius", "leaves_photo", "limit_mm", "margin", "gauge_mm", "verdict"),
+    *("length_over", "note"),
 )
 TOTALS = ("cracks", "length", "area", "area_share", "density", "density_unit")
 
@@ -46,7 +47,9 @@ def photos_csv(inventory: Inventory, gps: bool) -> bytes:
         ]
         for photo in inventory.photos
     ]
-    rows += [[name, "not measured"] for name in inventory.failures]
+    for name in inventory.failures:
+        facts = inventory.facts[name]
+        rows.append([name, "not measured", facts.structure, facts.element])
     return _csv(headings, (row + [None] * (len(headings) - len(row)) for row in rows))
 
 
@@ -75,7 +78,8 @@ def _crack_row(photo: PhotoSurvey, finding: Finding) -> list[Any]:
         *(round(crack.x), round(crack.y), crack.direction, crack.area if sure else None),
         *(len(crack.branches), len(crack.tips), radius if sure else None),
         *("yes" if crack.leaves_photo else "no", photo.limit and photo.limit.mm, finding.margin),
-        *(finding.gauge_mm, finding.verdict.value, finding.review and finding.review.note),
+        *(finding.gauge_mm, finding.verdict.value, finding.length_over),
+        finding.review and finding.review.note,
     ]
 
 

@@ -9,7 +9,7 @@ import crackbench
 from crackbench.report.marker_sheet import marker_figure
 from crackbench.survey.camera import Camera
 from crackbench.survey.cracks import measure_cracks
-from crackbench.survey.marker import find_marker
+from crackbench.survey.marker import find_markers, marker_scale
 from crackbench.survey.scale import Scale
 
 
@@ -58,7 +58,7 @@ def test_a_fork_is_one_crack_of_three_branches():
 @pytest.mark.parametrize(("tilt", "roll"), [(0, 0), (30, 0), (30, 90), (30, 215)])
 def test_a_marker_seen_at_an_angle_gives_sizes_within_two_percent(tilt, roll):
     wall = oblique(tilt, roll)
-    marker = find_marker(marker_photo(wall, 60, (-130, -90)))
+    (marker,) = find_markers(marker_photo(wall, 60, (-130, -90)))
     start, end = np.array([-20, 110]), np.array([140, -60])
     mask = on_stroke(wall, 6, start, end) | on_stroke(wall, 2, (-125, -70), (-75, -70))
     (crack,) = measure_cracks(marker.blanked(mask), marker.scale(60, mask.shape))
@@ -67,11 +67,19 @@ def test_a_marker_seen_at_an_angle_gives_sizes_within_two_percent(tilt, roll):
     assert crack.area == pytest.approx(6 * np.hypot(*(end - start)) + np.pi * 9, rel=0.02)
 
 
+def test_markers_of_two_sizes_give_no_scale():
+    wall = oblique(10, 0)
+    left, right = marker_photo(wall, 40, (-150, -90)), marker_photo(wall, 80, (40, -90))
+    markers = find_markers(np.hstack([left[:, :500], right[:, 500:]]))
+    with pytest.raises(crackbench.CrackbenchError, match="differ in size"):
+        marker_scale(markers, 40, wall.shape[:2])
+
+
 def test_the_printed_marker_has_its_stated_size(tmp_path):
     marker_figure(80).savefig(tmp_path / "sheet.png", dpi=127)  # 5 px a mm
     photo = np.asarray(Image.open(tmp_path / "sheet.png").convert("RGB"))
     size = photo.shape[:2]
-    assert find_marker(photo).scale(80, size).coarsest(size) == pytest.approx(0.2, rel=0.005)
+    assert find_markers(photo)[0].scale(80, size).coarsest(size) == pytest.approx(0.2, rel=0.005)
     assert b"/MediaBox [ 0 0 595.27" in crackbench.marker(tmp_path / "marker.pdf").read_bytes()
 
 

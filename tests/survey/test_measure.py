@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+from scipy import ndimage
 from scored_files import save
 from surveyed_files import rows_of, stroke, three_cracks, walls
 
@@ -61,7 +62,8 @@ def test_a_crack_is_over_or_within_only_by_its_margin(measure):
 def test_a_coarse_photo_is_not_assessable_even_with_no_crack(measure, tmp_path):
     save(tmp_path / "masks" / "whole.png", stroke(0, (-9, -9), (-8, -9)))
     cracked, whole = measure(mm_per_px=0.16).photos
-    assert (cracked.verdict, whole.verdict, whole.findings) == (*["not assessable"] * 2, [])
+    assert (cracked.verdict, whole.verdict, whole.findings) == ("over", "not assessable", [])
+    assert not cracked.assessable and "Not assessable" in cracked.notes[0]
     assert [each.verdict for each in cracked.findings] == ["over", "over", "not assessable"]
     assert measure(mm_per_px=0.15).photos[1].verdict == "within"
 
@@ -126,39 +128,106 @@ def review(out, endings):
     (out / "review.csv").write_text("\n".join([head, *rows]).replace(",", ";").replace(".", ","))
 
 
-def test_a_review_follows_its_cracks_when_their_numbers_change(measure, out, tmp_path):
-    measure()
-    review(out, {0: "x,,a joint", 1: ",0.35,"})
+@pytest.fixture
+def by_model(monkeypatch, tmp_path, out):
+    """Measure one photo with a model that finds this mask."""
+    photograph(tmp_path / "wall.jpg")
+
+    def measure(mask, **options):
+        about = {"name": "net", "sha256": str(mask.sum()), "trained_on": []}
+        finder = ModelFinder(lambda tile: np.float32(mask), Tiling(), PostProcessing(), about)
+        monkeypatch.setattr(api, "_model_finder", lambda *_: finder)
+        options |= dict(model="net", out=out, mm_per_px=0.05, limits=0.3)
+        return crackbench.measure(tmp_path / "wall.jpg", **options).photos[0]
+
+    return measure
+
+
+RENUMBERED = three_cracks() | stroke(13, (275, 30), (275, 170))
+
+
+def test_a_review_follows_its_cracks_when_another_model_renumbers_them(by_model, out):
+    by_model(three_cracks())
+    review(out, {0: "x,,a joint", 1: ",0.35,", 2: ",<0.1,"})
     edited = (out / "review.csv").read_bytes()
-    save(tmp_path / "masks" / "wall.png", three_cracks() | stroke(13, (275, 30), (275, 170)))
-    (photo,) = measure(overwrite=True).photos
+    photo = by_model(RENUMBERED)
     assert [(f.crack.number, f.review.note) for f in photo.rejected] == [(2, "a joint")]
     assert [(f.crack.number, f.gauge_mm, f.verdict) for f in photo.findings[1:]] == [
         (3, 0.35, "over"),
-        (4, None, "within"),
+        (4, 0.1, "within"),
     ]
     assert photo.totals["cracks"] == 3 and (out / "review.csv").read_bytes() == edited
 
 
-def test_a_rejection_lapses_once_the_crack_has_joined_a_longer_one(measure, out, tmp_path):
-    measure()
+def test_a_row_by_number_means_the_crack_that_had_it_and_is_not_forgotten(by_model, tmp_path):
+    by_model(three_cracks())
+    (tmp_path / "r.csv").write_text("photo,crack,reject\nwall,1,yes")
+    for options in (dict(review=tmp_path / "r.csv"), {}):
+        assert [each.crack.y for each in by_model(RENUMBERED, **options).rejected] == [40]
+
+
+def test_a_rejection_lapses_once_the_crack_has_joined_a_longer_one(by_model, out):
+    by_model(three_cracks())
     review(out, {0: "x,,"})
-    save(tmp_path / "masks" / "wall.png", three_cracks() | stroke(5, (60, 40), (60, 100)))
-    (photo,) = measure(overwrite=True).photos
+    photo = by_model(three_cracks() | stroke(5, (60, 40), (60, 100)))
     assert not photo.rejected and "far longer" in photo.notes[0]
+
+
+def test_the_review_of_an_earlier_photo_does_not_clear_a_new_one(measure, out, tmp_path):
+    measure()
+    review(out, {0: "x,,", 1: ",0.1,"})
+    save(tmp_path / "masks" / "wall.png", three_cracks() | stroke(11, (40, 100), (240, 100)))
+    for _ in range(2):
+        assert verdicts(measure(overwrite=True)) == ["over", "over", "within"]
+
+
+def test_a_wide_crack_is_not_cleared_by_the_hairlines_that_it_joins(measure, tmp_path):
+    mask = np.zeros((400, 1200), bool)
+    mask[20::40, 20:1180] = mask[20:381, 20] = mask[16:25, 500:700] = True
+    save(tmp_path / "masks" / "wall.png", mask)
+    (finding,) = measure().photos[0].findings
+    assert (finding.verdict, finding.crack.p95_width) == ("too close to call", pytest.approx(0.05))
+    assert finding.length_over == pytest.approx(10, rel=0.05)
+
+
+def test_an_element_with_a_photo_that_was_not_measured_is_not_within(measure, tmp_path):
+    (tmp_path / "masks" / "cut.png").write_bytes(b"\x89PNG")
+    (element,) = measure(limits=1).elements()
+    assert (element.photos[0].verdict, element.verdict) == ("within", "not assessable")
+
+
+def test_points_outside_the_photo_give_no_scale(measure):
+    assert measure(mm_per_px=None, points=(0, 0, 4000, 0, 200)).photos[0].unit == "px"
+
+
+def test_a_surveys_own_masks_survive_being_its_input(by_model, out):
+    by_model(three_cracks())
+    (renamed := out / "more.png").write_bytes((out / "masks" / "wall.png").read_bytes())
+    (out / "more").mkdir()
+    crackbench.measure(
+        [out / "masks", renamed.rename(out / "more" / "wall.png")],
+        masks=True,
+        out=out,
+        overwrite=True,
+    )
+    assert (out / "masks" / "wall.png").exists() and not (out / "pictures" / "wall.jpg").exists()
+
+
+@pytest.mark.parametrize(
+    ("blur", "grey", "verdict"),
+    [(0, 150, "within"), (6, 150, "not assessable"), (0, 400, "not assessable")],
+)
+def test_a_blurred_or_blank_photo_is_not_assessable(blur, grey, verdict, tiles_seen, tmp_path):
+    grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(grey, 5, (99, 99)), blur)
+    save(tmp_path / "a.png", grain.clip(0, 255) / 255)
+    (photo,) = crackbench.measure(tmp_path / "a.png", model="one", mm_per_px=0.1, limits=1).photos
+    assert photo.verdict == verdict
 
 
 def test_a_reading_where_no_crack_was_found_still_condemns_the_photo(measure, tmp_path):
     (tmp_path / "r.csv").write_text("photo,x,y,gauge_mm\nwall,290,10,2")
     (photo,) = measure(limits=1, review=tmp_path / "r.csv").photos
     assert photo.verdict == "over" and "no crack was found there" in photo.notes[0]
-
-
-def test_a_review_by_number_is_not_applied_to_cracks_numbered_afresh(measure, tmp_path):
-    (tmp_path / "r.csv").write_text("photo,crack,reject\nwall,1,yes")
-    assert measure(review=tmp_path / "r.csv").photos[0].rejected
-    save(tmp_path / "masks" / "wall.png", stroke(20))
-    assert "number alone" in measure(review=tmp_path / "r.csv", overwrite=True).failures["wall"]
 
 
 def test_nothing_edited_and_no_other_photos_result_is_replaced(measure, out, tmp_path):
@@ -183,7 +252,7 @@ def photograph(path):
         | {GPS.GPSLongitudeRef: "E", GPS.GPSLongitude: (151.0, 12.0, 38.0)}
     )
     path.parent.mkdir(exist_ok=True)
-    Image.fromarray(np.uint8(~three_cracks()) * 255).convert("RGB").save(path, exif=exif)
+    Image.fromarray(np.uint8(~three_cracks()) * 200).convert("RGB").save(path, exif=exif)
 
 
 def test_a_job_goes_on_past_a_bad_photo_and_predicts_none_twice(tiles_seen, tmp_path):

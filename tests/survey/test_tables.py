@@ -63,9 +63,15 @@ def test_a_workbook_reads_the_same(masks, tmp_path):
     sheet = book.create_sheet("Scales")
     sheet.append(["Photo", "mm/px", "Structure", "Element", "Limit"])
     sheet.append(["a/wall.png", 0.05, "Brücke Süd", "Pier 1", 0.3])
-    sheet.append([42, 0.125, "Brücke Süd", "Deck", 0.25])
+    sheet.append([42, 0.125, None, "Deck", 0.25])
+    sheet.merge_cells("C2:C3")
     book.save(tmp_path / "table.xlsx")
     assert read(masks, tmp_path / "table.xlsx") == EXPECTED
+    for row in (["photo", "scale"], ["b/wall", "=1/8"]):
+        book.active.append(row)
+    book.save(tmp_path / "table.xlsx")
+    with pytest.raises(crackbench.CrackbenchError, match="=1/8"):
+        read(masks, tmp_path / "table.xlsx")
 
 
 def test_two_points_and_limits_of_ones_own(masks, tmp_path):
@@ -89,6 +95,9 @@ def test_two_points_and_limits_of_ones_own(masks, tmp_path):
         ("photo,limit\n0042,eurocode-0.3", "Did you mean eurocode2-0.3?"),
         ("photo,x1,y1\n0042,1,2", "five numbers"),
         ("photo,mm_per_px\nroof,0.1", "names none of the photos"),
+        ("photo,mm_per_px\n0042,#N/A", "plain number"),
+        ("photo,element,GSD (mm/px)\n0042,deck,0.1", "Is it mm_per_px?"),
+        ('photo,element\n0042,"deck\na/wall,pier', "quotation mark"),
         ("0042,0.1", "no row of headings"),
     ],
 )
