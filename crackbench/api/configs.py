@@ -1,6 +1,6 @@
 """Finding the config that a user means, and reading it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.plugins.pipeline import Pipeline
 from crackbench.plugins.registry import registry
-from crackbench.runs.files import replacing
+from crackbench.runs.files import file_digest, replacing
 
 
 def find_config(config: str | Path) -> tuple[str, Path]:
@@ -50,21 +50,23 @@ def read_settings(config: Path, overrides: Mapping[str, Any] | None = None) -> S
         return read_config(config, overrides)
 
 
-def check_new_config(path: Path) -> None:
-    """Refuse a place where a config cannot be written, before any work depends on it."""
+def check_new_config(path: Path, ours: Collection[str | None] = ()) -> None:
+    """Refuse a file that is no config, or that exists with a digest other than one of ``ours``."""
     if path.suffix != ".py":
         raise CrackbenchError(f"--write {path} is not a Python file. Name one, such as better.py.")
-    if path.exists():
+    if path.exists() and not (path.is_file() and file_digest(path) in ours):
         raise CrackbenchError(f"{path} exists. Give --write a new file, or delete that one.")
 
 
-def write_config(path: Path, settings: Settings, comment: str, family: str) -> None:
+def write_config(
+    path: Path, settings: Settings, comment: str, family: str, ours: Collection[str | None] = ()
+) -> None:
     """Write settings as a short config in a new file."""
     with quietly():
         from crackbench.engine.config.writing import config_text
 
         text = config_text(settings, comment, family)
-    check_new_config(path)
+    check_new_config(path, ours)
     with replacing(path) as draft:
         draft.write_text(text, "utf-8")
 

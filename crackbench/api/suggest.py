@@ -7,12 +7,12 @@ from pathlib import Path
 from crackbench.api.configs import check_new_config, write_config
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.advice import Advice, advise
-from crackbench.feedback.attempts import Attempt, read_attempts
+from crackbench.feedback.attempts import Attempt, pick_attempt, read_attempts
 from crackbench.feedback.knobs import changed
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import pick, registry
 from crackbench.progress import log
-from crackbench.ranking.selection import check_can_choose, pick_best
+from crackbench.ranking.selection import check_can_choose
 from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
 
@@ -43,13 +43,16 @@ def suggest(
                 f"There is no run in {runs}. Name your folder with --runs, or make a first run "
                 "with `crackbench run` or `crackbench score --name`."
             )
-        advice = _advise_best(stored, stored, metric) or advise(stored[-1], metric)
+        advice = _advise_best(stored, metric) or advise(stored[-1], metric)
     else:
-        chosen = store.find(run)
-        neighbours = RunStore(chosen.folder.resolve().parent).read_all()[0]
-        advice = advise(chosen, metric, _attempts_like(chosen, neighbours, metric))
+        advice = _advise(store.find(run), metric)
     if write is not None:
-        _write(advice, Path(write))
+        latest, seen = advice, set()
+        while (successor := latest.successor) and successor not in seen:
+            log.info(f"Going on from {successor}, which has done better")
+            latest = _advise(Run.read(latest.run.folder.resolve().parent / successor), metric)
+            seen.add(successor)
+        _write(latest, Path(write))
     return advice
 
 
@@ -63,24 +66,28 @@ def closing_advice(among: Sequence[Run], by: Metric) -> Advice | None:
     """Return advice for the best of some runs, with which another command can end."""
     if among and by.higher_is_better is not None and not by.needs_scores:
         with suppress(CrackbenchError):  # the leaderboard has named the damaged run or metric
-            return _advise_best(among, RunStore(among[0].folder.parent).read_all()[0], by)
+            return _advise_best(among, by)
     return None
 
 
-def _attempts_like(run: Run, stored: Sequence[Run], by: Metric) -> list[Attempt]:
-    return read_attempts(stored, run.record.get("data_fingerprint"), by)
+def _attempts_like(run: Run, by: Metric) -> list[Attempt]:
+    store = RunStore(run.folder.parent if run.folder.name else run.folder.resolve().parent)
+    return read_attempts(store, run.record.get("data_fingerprint"), by)
 
 
-def _advise_best(among: Sequence[Run], stored: Sequence[Run], by: Metric) -> Advice | None:
+def _advise(run: Run, by: Metric) -> Advice:
+    return advise(run, by, _attempts_like(run, by))
+
+
+def _advise_best(among: Sequence[Run], by: Metric) -> Advice | None:
     """Advise the best on validation of those trained on the same data as the newest."""
     if not (trained := [run for run in among if run.record.get("steps")]):
         return None
-    attempts = _attempts_like(max(trained, key=lambda run: run.record["created"]), stored, by)
+    attempts = _attempts_like(max(trained, key=lambda run: run.record["created"]), by)
     names = {run.folder.name for run in trained}
-    rivals = [(a.run, a.figures) for a in reversed(attempts) if a.run and a.name in names]
-    if not rivals:
-        return None
-    return advise(rivals[pick_best(by, [figures or {} for _, figures in rivals])][0], by, attempts)
+    rivals = [attempt for attempt in attempts if attempt.name in names]
+    best = pick_attempt(rivals, by).run if rivals else None
+    return advise(best, by, attempts) if best else None
 
 
 def _write(advice: Advice, path: Path) -> None:
@@ -97,5 +104,6 @@ def _write(advice: Advice, path: Path) -> None:
     change = top.changes[0]
     comment = f"{change.text}.\n\nFrom {advice.run.folder.name}, which is {top.name}."
     write_config(path, changed(advice.settings, change.settings), comment, advice.run.name)
-    length = f" --steps {steps}" if (steps := advice.run.record.get("steps")) else ""
-    log.info(f"Wrote {path}. To compare, run it on the same data with{length} --no-test")
+    record = advice.run.record
+    same = f"--steps {record.get('steps')} --seed {record.get('seed', 0)} --no-test"
+    log.info(f"Wrote {path}. To compare, run it on the same data with {same}")

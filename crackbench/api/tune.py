@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -17,9 +18,9 @@ from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
-from crackbench.runs.files import locked
+from crackbench.runs.files import file_digest, locked
 from crackbench.runs.record import Run
-from crackbench.runs.searches import SearchRecord, Trial, search_path
+from crackbench.runs.searches import SearchRecord, Trial, read_searches, search_path
 from crackbench.runs.store import RunStore
 
 TRIALS_IN_BUDGET = 12  # whole ones; stopping the hopeless makes room for more
@@ -92,8 +93,9 @@ def tune(
         raise CrackbenchError(
             "Name one config or one --model, as in: crackbench tune mobile_d_v1 --time 90m"
         )
+    ours = {search.written for search in read_searches(Path(runs))[0]}
     if write is not None:
-        check_new_config(Path(write))
+        check_new_config(Path(write), ours)
     check_request(seed, 1, test, data, test_data, negatives)
     choice = {} if by is None else {"select_by": choosing_metric(by).name}
     ((name, file, start),) = read_recipes(paths(config), model, {**(overrides or {}), **choice}, [])
@@ -105,9 +107,8 @@ def tune(
         from crackbench.feedback.search import Search
     trainer = Trainer(RunStore(runs), loaded, length, device, test=False)
     first = Job(name, file, start, seed)
-    # A budget that only sets the default length is left out, so that a larger one goes on.
     asked = None if length.at_most else str(length)
-    path = search_path(Path(runs), trainer.identify(first, asked, suggestions))
+    path = _record_path(Path(runs), trainer.identify(first, asked, suggestions), budget, length)
 
     def train(trial: Trial, settings: Settings, watch: Callable[..., None]) -> Run:
         if trial.parent is None:
@@ -118,7 +119,7 @@ def tune(
 
     with locked(path.with_suffix(".lock"), f"Another command is running the search in {path}."):
         sets = [each.name for each in loaded.sets]
-        new = SearchRecord(path, name, sets, metric.name, bool(metric.higher_is_better))
+        new = SearchRecord(path, name, sets, metric.name, bool(metric.higher_is_better), budget)
         record = SearchRecord.read(path) if path.exists() else new
         search = Search(record, start, trainer.store, metric, seed, suggestions)
         search.go_on(train, budget, trials, begun)
@@ -127,13 +128,26 @@ def tune(
         if write is not None:
             reasons = "\n".join(f"- {trial.reason}" for trial in record.lineage(best)[1:])
             comment = f"{name}, tuned for {metric.name} at {record.steps} steps.\n\n{reasons}"
-            write_config(Path(write), settings, comment.strip(), name)
-            log.info(f"Wrote {write}")
+            write_config(Path(write), settings, comment.strip(), name, ours)
+            record.written = file_digest(Path(write))
+            record.write()
+            log.info(f"Wrote {write}. The winner is that config at --steps {record.steps}")
         if test:
             trainer.add_tests(winner)
     split = "test" if test and winner.evaluations("test") else "val"
     boards = leaderboard(runs, by=metric.name, split=split).holding([winner])
     return Tuning(record, winner, settings, boards)
+
+
+def _record_path(runs: Path, key: str, budget: float, length: Length) -> Path:
+    """Return the search to go on with. A quick try must not fix a long search's trials."""
+
+    def suits(path: Path) -> bool:
+        return (
+            not (length.at_most and path.exists()) or budget <= 2 * SearchRecord.read(path).budget
+        )
+
+    return next(filter(suits, (search_path(runs, f"{key}-{turn}") for turn in count())))
 
 
 def _lengths(

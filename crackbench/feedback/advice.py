@@ -76,9 +76,15 @@ class Advice:
     findings: list[Finding]
 
     @property
+    def successor(self) -> str | None:
+        """A run that made one of the changes and did better. The next change belongs on that."""
+        return next((p.name for f in self.findings for _, p in f.tried if p.helped), None)
+
+    @property
     def top(self) -> Finding | None:
-        """The most severe finding that has a change left to try."""
-        return next((finding for finding in self.findings if finding.changes), None)
+        """The most severe finding that has a change left to try, unless the run has a successor."""
+        open_ = (finding for finding in self.findings if finding.changes)
+        return None if self.successor else next(open_, None)
 
     def suggestion(self) -> dict[str, Any] | None:
         """Return the top change with its reason, for JSON."""
@@ -95,6 +101,7 @@ class Advice:
             "by": self.by.name,
             **{key: getattr(self, key) for key in ("value", "split", "images")},
             "diagnoses": [finding.to_json() for finding in self.findings],
+            "successor": self.successor,
             "suggestion": self.suggestion(),
         }
 

@@ -1,21 +1,25 @@
 """What earlier runs have tried, and whether it helped."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from crackbench.engine.config import Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.evidence import figures_of
+from crackbench.feedback.knobs import changed
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.comparison import read_settings
 from crackbench.ranking.rows import mean_of
 from crackbench.ranking.selection import Figures, pick_best, with_guards
 from crackbench.runs.record import DAMAGE, Run
+from crackbench.runs.searches import SearchRecord, Trial, read_searches
+from crackbench.runs.store import RunStore
 
 NEAR = 1.6  # rates or weights within this factor of each other are one try
 NEAR_STEPS = 1.25
@@ -44,25 +48,57 @@ class Precedent:
     Attributes:
         name: The run that had the change.
         before: The figure without it, as a mean over seeds.
-        after: The figure with it; ``None`` if it is undefined, or the trial did not finish.
+        after: The figure with it; ``None`` if it is undefined.
+        finished: Whether it was trained to its end.
         helped: Whether the run with the change would be chosen over the one without.
     """
 
     name: str
     before: float | None
     after: float | None
+    finished: bool
     helped: bool
 
 
-def read_attempts(runs: Sequence[Run], fingerprint: object, by: Metric) -> list[Attempt]:
-    """Return the whole runs that were trained and validated on the same data."""
-    attempts, metrics = [], with_guards(by)
-    for run in runs:
-        if fingerprint and run.record.get("data_fingerprint") == fingerprint:
+def read_attempts(store: RunStore, fingerprint: object, by: Metric) -> list[Attempt]:
+    """Return the whole runs on the same data, and the trials that searches gave up there."""
+    attempts, metrics = {}, with_guards(by)
+    for run in store.read_all()[0] if fingerprint else ():
+        if run.record.get("data_fingerprint") == fingerprint:
             with suppress(CrackbenchError, *DAMAGE):  # the leaderboard names these
-                figures, steps = figures_of(run, "val", metrics), int(run.record["steps"])
-                attempts.append(Attempt(run.folder.name, read_settings(run), steps, figures, run))
-    return attempts
+                name, figures = run.folder.name, figures_of(run, "val", metrics)
+                attempts[name] = Attempt(
+                    name, read_settings(run), int(run.record["steps"]), figures, run
+                )
+    given_up = []
+    for search in read_searches(store.root)[0]:
+        if search.trials and (start := attempts.get(str(search.trials[0].run))):
+            with suppress(CrackbenchError, AttributeError, *DAMAGE):
+                given_up += [
+                    Attempt(
+                        f"trial {t.number}",
+                        trial_settings(search, t, start.settings),
+                        start.steps,
+                        None,
+                    )
+                    for t in search.trials
+                    if t.state in ("stopped", "failed")
+                ]
+    return [*attempts.values(), *given_up]
+
+
+def trial_settings(search: SearchRecord, trial: Trial, start: Settings) -> Settings:
+    """Return a trial's resolved config."""
+    return reduce(changed, (each.changes for each in search.lineage(trial)), start)
+
+
+def pick_attempt(attempts: Sequence[Attempt], by: Metric) -> Attempt:
+    """Return the first seed of the best settings, so that no lucky seed decides."""
+    seeds: dict[object, list[Attempt]] = defaultdict(list)
+    for attempt in attempts:
+        seeds[frozenset(attempt.leaves.items()), attempt.steps].append(attempt)
+    groups = list(seeds.values())[::-1]  # the newest wins a tie
+    return groups[pick_best(by, [_mean_figures(group) for group in groups])][0]
 
 
 def find_precedent(
@@ -79,18 +115,16 @@ def find_precedent(
     def rest(attempt: Attempt) -> frozenset[tuple[str, str]]:
         return frozenset(item for item in attempt.leaves.items() if item[0] not in keys)
 
-    def holds(attempt: Attempt, values: dict[str, str]) -> bool:
-        return all(_near(attempt.leaves.get(key), values.get(key)) for key in keys)
+    def distance(attempt: Attempt, values: dict[str, str]) -> float:
+        return max(_factor(attempt.leaves.get(key), values.get(key)) for key in keys)
 
     sides: dict[object, tuple[list[Attempt], list[Attempt]]] = defaultdict(lambda: ([], []))
     sides[rest(current)][0].append(current)
     for attempt in attempts:
-        if attempt.name == current.name or not _within(attempt.steps, current.steps, NEAR_STEPS):
-            continue
-        if holds(attempt, old) and attempt.figures:
-            sides[rest(attempt)][0].append(attempt)
-        elif holds(attempt, new):
-            sides[rest(attempt)][1].append(attempt)
+        if attempt.name != current.name and _ratio(attempt.steps, current.steps) <= NEAR_STEPS:
+            to_old, to_new = distance(attempt, old), distance(attempt, new)
+            if min(to_old, to_new) <= NEAR and (to_new < to_old or attempt.figures):
+                sides[rest(attempt)][to_new < to_old].append(attempt)
     for place, (without, having) in enumerate(sides.values()):
         if without and having:
             precedent = _judge(without, having, by)
@@ -115,7 +149,7 @@ def leaves_of(node: Any, prefix: str = "") -> dict[str, str]:
 def _judge(without: Sequence[Attempt], having: Sequence[Attempt], by: Metric) -> Precedent:
     before, after = _mean_figures(without), _mean_figures(having)
     helped = bool(after) and pick_best(by, [before, after]) == 1
-    return Precedent(having[-1].name, before[by.name], after.get(by.name), helped)
+    return Precedent(having[-1].name, before[by.name], after.get(by.name), bool(after), helped)
 
 
 def _mean_figures(attempts: Sequence[Attempt]) -> Figures:
@@ -125,12 +159,13 @@ def _mean_figures(attempts: Sequence[Attempt]) -> Figures:
     }
 
 
-def _near(one: str | None, other: str | None) -> bool:
+def _factor(one: str | None, other: str | None) -> float:
+    """Return by what factor two values differ. Unless they are numbers, it is 1 or infinite."""
     if one == other:
-        return True
+        return 1
     values = [json.loads(text or "null") for text in (one, other)]
-    return all(type(value) is float for value in values) and _within(values[0], values[1], NEAR)
+    return _ratio(*values) if all(type(value) is float for value in values) else math.inf
 
 
-def _within(one: float, other: float, factor: float) -> bool:
-    return max(one, other) <= factor * min(one, other)
+def _ratio(one: float, other: float) -> float:
+    return max(one, other) / min(one, other) if min(one, other) > 0 else math.inf

@@ -45,8 +45,8 @@ class Evidence:
         return figures_of(self._run, self.split, registry().pick_metrics([name]))[name]
 
     def probed(self, probe: str, name: str) -> float | None:
-        """Return a figure of a probe, or ``None`` if the run has no such probe."""
-        return self.probes[probe].scores.metrics[name] if probe in self.probes else None
+        """Return a probe's figure, or ``None`` if the run has no such probe or figure."""
+        return self.probes[probe].scores.metrics.get(name) if probe in self.probes else None
 
     def setting(self, key: str) -> Any:
         """Return the setting at a dotted key, or ``None`` if there is none."""

@@ -97,6 +97,7 @@ def hairlines_missed(run: Evidence) -> Diagnosis | None:
             remedies.weigh_hairlines(run),
             remedies.less_elastic(run),
             remedies.weigh_cracks(run),
+            remedies.flip_photos(run),
             remedies.vary_photos(run),
         ],
         figures={"found_under_2px": hairs, "found_under_5px": thin, "found_wider": wide},
@@ -124,6 +125,7 @@ def cracks_missed(run: Evidence) -> Diagnosis | None:
             fixed.change,
             remedies.add_dice(run),
             remedies.weigh_cracks(run),
+            remedies.flip_photos(run),
             remedies.vary_photos(run),
         ],
         figures={"length_found": found},
@@ -162,6 +164,7 @@ def false_alarms(run: Evidence) -> Diagnosis | None:
         [
             fixed.change,
             remedies.dice_for_class_weights(run),
+            remedies.flip_photos(run),
             remedies.vary_photos(run),
             remedies.cosine(run),
         ],
@@ -197,7 +200,7 @@ def _excess(ratio: float) -> float:
 
 
 def _widths(run: Evidence, ratio: float, plain: float | None) -> str:
-    text = f"Cracks have {ratio:.2f} times their true width"
+    text = f"The cracks found have {ratio:.2f} times their true width"
     if plain is None or (threshold := run.record["post_processing"]["threshold"]) == 0.5:
         return f"{text}."
     return f"{text} at the threshold of {threshold:g}, and {plain:.2f} times at 0.5."

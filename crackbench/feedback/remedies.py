@@ -1,10 +1,20 @@
 """The changes that rules call for. Each is empty for a config that it does not fit."""
 
 from crackbench.feedback.evidence import Evidence
-from crackbench.feedback.knobs import is_adaptive, read, turn
+from crackbench.feedback.knobs import changed, is_adaptive, read, turn
 from crackbench.plugins.rule import Change
 
 HEALTHY_MOVEMENT = 1e-3  # the share of their size by which weights change in a step
+
+
+def highest_rate(run: Evidence) -> float:
+    """Return the highest rate that is usual for a run's optimiser."""
+    return 3e-3 if is_adaptive(run.settings) else 0.1
+
+
+def usual_decay(run: Evidence) -> float:
+    """Return AdamW's usual weight decay, or else the paper's L2 from version 2 on."""
+    return 1e-2 if run.setting("optim_wrapper.optimizer.type") == "AdamW" else 1e-5
 
 
 def dice_for_class_weights(run: Evidence) -> Change:
@@ -23,7 +33,9 @@ def add_dice(run: Evidence) -> Change:
 def weigh_hairlines(run: Evidence) -> Change:
     """Counted in pixels, one wide crack outweighs a dozen hairlines."""
     weight = min(2, (read(run.settings, "hairline_weight") or 0) + 1)
-    changes = turn(run.settings, hairline_weight=weight)
+    # Beside the paper's class weights the term would be drowned.
+    plain = dice_for_class_weights(run).settings if read(run.settings, "dice_weight") == 0 else {}
+    changes = dict(plain) | turn(changed(run.settings, plain), hairline_weight=weight)
     return Change("Weigh cracks by their length and not their area", changes)
 
 
@@ -62,7 +74,7 @@ def gentler_rate(run: Evidence) -> Change:
 def fit_rate(run: Evidence, movement: float) -> Change:
     """Scale the rate so that the weights would move at a healthy pace."""
     rate = read(run.settings, "rate")
-    highest = 3e-3 if is_adaptive(run.settings) else 0.1
+    highest = highest_rate(run)
     if movement < HEALTHY_MOVEMENT:
         wanted = max(rate, min(rate * HEALTHY_MOVEMENT / max(movement, 1e-12), highest))
         return Change("Raise the rate", turn(run.settings, rate=wanted))
@@ -87,23 +99,25 @@ def loosen_clipping(run: Evidence) -> Change:
 
 
 def less_decay(run: Evidence) -> Change:
-    """Down to the paper's L2 from version 2 on, or to AdamW's usual decay."""
-    usual = 1e-2 if run.setting("optim_wrapper.optimizer.type") == "AdamW" else 1e-5
-    decay = min(usual, read(run.settings, "weight_decay") or 0)
+    """The paper's step against underfitting."""
+    decay = min(usual_decay(run), read(run.settings, "weight_decay") or 0)
     return Change("Use less weight decay", turn(run.settings, weight_decay=decay))
 
 
 def more_decay(run: Evidence) -> Change:
-    """AdamW's decay is scaled by the rate, and so needs a far larger figure than L2."""
-    strong = 0.1 if run.setting("optim_wrapper.optimizer.type") == "AdamW" else 1e-4
-    decay = max(strong, read(run.settings, "weight_decay") or 0)
+    """Ten times the usual."""
+    decay = max(10 * usual_decay(run), read(run.settings, "weight_decay") or 0)
     return Change("Use more weight decay", turn(run.settings, weight_decay=decay))
 
 
+def flip_photos(run: Evidence) -> Change:
+    """Eight times the photos, each as true as the first."""
+    return Change("Add flips and quarter turns", turn(run.settings, flip=True))
+
+
 def vary_photos(run: Evidence) -> Change:
-    """The augmentations that cannot make a label wrong."""
-    changes = turn(run.settings, flip=True, zoom=True, colour_jitter=True)
-    return Change("Add flips, zoom and colour jitter", changes)
+    """These cost a short training some accuracy, and pay in a long one."""
+    return Change("Add zoom and colour jitter", turn(run.settings, zoom=True, colour_jitter=True))
 
 
 def vary_cracks(run: Evidence) -> Change:

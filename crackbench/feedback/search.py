@@ -1,15 +1,15 @@
 """Train, diagnose, change, and train again. It is handed the function that trains."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import reduce
-from typing import Protocol
+from typing import Any, Protocol
 
 from crackbench.engine.config import Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.advice import advise
-from crackbench.feedback.attempts import Attempt, leaves_of, read_attempts
+from crackbench.feedback.attempts import leaves_of, read_attempts, trial_settings
 from crackbench.feedback.evidence import figures_of
 from crackbench.feedback.knobs import Changes, changed
 from crackbench.feedback.study import Study
@@ -57,20 +57,28 @@ class Search:
 
     def go_on(self, train: Train, seconds: float, most_trials: int | None, begun: float) -> None:
         """Run trials while another would end within the budget, which counts from ``begun``."""
-        self._ticked, trials = begun, self.record.trials
+        self._ticked, self._budget, trials = begun, seconds, self.record.trials
+        if self.record.steps:
+            log.info(
+                f"Going on with {self.record.path}: {self.record.seconds / 60:.1f} min are spent, "
+                f"and a trial has {self.record.steps} steps. Delete that file to search anew."
+            )
         if trials and trials[-1].state == "running":
-            log.info(f"Going on with the search in {self.record.path}")
             study = self._study()
             study.propose(self.settings_of(trials[-1]))
             self._run(trials[-1], study, train)
-        while not trials or (self._has_time(seconds) and len(trials) < (most_trials or 1 << 30)):
+        failures = 0
+        while not trials or (self._has_time() and len(trials) < (most_trials or math.inf)):
             study = self._study()
             trials.append(self._next(study))
             self._run(trials[-1], study, train)
+            if (failures := failures + 1 if trials[-1].state == "failed" else 0) == MOST_FAILURES:
+                log.warning(f"The search ends early, since {failures} trials in a row have failed.")
+                break
 
     def settings_of(self, trial: Trial) -> Settings:
         """Return a trial's resolved config."""
-        return reduce(changed, (each.changes for each in self.record.lineage(trial)), self.start)
+        return trial_settings(self.record, trial, self.start)
 
     def run_of(self, trial: Trial) -> Run:
         """Return a finished trial's run."""
@@ -81,11 +89,11 @@ class Search:
             )
         return Run.read(folder)
 
-    def _has_time(self, seconds: float) -> bool:
+    def _has_time(self) -> bool:
         # A trial that was found among the stored runs took no time here, but its training did.
         trained = self.run_of(self.record.trials[0]).record["seconds"]
         whole = [trial.seconds for trial in self.record.trials if trial.state == "finished"]
-        return bool(self.record.seconds + max(trained, *whole[-2:]) <= seconds)
+        return bool(self.record.seconds + max(trained, *whole[-2:]) <= self._budget)
 
     def _study(self) -> Study:
         ended = [(t, self.settings_of(t)) for t in self.record.trials if t.state != "running"]
@@ -107,25 +115,22 @@ class Search:
     def _suggestion(self, best: Trial) -> tuple[str, Changes] | None:
         """Return a reason and changes: several diagnoses' after a gain, and else one's."""
         record, run, settings = self.record, self.run_of(best), self.settings_of(best)
-        attempts = read_attempts(self.store.read_all()[0], run.record["data_fingerprint"], self.by)
-        attempts += [
-            Attempt(f"trial {trial.number}", self.settings_of(trial), record.steps or 0, None)
-            for trial in record.trials
-            if trial.state != "finished"
-        ]
+        attempts = read_attempts(self.store, run.record["data_fingerprint"], self.by)
+        tried = [leaves_of(self.settings_of(trial)) for trial in record.trials]
         most = MOST_AT_ONCE if best is record.trials[-1] else 1
         reasons, changes = list[str](), Changes()
         for finding in advise(run, self.by, attempts).findings:
-            for change in finding.changes[:1]:
-                if len(reasons) < most and not _overlap(changes, dict(change.settings)):
+            # What helped in a run outside this search is still to be taken up here.
+            known = [change for change, precedent in finding.tried if precedent.helped]
+            for change in (*known, *finding.changes):
+                joined = changes | dict(change.settings)
+                if len(reasons) == most or joined == changes or _overlap(changes, change.settings):
+                    break
+                if leaves_of(changed(settings, joined)) not in tried:
                     reasons.append(f"{finding.name}: {change.text}")
-                    changes |= change.settings
-        tried = [leaves_of(self.settings_of(trial)) for trial in record.trials]
-        return (
-            None
-            if leaves_of(changed(settings, changes)) in tried
-            else ("; ".join(reasons), changes)
-        )
+                    changes = joined
+                    break
+        return ("; ".join(reasons), changes) if reasons else None
 
     def _run(self, trial: Trial, study: Study, train: Train) -> None:
         record = self.record
@@ -136,17 +141,20 @@ class Search:
             earlier = [point for point in trial.curve if point[0] < step]
             trial.curve = earlier if figure is None else [*earlier, (step, figure)]
             self._tick(trial)
+            if not trial.number and step < steps and trial.seconds / step * steps > self._budget:
+                raise CrackbenchError(
+                    f"One trial of {steps} steps would outlast --time. Give fewer."
+                )
             if study.is_hopeless(trial.curve, steps):
                 raise HopelessError(f"it is behind the median trial at step {step}")
 
         try:
             run = train(trial, self.settings_of(trial), watch)
         except CrackbenchError as error:
-            failures = [each.state for each in record.trials[-MOST_FAILURES:-1]].count("failed")
-            hopeless = isinstance(error, HopelessError)
-            if not trial.number or (not hopeless and failures == MOST_FAILURES - 1):
+            if not trial.number:
+                record.path.unlink()
                 raise
-            trial.state = "stopped" if hopeless else "failed"
+            trial.state = "stopped" if isinstance(error, HopelessError) else "failed"
             log.info(f"Trial {trial.number} is given up: {str(error).splitlines()[0]}")
         else:
             trial.figures = figures_of(run, "val", with_guards(self.by))
@@ -168,7 +176,7 @@ class Search:
         self.record.write()
 
 
-def _overlap(one: Changes, other: Changes) -> bool:
+def _overlap(one: Changes, other: Mapping[str, Any]) -> bool:
     """Return whether two sets of changes disagree on a setting, or one lies in the other."""
     return any(
         one[a] != other[b] if a == b else f"{a}.".startswith(f"{b}.") or b.startswith(f"{a}.")

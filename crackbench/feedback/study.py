@@ -62,13 +62,16 @@ class Study:
         pruner = optuna.pruners.MedianPruner(n_startup_trials=TRIALS_BEFORE_STOPPING)
         self._study = optuna.create_study(sampler=sampler, pruner=pruner)
         values = _objectives([trial for trial, _ in ended], by)
+        field = [trial.figures for trial, _ in ended if trial.figures]
         for (trial, settings), value in zip(ended, values, strict=True):
+            # A trial that did well by missing cracks must not set the bar for the others.
+            curve = trial.curve if not trial.figures or is_sound(trial.figures, field) else []
             told = create_trial(
                 state=TrialState.PRUNED if value is None else TrialState.COMPLETE,
                 value=value,
                 params=self._parameters(settings),
                 distributions=self._space,
-                intermediate_values={step: badness(by, figure) for step, figure in trial.curve},
+                intermediate_values={step: badness(by, figure) for step, figure in curve},
             )
             self._study.add_trial(told)
 

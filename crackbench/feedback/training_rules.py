@@ -29,14 +29,23 @@ def underfit(run: Evidence) -> Diagnosis | None:
     decay = remedies.less_decay(run)
     if not slowness and fall < STILL_FALLING and not decay.settings:
         return None
-    stall = min(1, slowness / DECADES_TO_STALL) ** 1.5
+    smothered = _decades(read(run.settings, "weight_decay"), 100 * remedies.usual_decay(run))
+    stall = min(1, max(slowness, smothered) / DECADES_TO_STALL) ** 1.5
+    evidence = (
+        f"crack_error is {error:.1f} on training images, and the loss "
+        f"{'fell' if fall > 0 else 'rose'} by {abs(fall):.0%} in the last third."
+    )
+    if slowness:
+        evidence += (
+            f" The weights move by {movement:.4%} a step; {HEALTHY_MOVEMENT:.1%} is healthy."
+        )
+    if decay.settings:
+        evidence += f" Weight decay is {read(run.settings, 'weight_decay'):g}."
     return Diagnosis(
         error / 100 * min(1, stall + min(0.1, max(0, fall) / 2)),
-        f"crack_error is {error:.1f} on training images. The weights move by {movement:.4%} a "
-        f"step, where about {HEALTHY_MOVEMENT:.1%} is healthy, and the loss "
-        f"{'fell' if fall > 0 else 'rose'} by {abs(fall):.0%} in the last third.",
+        evidence,
         [
-            *([remedies.fit_rate(run, movement)] if slowness else []),
+            *([remedies.fit_rate(run, movement)] if slowness > smothered else []),
             decay,
             remedies.loosen_clipping(run),
             remedies.less_elastic(run),
@@ -64,7 +73,12 @@ def overfit(run: Evidence) -> Diagnosis | None:
         min(1, 1.5 * by_heart * gap / 100),
         f"crack_error is {fmean(seen):.1f} on training images and {fmean(unseen):.1f} on "
         f"validation, after {passes:.0f} passes over {run.record['training_images']} images.",
-        [remedies.vary_photos(run), remedies.vary_cracks(run), remedies.more_decay(run)],
+        [
+            remedies.flip_photos(run),
+            remedies.vary_photos(run),
+            remedies.vary_cracks(run),
+            remedies.more_decay(run),
+        ],
         figures={"training_crack_error": fmean(seen), "gap": gap, "passes": passes},
         advice="Label more photos, or add a public set with a second --data.",
     )
@@ -72,14 +86,17 @@ def overfit(run: Evidence) -> Diagnosis | None:
 
 def unstable(run: Evidence) -> Diagnosis | None:
     """The rate is so high that each step undoes what was learned."""
-    if (movement := _movement(run, max)) is None or not (haste := _decades(movement, FAST)):
+    if (movement := _movement(run, max)) is None:
         return None
     error, rate = run.metric("crack_error") or 0, read(run.settings, "rate")
+    # Small networks that start from random weights move this fast at a usual rate, and do well.
+    if not (haste := min(_decades(movement, FAST), _decades(rate, remedies.highest_rate(run)))):
+        return None
     return Diagnosis(
         error / 100 * min(1, 2 * haste / DECADES_TO_STALL),
         f"At a rate of {rate:g} the weights move by up to {movement:.1%} a step, where about "
         f"{HEALTHY_MOVEMENT:.1%} is healthy.",
-        [remedies.less_decay(run), remedies.fit_rate(run, movement), remedies.cosine(run)],
+        [remedies.fit_rate(run, movement), remedies.cosine(run)],
         figures={"movement": movement, "rate": rate},
     )
 

@@ -5,12 +5,15 @@ import re
 import shlex
 import textwrap
 from collections.abc import Mapping
+from itertools import count as upwards
+from pathlib import Path
 from typing import Any
 
 from crackbench.data.files import count, printable
 from crackbench.feedback.advice import Advice, Finding
 from crackbench.feedback.attempts import Precedent
 from crackbench.metrics.metric import Metric
+from crackbench.ranking.selection import badness
 from crackbench.report.score_table import number
 
 WIDTH = 100
@@ -30,6 +33,10 @@ def advice_text(advice: Advice) -> str:
         parts.append(["These predictions were made elsewhere, so there are no settings to change."])
         if advice.split == "test":
             parts[-1].append("If they are your test images, tune on others: see --val-predictions.")
+    elif advice.successor:
+        parts.append(
+            [printable(f"Top suggestion: go on from {advice.successor}, as --write does.")]
+        )
     elif top := advice.top:
         parts.append(_wrapped(f"Top suggestion: {_lowered(top.changes[0].text)}.", "", ""))
         parts[-1].append("--write FILE.py gives it as a config.")
@@ -45,10 +52,11 @@ def closing_text(advice: Advice | None) -> str:
     reason = f"{top.name}. {top.diagnosis.evidence}"
     folder = shlex.quote(str(advice.run.folder))
     by = "" if advice.by.name == "crack_error" else f" --by {advice.by.name}"
+    config = next(name for n in upwards(1) if not Path(name := f"next{n}.py").exists())
     lines = [
         *_wrapped(f"Suggestion for {advice.run.name}: {_lowered(top.changes[0].text)}.", "", "  "),
         *_wrapped(f"On validation: {reason}", "  ", "  "),
-        printable(f"  crackbench suggest {folder}{by} --write next.py"),
+        printable(f"  crackbench suggest {folder}{by} --write {config}"),
     ]
     return "\n\n" + "\n".join(lines)
 
@@ -78,8 +86,12 @@ def _finding(place: int, finding: Finding, by: Metric) -> list[str]:
 
 
 def _outcome(precedent: Precedent, by: Metric) -> str:
+    if not precedent.finished:
+        return f"It did not help: {precedent.name} of a search was given up."
     before, after = (number(value, by.unit) for value in (precedent.before, precedent.after))
-    verdict = "It helped, so go on from that run" if precedent.helped else "It did not help"
+    seems_better = badness(by, precedent.after) < badness(by, precedent.before)
+    unsound = "It lost too much of the crack" if seems_better else "It did not help"
+    verdict = "It helped" if precedent.helped else unsound
     return f"{verdict}: {precedent.name} has {by.name} {after} against {before}."
 
 

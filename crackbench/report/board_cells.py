@@ -16,7 +16,7 @@ TIED, THIN, RANDOM = "=", "!", "*"
 WEIGHT_HEADS = [f"{weight:g}/{1 - weight:g}" for weight in WIDTH_WEIGHTS]
 WEIGHT_NOTE = (
     "Rank (weighted score in %) under each pair of weights on ecwi/tcre; the paper's is 0.4/0.6. "
-    "This score does not charge for missed crack."
+    "It covers only the images with paired tips, and does not charge for missed crack."
 )
 
 COSTS: dict[str, Callable[[Row], float | None]] = {

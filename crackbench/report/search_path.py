@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from crackbench.data.files import count, printable
+from crackbench.ranking.selection import GUARDS, is_sound
 from crackbench.report.compare_table import setting_text
 from crackbench.report.text import columns
 from crackbench.runs.searches import SearchRecord, Trial
@@ -28,7 +29,7 @@ def search_steps(search: SearchRecord) -> list[Step]:
             trial,
             trial in path,
             "" if trial.parent is None else str(trial.parent),
-            UNFINISHED.get(trial.state) or _figure(search.value(trial)),
+            UNFINISHED.get(trial.state) or _result(search, trial),
             [(_short(key), setting_text(value)) for key, value in trial.changes.items()],
         )
         for trial in search.trials
@@ -41,7 +42,7 @@ def search_summary(search: SearchRecord) -> str:
     text = f"{count(len(search.trials), 'trial')}{length} in {search.seconds / 60:.1f} min."
     if search.best is None:
         return text
-    start, best = (_figure(search.value(search.trials[each])) for each in (0, search.best))
+    start, best = (_result(search, search.trials[each]) for each in (0, search.best))
     if not search.best:
         return f"{text} None beat the start's validation {search.by} of {start}."
     return f"{text} Trial {search.best} wins, with validation {search.by} {best} against {start}."
@@ -56,6 +57,15 @@ def search_text(search: SearchRecord) -> str:
     ]
     title = printable(f"{search.name} on {' + '.join(search.data)}")
     return "\n".join([title, *columns(table, "><>><"), printable(search_summary(search))])
+
+
+def _result(search: SearchRecord, trial: Trial) -> str:
+    """Return a finished trial's figure, and why it could not win by it, if it could not."""
+    figure, field = _figure(search.value(trial)), [t.figures for t in search.trials if t.figures]
+    if search.by == "crack_error" or not trial.figures or is_sound(trial.figures, field):
+        return figure
+    error, found = (trial.figures[name] or 0 for name in GUARDS)
+    return f"{figure} (ruled out: crack_error {error:.0f}, {found:.0%} found)"
 
 
 def _figure(value: float | None) -> str:

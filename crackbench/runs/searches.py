@@ -51,9 +51,11 @@ class SearchRecord:
         data: The names of the sets.
         by: The metric that judges.
         higher_is_better: That metric's direction.
+        budget: The seconds that it was first given.
         steps: The length of every trial, once the first has finished.
         seconds: How much of the budget is spent.
         best: The number of the trial that would be chosen now.
+        written: The SHA-256 of the config that it last wrote, which it may replace.
     """
 
     path: Path
@@ -61,10 +63,12 @@ class SearchRecord:
     data: list[str]
     by: str
     higher_is_better: bool
+    budget: float
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     steps: int | None = None
     seconds: float = 0
     best: int | None = None
+    written: str | None = None
     trials: list[Trial] = field(default_factory=list)
 
     @classmethod

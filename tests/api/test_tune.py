@@ -34,6 +34,9 @@ def test_a_stopped_search_goes_on_and_only_its_winner_is_tested(small_set, tmp_p
     assert not RunStore(tmp_path / "runs").unfinished()
     json.dumps(tuning.to_json(), allow_nan=False)
 
+    assert "_base_" not in (tmp_path / "best.py").read_text()
+    assert tune(tmp_path, small_set, write=tmp_path / "best.py").winner == tuning.winner
+
     again = crackbench.run(
         tmp_path / "best.py", data=small_set, steps=20, runs=tmp_path / "again", device="cpu"
     )

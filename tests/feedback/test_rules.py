@@ -126,6 +126,11 @@ def test_a_fault_of_the_training_comes_before_its_symptoms(
     assert (finding.name, finding.changes[0].settings[key]) == (fault, value)
 
 
+def test_fast_weights_at_a_usual_rate_are_no_fault(tmp_path):
+    run = trained(tmp_path, POOR, {RATE: 2e-3}, curve=curve(moved=0.02))
+    assert "unstable" not in [finding.name for finding in crackbench.suggest(run.folder).findings]
+
+
 def test_harder_validation_images_are_not_overfitting_after_one_pass(tmp_path):
     advice = crackbench.suggest(trained(tmp_path, POOR, seen=LABEL, passes=1).folder)
     assert "overfit" not in [finding.name for finding in advice.findings]

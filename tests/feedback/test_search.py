@@ -10,6 +10,7 @@ import crackbench
 from crackbench.feedback import knobs
 from crackbench.feedback.search import Search
 from crackbench.plugins.registry import registry
+from crackbench.report.search_path import search_text
 from crackbench.runs.searches import SearchRecord, search_path
 from crackbench.runs.store import RunStore
 
@@ -21,7 +22,7 @@ def by_class_weight(settings):
 def search(runs, trials, predict=by_class_weight, by="crack_error", guided=True, **more):
     """Go on with the search in a folder, and return it."""
     path, metric = search_path(runs, "key"), registry().metrics[by]
-    new = SearchRecord(path, more.get("name", "net"), ["walls"], by, False)
+    new = SearchRecord(path, more.get("name", "net"), ["walls"], by, False, 3600)
     record = SearchRecord.read(path) if path.exists() else new
 
     def train(trial, settings, watch):
@@ -29,10 +30,10 @@ def search(runs, trials, predict=by_class_weight, by="crack_error", guided=True,
             raise KeyboardInterrupt
         if trial.number in more.get("failing", ()):
             raise crackbench.CrackbenchError("The loss was nan")
-        value = crackbench.score(predict(settings), cracks(), metrics=[by]).metrics[by]
+        value = crackbench.score(mask := predict(settings), cracks(), metrics=[by]).metrics[by]
         for step in (50, 150, 300):
             watch(step, 300, value)
-        return trained(runs, predict(settings), settings=settings, seconds=more.get("seconds", 0))
+        return trained(runs, mask, settings=settings, seconds=more.get("seconds", 0))
 
     going = Search(record, zoo(), RunStore(runs), metric, 0, guided)
     going.go_on(train, 3600, trials, time.perf_counter())
@@ -85,14 +86,23 @@ def test_a_trial_that_wins_by_missing_cracks_is_never_chosen(tmp_path):
 
     record = search(tmp_path, 3, predict, by="ecwi").record
     assert record.trials[1].figures["ecwi"] < 1 < record.trials[0].figures["ecwi"]
-    assert record.best == 0
+    assert record.best == 0 and "ruled out" in search_text(record)
+
+
+def test_trials_that_miss_cracks_do_not_get_a_sound_one_stopped(tmp_path):
+    widths = iter([16, 0, 0, 0, 12])
+
+    def predict(settings):
+        return cracks(width) if (width := next(widths)) else cracks(end=200)
+
+    assert search(tmp_path, 5, predict, by="ecwi").record.best == 4
 
 
 def test_one_failed_trial_is_passed_over_and_a_string_of_them_ends_the_search(tmp_path):
     states = [trial.state for trial in search(tmp_path / "a", 3, failing=[1]).record.trials]
     assert states == ["finished", "failed", "finished"]
-    with pytest.raises(crackbench.CrackbenchError, match="nan"):
-        search(tmp_path / "b", 9, failing=range(1, 9))
+    record = search(tmp_path / "b", 9, failing=range(1, 9)).record
+    assert (len(record.trials), record.best) == (5, 0)
 
 
 def test_the_page_shows_the_path_and_goes_without_a_damaged_search(tmp_path):

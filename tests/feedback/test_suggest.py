@@ -23,12 +23,16 @@ def top_change(run):
     return crackbench.suggest(run.folder).top.changes[0]
 
 
-@pytest.mark.parametrize(("outcome", "helped"), [(cracks(30, 3), False), (cracks(12, 1), True)])
+@pytest.mark.parametrize(("outcome", "helped"), [(cracks(30, 3), False), (cracks(14, 1), True)])
 def test_a_change_that_was_tried_is_reported_and_the_next_is_offered(outcome, helped, tmp_path):
     run = trained(tmp_path, THICK)
     tried, following = crackbench.suggest(run.folder).top.changes[:2]
     child = trained(tmp_path, outcome, tried.settings, name="child")
-    finding = crackbench.suggest(run.folder).top
+    advice = crackbench.suggest(run.folder, write=tmp_path / "next.py")
+    finding, written = advice.findings[0], read_settings(tmp_path / "next.py")
+    assert advice.successor == (child.folder.name if helped else None)
+    start = crackbench.suggest(child.folder) if helped else advice
+    assert written == changed(start.settings, start.top.changes[0].settings)
     ((change, precedent),) = finding.tried
     assert (change, precedent.name, precedent.helped) == (tried, child.folder.name, helped)
     assert finding.changes[0] == following
@@ -56,6 +60,20 @@ def test_a_nearby_rate_counts_as_the_same_try(tmp_path):
     assert top_change(run).settings == {RATE: 3e-4}
     trained(tmp_path, cracks(end=100), {RATE: 4e-4})
     assert RATE not in top_change(run).settings
+
+
+def test_a_small_change_counts_as_tried_too(tmp_path):
+    run = trained(tmp_path, cracks(end=150), {RATE: 2e-3}, curve=curve(moved=1e-5))
+    assert top_change(run).settings == {RATE: 3e-3}
+    trained(tmp_path, cracks(end=100), {RATE: 3e-3})
+    assert RATE not in top_change(run).settings
+
+
+def test_a_lucky_seed_does_not_make_its_model_the_default(tmp_path):
+    for width in (12, 40):
+        trained(tmp_path, cracks(width), {"batch_size": 2}, name="erratic")
+    trained(tmp_path, cracks(14), name="steady")
+    assert crackbench.suggest(runs=tmp_path).run.name == "steady"
 
 
 def test_the_default_run_is_the_best_that_does_not_miss_cracks(tmp_path):

@@ -39,7 +39,7 @@ def config_text(settings: Settings, comment: str, family: str = "") -> str:
         with suppress(CrackbenchError):
             inherited = _as_written(read_config(base))
             changes = _difference(inherited, wanted)
-            if changes is not None:
+            if changes is not None and _backbone(inherited) == _backbone(wanted):
                 texts.append(f"_base_ = [{_base_text(base)}]\n{_assignments(changes)}")
     for text in sorted(texts, key=len):
         if _resolves_to(whole := f"{_docstring(comment)}\n\n{text}", wanted):
@@ -47,6 +47,12 @@ def config_text(settings: Settings, comment: str, family: str = "") -> str:
     raise CrackbenchError(
         "These settings cannot be written as a config. Make the changes with --set instead."
     )
+
+
+def _backbone(settings: Settings) -> list[Any]:
+    """Return what tells one network from another, which must not be its base however short."""
+    backbone = settings["model"].get("backbone") or {}
+    return [backbone.get("type"), backbone.get("model_name")]
 
 
 def _resolves_to(text: str, wanted: Settings) -> bool:
