@@ -2,7 +2,8 @@
 
 A severity follows crack_error's definition: length that is missed or invented costs half its
 share, and a wrong width enters the errors of both width and tips. About half of either is lost to
-the other faults already.
+the other faults already. None exceeds 0.5 by itself, so that a stalled training, which finds
+nothing at all, comes before what it causes.
 """
 
 import numpy as np
@@ -119,7 +120,7 @@ def cracks_missed(run: Evidence) -> Diagnosis | None:
     fixed = fixed_too(run, high=("min_area", "threshold", *opening))
     missed = 1 - max(found, wide)
     return Diagnosis(
-        min(1, LENGTH_COST * missed * (1 + 3 * missed**2) + fixed.cost),  # nothing found costs all
+        min(1, LENGTH_COST * missed * (1 + missed**2) + fixed.cost),
         f"It finds {found:.0%} of the cracks' length." + fixed.evidence,
         [
             fixed.change,
@@ -159,7 +160,7 @@ def false_alarms(run: Evidence) -> Diagnosis | None:
         return None
     fixed = fixed_too(run, low=("min_area", "threshold"))
     return Diagnosis(
-        min(1, LENGTH_COST * invented * (1 + 3 * invented**2) + fixed.cost),
+        min(1, LENGTH_COST * invented * (1 + invented**2) + fixed.cost),
         f"{invented:.0%} of the predicted length is over 3 px from any crack." + fixed.evidence,
         [
             fixed.change,

@@ -126,6 +126,11 @@ def test_a_fault_of_the_training_comes_before_its_symptoms(
     assert (finding.name, finding.changes[0].settings[key]) == (fault, value)
 
 
+def test_a_run_that_finds_nothing_because_its_rate_is_low_is_underfit(tmp_path):
+    run = trained(tmp_path, cracks(0, 0), {RATE: 2e-5}, curve=curve(moved=4e-5))
+    assert first(run).name == "underfit"
+
+
 def test_fast_weights_at_a_usual_rate_are_no_fault(tmp_path):
     run = trained(tmp_path, POOR, {RATE: 2e-3}, curve=curve(moved=0.02))
     assert "unstable" not in [finding.name for finding in crackbench.suggest(run.folder).findings]
