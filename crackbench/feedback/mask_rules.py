@@ -32,7 +32,7 @@ WIDE = ("recall_5_to_10px", "recall_over_10px")
 def too_thick(run: Evidence) -> Diagnosis | None:
     """Cracks come out wider than they are."""
     ratio, plain = run.metric("width_ratio"), run.probed("argmax", "width_ratio")
-    if ratio is None or max(ratio, plain or 0) < LEAST_RATIO:
+    if ratio is None or max(ratio, plain or 0) < LEAST_RATIO or _is_bought(run, plain, -1):
         return None
     fixed = fixed_too(run, low=("threshold",), high=("closing",))
     severity = WIDTH_COST * _excess(ratio) + HIDDEN_COST * _excess((plain or ratio) / ratio)
@@ -57,13 +57,19 @@ def too_thick(run: Evidence) -> Diagnosis | None:
 def too_thin(run: Evidence) -> Diagnosis | None:
     """Cracks come out narrower than they are."""
     ratio, plain = run.metric("width_ratio"), run.probed("argmax", "width_ratio")
-    if ratio is None or min(ratio, plain or 1) > 1 / LEAST_RATIO:
+    found, plain_found = run.metric("length_found"), run.probed("argmax", "length_found")
+    # A crack that is too faint vanishes at 0.5, and then has no width to compare.
+    faint = found and plain_found is not None and plain_found < found / 2
+    if ratio is None or _is_bought(run, plain, 1):
+        return None
+    if min(ratio, plain or 1) > 1 / LEAST_RATIO and not faint:
         return None
     fixed = fixed_too(run, high=("threshold",))
-    severity = WIDTH_COST * _excess(1 / ratio) + HIDDEN_COST * _excess(ratio / (plain or ratio))
+    hidden = 1 if faint else _excess(ratio / (plain or ratio))
+    vanished = f" At 0.5 it finds {plain_found:.0%} of their length." if faint else ""
     return Diagnosis(
-        min(1, severity + fixed.cost),
-        _widths(run, ratio, plain) + fixed.evidence,
+        min(1, WIDTH_COST * _excess(1 / ratio) + HIDDEN_COST * hidden + fixed.cost),
+        _widths(run, ratio, plain) + vanished + fixed.evidence,
         [
             fixed.change,
             remedies.add_dice(run),
@@ -193,6 +199,12 @@ def blunt_tips(run: Evidence) -> Diagnosis | None:
         figures={"tip_ratio": ratio, "paired_tips": tips},
         advice="" if run.settings else "Predict at full resolution, and leave out any smoothing.",
     )
+
+
+def _is_bought(run: Evidence, plain: float | None, side: int) -> bool:
+    """Return whether the model errs to the other side, and validation's threshold overshoots."""
+    chosen = run.setting("post_processing.threshold") is None
+    return chosen and plain is not None and plain**side >= LEAST_RATIO
 
 
 def _excess(ratio: float) -> float:

@@ -16,7 +16,8 @@ from crackbench.feedback.study import Study
 from crackbench.metrics.metric import Metric
 from crackbench.progress import log
 from crackbench.ranking.selection import pick_best, with_guards
-from crackbench.runs.record import Run
+from crackbench.runs.files import read_json
+from crackbench.runs.record import CURVES, Run
 from crackbench.runs.searches import SearchRecord, Trial
 from crackbench.runs.store import RunStore
 
@@ -159,6 +160,10 @@ class Search:
         else:
             trial.figures = figures_of(run, "val", with_guards(self.by))
             trial.state, trial.run = "finished", run.folder.name
+            # From the run, since one that was stored before was not watched.
+            points = read_json(run.folder / CURVES)["val"]
+            curve = [(p["step"], p["value"]) for p in points if p["value"] is not None]
+            trial.curve = curve or trial.curve
             record.steps = record.steps or run.record["steps"]
             if not record.steps:
                 raise CrackbenchError(f"{run.name} has nothing to train, and so nothing to tune.")

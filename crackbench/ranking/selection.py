@@ -30,7 +30,7 @@ FULL: Search = (
     ("min_area", (0, 10, 25, 50, 100, 200)),
     ("threshold", THRESHOLDS),  # with the specks gone, another may do better
 )
-QUICK: Search = (("threshold", (0.15, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97, 0.99)),)
+QUICK: Search = (("threshold", (0.02, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97, 0.99)),)
 """Enough to compare checkpoints, in one pass over the images."""
 
 LEEWAY = 10

@@ -131,6 +131,14 @@ def test_a_run_that_finds_nothing_because_its_rate_is_low_is_underfit(tmp_path):
     assert first(run).name == "underfit"
 
 
+@pytest.mark.parametrize("core", [cracks(4, 1), cracks(0, 0)], ids=["thin", "vanished"])
+def test_a_faint_model_is_too_thin_although_a_low_threshold_thickens_it(core, tmp_path):
+    run = trained(tmp_path, np.maximum(0.2 * cracks(12, 1), core), threshold=0.1)
+    assert first(run).name == "too_thin"
+    if core.any():
+        assert "too_thick" not in [each.name for each in crackbench.suggest(run.folder).findings]
+
+
 def test_fast_weights_at_a_usual_rate_are_no_fault(tmp_path):
     run = trained(tmp_path, POOR, {RATE: 2e-3}, curve=curve(moved=0.02))
     assert "unstable" not in [finding.name for finding in crackbench.suggest(run.folder).findings]
