@@ -12,12 +12,13 @@ from crackbench.engine.config import Settings
 from crackbench.feedback import knobs
 from crackbench.feedback.evidence import setting_at
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.selection import badness, is_sound
+from crackbench.ranking.selection import Figures, badness, is_sound
 from crackbench.runs.searches import Trial
 
 RANDOM_TRIALS = 5  # before the sampler has enough to go on
 TRIALS_BEFORE_STOPPING = 2
 GRACE = 1 / 3  # of its steps, in which no trial is stopped
+NOISE = 0.03  # the share by which a figure differs between checkpoints that are equally good
 _SWITCHES = ("width_scaling", "branch_synthesis", "flip", "zoom", "colour_jitter")
 
 
@@ -65,7 +66,7 @@ class Study:
         field = [trial.figures for trial, _ in ended if trial.figures]
         for (trial, settings), value in zip(ended, values, strict=True):
             # A trial that did well by missing cracks must not set the bar for the others.
-            curve = trial.curve if not trial.figures or is_sound(trial.figures, field) else []
+            curve = trial.curve if not trial.figures or _may_win(trial.figures, field, by) else []
             told = create_trial(
                 state=TrialState.PRUNED if value is None else TrialState.COMPLETE,
                 value=value,
@@ -86,10 +87,10 @@ class Study:
         self._trial = self._study.ask(self._space)
 
     def is_hopeless(self, curve: Sequence[tuple[int, float]], steps: int) -> bool:
-        """Return whether the trial's best so far is worse than the median finished trial was."""
+        """Return whether the trial's best so far is clearly behind the median finished trial."""
         with warnings.catch_warnings(action="ignore"):  # of steps that it has been told before
             for step, figure in curve:
-                self._trial.report(badness(self._by, figure), step)
+                self._trial.report(badness(self._by, figure) - NOISE * abs(figure), step)
         return bool(curve) and GRACE * steps <= curve[-1][0] < steps and self._trial.should_prune()
 
     def _parameters(self, settings: Settings) -> dict[str, Any]:
@@ -103,6 +104,11 @@ class Study:
         return parameters
 
 
+def _may_win(figures: Figures, field: Sequence[Figures], by: Metric) -> bool:
+    """crack_error charges for missed cracks itself, and so needs no guard."""
+    return by.name == "crack_error" or is_sound(figures, field)
+
+
 def _objectives(trials: Sequence[Trial], by: Metric) -> list[float | None]:
     """Return what to minimise. A trial that misses cracks, or has no figure, is behind the rest."""
     field = [trial.figures for trial in trials if trial.figures]
@@ -111,7 +117,7 @@ def _objectives(trials: Sequence[Trial], by: Metric) -> list[float | None]:
     for figures in (trial.figures for trial in trials):
         if figures is None:
             values.append(None)
-        elif figures[by.name] is not None and is_sound(figures, field):
+        elif figures[by.name] is not None and _may_win(figures, field, by):
             values.append(badness(by, figures[by.name]))
         else:
             values.append(worst + (figures["crack_error"] or 0))

@@ -9,9 +9,10 @@ from diagnosed_runs import cracks, trained, zoo
 import crackbench
 from crackbench.feedback import knobs
 from crackbench.feedback.search import Search
+from crackbench.feedback.study import Study
 from crackbench.plugins.registry import registry
 from crackbench.report.search_path import search_text
-from crackbench.runs.searches import SearchRecord, search_path
+from crackbench.runs.searches import SearchRecord, Trial, search_path
 from crackbench.runs.store import RunStore
 
 
@@ -66,6 +67,19 @@ def test_a_hopeless_trial_is_stopped_after_its_grace_and_leaves_no_run(tmp_path)
     stopped = [trial for trial in trials if trial.state == "stopped"]
     assert stopped and all(trial.curve[-1][0] == 150 and not trial.run for trial in stopped)
     assert len(RunStore(tmp_path).folders()) == len(trials) - len(stopped)
+
+
+@pytest.mark.parametrize(("figure", "hopeless"), [(51, False), (53, True)])
+def test_a_trial_within_the_noise_of_the_median_is_not_hopeless(figure, hopeless):
+    def finished(error, found):
+        figures = dict(crack_error=error, length_found=found)
+        return Trial(0, None, "start", "", {}, "finished", [(150, error)], "run", figures), zoo()
+
+    study = Study(
+        zoo(), [finished(46, 0.95), finished(54, 0.8)], registry().metrics["crack_error"], 0
+    )
+    study.propose(zoo())
+    assert study.is_hopeless([(150, figure)], 300) == hopeless
 
 
 @pytest.mark.parametrize("guided", [True, False])
