@@ -126,7 +126,9 @@ def tune(
         best = record.trials[record.best or 0]
         winner, settings = search.run_of(best), search.settings_of(best)
         if write is not None:
-            reasons = "\n".join(f"- {trial.reason}" for trial in record.lineage(best)[1:])
+            reasons = "\n".join(
+                f"- {why}" for each in record.lineage(best)[1:] for why in each.reasons
+            )
             comment = f"{name}, tuned for {metric.name} at {record.steps} steps.\n\n{reasons}"
             write_config(Path(write), settings, comment.strip(), name, ours)
             record.written = file_digest(Path(write))

@@ -37,5 +37,5 @@ def fixed_too(run: Evidence, *, high: tuple[str, ...] = (), low: tuple[str, ...]
         f" The config fixes {', and '.join(blamed.values())}: with nothing fixed, crack_error "
         f"is {freed:.1f} and not {ours:.1f}."
     )
-    text = f"Let validation choose the {' and the '.join(blamed)}"
+    text = f"Let validation choose the {' and the '.join(blamed)}".replace("min_area", "least area")
     return Fixed(cost, evidence, Change(text, {f"post_processing.{n}": None for n in blamed}))

@@ -51,10 +51,10 @@ def search_summary(search: SearchRecord) -> str:
 def search_text(search: SearchRecord) -> str:
     """Return the trials as a table. A star marks the winner's line of descent."""
     table = [["trial", "", "from", search.by, "reason"]]
-    table += [
-        [str(step.trial.number), "*" * step.on_path, step.parent, step.result, step.trial.reason]
-        for step in search_steps(search)
-    ]
+    for step in search_steps(search):
+        first, *more = step.trial.reasons
+        table.append([str(step.trial.number), "*" * step.on_path, step.parent, step.result, first])
+        table += [["", "", "", "", reason] for reason in more]
     title = printable(f"{search.name} on {' + '.join(search.data)}")
     return "\n".join([title, *columns(table, "><>><"), printable(search_summary(search))])
 

@@ -40,6 +40,11 @@ class Trial:
     figures: dict[str, float | None] | None = None
     seconds: float = 0
 
+    @property
+    def reasons(self) -> list[str]:
+        """The reason's parts, one for each diagnosis that the trial answers."""
+        return self.reason.split("; ")
+
 
 @dataclass
 class SearchRecord:

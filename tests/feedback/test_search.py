@@ -125,4 +125,4 @@ def test_the_page_shows_the_path_and_goes_without_a_damaged_search(tmp_path):
     crackbench.leaderboard(tmp_path, split="val", html=tmp_path / "board.html")
     page = (tmp_path / "board.html").read_text("utf-8")
     assert page.count("The path that tune took") == 1 and "<u>net" not in page
-    assert all(trial.reason in html.unescape(page) for trial in trials)
+    assert all(reason in html.unescape(page) for trial in trials for reason in trial.reasons)
