@@ -61,7 +61,7 @@ ASIDE = (
     Spoiled("background_weight", LRASPP, "uavcrack",
             {f"{LOSS}.class_weight": [10, 1], f"{LOSS}.dice_weight": 0}, "too_thin"),
 )
-"""These were first run once the rules were fixed."""
+"""These were first run once the rules were written. docs/feedback.md says which they missed."""
 # fmt: on
 
 

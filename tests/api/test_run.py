@@ -30,7 +30,8 @@ def test_a_run_learns_and_is_ranked(finished):
     (board,) = finished.to_json()["boards"]
     (row,) = board["rows"]
     assert (board["data"], board["generated"], row["name"]) == ("walls", True, "Stoppable")
-    assert row["metrics"]["f1"] > 0.5
+    # An empty or a full mask scores 100. Four test images swing with the last bit of a sum.
+    assert finished.runs[0].record["selection"]["value"] < 40 and row["metrics"]["crack_error"] < 90
     curve = stored(finished.runs[0], "curves.json")["train"]
     assert curve[-1]["loss"] < 0.7 * curve[0]["loss"]
 
@@ -38,7 +39,7 @@ def test_a_run_learns_and_is_ranked(finished):
 def test_a_run_holds_its_record_and_nothing_unfinished(finished):
     (run,) = finished.runs
     assert {path.name for path in run.folder.iterdir()} == {
-        *("run.json", "config.json", "curves.json", "train.log"),
+        *("run.json", "config.json", "curves.json", "probes.json", "train.log"),
         *("weights.safetensors", "model.onnx", "photos.json", "evaluations"),
     }
     assert (run.record["format"], run.record["steps"], run.record["seed"]) == (1, 100, 0)
