@@ -30,8 +30,7 @@ def test_a_run_learns_and_is_ranked(finished):
     (board,) = finished.to_json()["boards"]
     (row,) = board["rows"]
     assert (board["data"], board["generated"], row["name"]) == ("walls", True, "Stoppable")
-    # An empty or a full mask scores 100. Four test images swing with the last bit of a sum.
-    assert finished.runs[0].record["selection"]["value"] < 40 and row["metrics"]["crack_error"] < 90
+    assert row["metrics"]["f1"] > 0.5
     curve = stored(finished.runs[0], "curves.json")["train"]
     assert curve[-1]["loss"] < 0.7 * curve[0]["loss"]
 

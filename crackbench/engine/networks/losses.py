@@ -119,8 +119,8 @@ class CrossEntropyDice(EdgeWeightedCrossEntropy):
 
 
 def _dice_loss(score: Tensor, crack: Tensor, weight: Tensor | int) -> Tensor:
-    overlap, both = (weight * score * crack).sum(), (weight * (score + crack)).sum()
-    return 1 - (2 * overlap + 1) / (both + 1)
+    score = weight * score
+    return 1 - (2 * (score * crack).sum() + 1) / (score.sum() + (weight * crack).sum() + 1)
 
 
 for _loss in (EdgeWeightedCrossEntropy, CrossEntropyDice):
