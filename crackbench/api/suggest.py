@@ -64,9 +64,9 @@ def choosing_metric(name: str) -> Metric:
 
 def closing_advice(among: Sequence[Run], by: Metric) -> Advice | None:
     """Return advice for the best of some runs, with which another command can end."""
-    if among and by.higher_is_better is not None and not by.needs_scores:
-        with suppress(CrackbenchError):  # the leaderboard has named the damaged run or metric
-            return _advise_best(among, by)
+    with suppress(CrackbenchError):  # the leaderboard has named any damaged run or metric
+        check_can_choose(by)
+        return _advise_best(among, by)
     return None
 
 

@@ -127,7 +127,7 @@ def tune(
         winner, settings = search.run_of(best), search.settings_of(best)
         if write is not None:
             reasons = "\n".join(
-                f"- {why}" for each in record.lineage(best)[1:] for why in each.reasons
+                f"- {why}" for each in record.winning_line()[1:] for why in each.reasons
             )
             comment = f"{name}, tuned for {metric.name} at {record.steps} steps.\n\n{reasons}"
             write_config(Path(write), settings, comment.strip(), name, ours)

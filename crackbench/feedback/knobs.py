@@ -108,8 +108,8 @@ def _loss_term(name: str) -> Knob:
             return {key: {"type": WITH_DICE, "loss_weight": loss.get("loss_weight", 1), **terms}}
         if loss["type"] == WITH_DICE or name in ("class_weight", "edge_weight"):
             return {f"{key}.{name}": terms[name]}
-        del terms["hairline_weight" if name == "dice_weight" else "class_weight"]
-        terms.setdefault("class_weight", _loss_terms(loss)["class_weight"])
+        if name == "dice_weight":
+            del terms["hairline_weight"]
         return {f"{key}.{part}": v for part, v in {"type": WITH_DICE, **terms}.items()}
 
     return Knob(get, put)

@@ -19,7 +19,7 @@ HIDDEN_COST = (
 )
 BREAK_COST = 0.004  # of one false end in 1,000 px
 
-# Under these, labels by two people would differ as much.
+# Smaller faults are not worth a diagnosis.
 LEAST_RATIO, LEAST_TIP_RATIO = 1.1, 1.2
 LEAST_SHARE = 0.08
 LEAST_BREAKS = 4

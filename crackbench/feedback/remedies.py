@@ -116,7 +116,7 @@ def flip_photos(run: Evidence) -> Change:
 
 
 def vary_photos(run: Evidence) -> Change:
-    """These cost a short training some accuracy, and pay in a long one."""
+    """After flips, since these have cost short trainings some accuracy."""
     return Change("Add zoom and colour jitter", turn(run.settings, zoom=True, colour_jitter=True))
 
 

@@ -12,7 +12,7 @@ from crackbench.engine.config import Settings
 from crackbench.feedback import knobs
 from crackbench.feedback.evidence import setting_at
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.selection import Figures, badness, is_sound
+from crackbench.ranking.selection import badness, is_sound
 from crackbench.runs.searches import Trial
 
 RANDOM_TRIALS = 5  # before the sampler has enough to go on
@@ -66,7 +66,8 @@ class Study:
         field = [trial.figures for trial, _ in ended if trial.figures]
         for (trial, settings), value in zip(ended, values, strict=True):
             # A trial that did well by missing cracks must not set the bar for the others.
-            curve = trial.curve if not trial.figures or _may_win(trial.figures, field, by) else []
+            sound = not trial.figures or is_sound(by.name, trial.figures, field)
+            curve = trial.curve if sound else []
             told = create_trial(
                 state=TrialState.PRUNED if value is None else TrialState.COMPLETE,
                 value=value,
@@ -104,11 +105,6 @@ class Study:
         return parameters
 
 
-def _may_win(figures: Figures, field: Sequence[Figures], by: Metric) -> bool:
-    """crack_error charges for missed cracks itself, and so needs no guard."""
-    return by.name == "crack_error" or is_sound(figures, field)
-
-
 def _objectives(trials: Sequence[Trial], by: Metric) -> list[float | None]:
     """Return what to minimise. A trial that misses cracks, or has no figure, is behind the rest."""
     field = [trial.figures for trial in trials if trial.figures]
@@ -117,7 +113,7 @@ def _objectives(trials: Sequence[Trial], by: Metric) -> list[float | None]:
     for figures in (trial.figures for trial in trials):
         if figures is None:
             values.append(None)
-        elif figures[by.name] is not None and _may_win(figures, field, by):
+        elif figures[by.name] is not None and is_sound(by.name, figures, field):
             values.append(badness(by, figures[by.name]))
         else:
             values.append(worst + (figures["crack_error"] or 0))

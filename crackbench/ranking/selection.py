@@ -73,9 +73,14 @@ def with_guards(metric: Metric) -> list[Metric]:
     return [metric, *(m for m in registry().pick_metrics(GUARDS) if m.name != metric.name)]
 
 
-def is_sound(figures: Figures, field: Sequence[Figures]) -> bool:
-    """Return whether a candidate finds about as much crack as the field's best by crack_error."""
+def is_sound(by: str, figures: Figures, field: Sequence[Figures]) -> bool:
+    """Return whether a candidate may win by a metric, as finding about as much crack as the best.
+
+    The best is the field's by crack_error, which charges for missed cracks and so needs no guard.
+    """
     error, found = GUARDS
+    if by == error:
+        return True
     best = min(field, key=lambda each: each[error] or 0)
     near = (figures[error] or 0) <= (best[error] or 0) + LEEWAY
     return near and (figures[found] or 0) >= (best[found] or 0) - FOUND_LEEWAY
@@ -95,7 +100,7 @@ def pick_best(
 
     def standing(place: int) -> tuple[bool, float, float]:
         figures = candidates[place]
-        sound, error = is_sound(figures, bar), figures["crack_error"] or 0
+        sound, error = is_sound(metric.name, figures, bar), figures["crack_error"] or 0
         return not sound, badness(metric, figures.get(metric.name)) if sound else error, error
 
     return min(range(len(candidates)), key=standing)

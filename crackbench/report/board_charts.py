@@ -167,7 +167,7 @@ def version_chart(versions: dict[str, Row], metric: Metric) -> Figure:
 def search_chart(search: SearchRecord) -> Figure:
     """Return each trial's figure, joined to its parent's. One that was stopped shows its last."""
     figure, axes = _chart("Trial", f"Validation {search.by}", (7.5, 3.3))
-    path = [] if search.best is None else search.lineage(search.trials[search.best])
+    path = search.winning_line()
     for trial in search.trials:
         final = search.value(trial)
         value = trial.curve[-1][1] if final is None and trial.curve else final

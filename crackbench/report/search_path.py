@@ -23,7 +23,7 @@ class Step(NamedTuple):
 
 def search_steps(search: SearchRecord) -> list[Step]:
     """Return a row for each trial."""
-    path = [] if search.best is None else search.lineage(search.trials[search.best])
+    path = search.winning_line()
     return [
         Step(
             trial,
@@ -62,7 +62,7 @@ def search_text(search: SearchRecord) -> str:
 def _result(search: SearchRecord, trial: Trial) -> str:
     """Return a finished trial's figure, and why it could not win by it, if it could not."""
     figure, field = _figure(search.value(trial)), [t.figures for t in search.trials if t.figures]
-    if search.by == "crack_error" or not trial.figures or is_sound(trial.figures, field):
+    if not trial.figures or is_sound(search.by, trial.figures, field):
         return figure
     error, found = (trial.figures[name] or 0 for name in GUARDS)
     return f"{figure} (ruled out: crack_error {error:.0f}, {found:.0%} found)"

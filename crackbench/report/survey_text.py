@@ -13,16 +13,13 @@ def size(value: float, unit: str, digits: int = 3) -> str:
     return f"{value:,.{decimals}f} {unit}"
 
 
-def width_text(finding: Finding, unit: str, width: float | None = None) -> str:
-    """Return a width, by default the 95th percentile, or what is known of a crack too thin."""
+def judged_width(finding: Finding, unit: str) -> str:
+    """Return the width that the verdict rests on, or what is known of a crack too thin."""
+    if finding.gauge_mm:
+        return f"{finding.gauge_mm:g} mm by gauge"
     if finding.width_under is not None:
         return f"under {size(finding.width_under, unit, 2)}"
-    return size(finding.crack.p95_width if width is None else width, unit)
-
-
-def judged_width(finding: Finding, unit: str) -> str:
-    """Return the width that the verdict rests on."""
-    return f"{finding.gauge_mm:g} mm by gauge" if finding.gauge_mm else width_text(finding, unit)
+    return size(finding.crack.p95_width, unit)
 
 
 def scale_text(photo: PhotoSurvey) -> str:

@@ -102,6 +102,10 @@ class SearchRecord:
         before = [] if trial.parent is None else self.lineage(self.trials[trial.parent])
         return [*before, trial]
 
+    def winning_line(self) -> list[Trial]:
+        """Return the best trial's lineage, or nothing before any has finished."""
+        return [] if self.best is None else self.lineage(self.trials[self.best])
+
     def to_json(self) -> dict[str, Any]:
         """Return what the file holds."""
         return {"format": FORMAT, **{k: v for k, v in asdict(self).items() if k != "path"}}

@@ -109,9 +109,17 @@ def measure_cracks(mask: Mask, scale: Scale) -> list[Crack]:
         rows, columns = whole.mask[top : top + 256].nonzero()
         sizes = scale.areas(np.column_stack([columns, rows + top]))
         areas += np.bincount(np.asarray(pieces[rows + top, columns], np.intp), sizes, count)
-    order = sorted(branches, key=lambda piece: (-round(_p95_px(branches[piece]), 3), piece))
+    p95_px = {piece: _p95_px(own) for piece, own in branches.items()}
+    order = sorted(branches, key=lambda piece: (-round(p95_px[piece], 3), piece))
     return [
-        _crack(number, branches[piece], float(areas[piece]), tips[piece], piece in leaving)
+        _crack(
+            number,
+            branches[piece],
+            p95_px[piece],
+            float(areas[piece]),
+            tips[piece],
+            piece in leaving,
+        )
         for number, piece in enumerate(order, 1)
     ]
 
@@ -145,7 +153,12 @@ def _branches(whole: CrackMask, scale: Scale) -> Iterator[tuple[int, Branch]]:
 
 
 def _crack(
-    number: int, branches: list[Branch], area: float, tips: list[Tip], leaves_photo: bool
+    number: int,
+    branches: list[Branch],
+    p95_px: float,
+    area: float,
+    tips: list[Tip],
+    leaves_photo: bool,
 ) -> Crack:
     points, widths_px, surface, widths, lengths = (
         np.concatenate([getattr(branch, part) for branch in branches])
@@ -171,7 +184,7 @@ def _crack(
         tips=tuple(tips),
         leaves_photo=leaves_photo,
         pixel=float((widths / widths_px).max()),
-        too_thin=_p95_px(branches) < RESOLVED_PX - _SLACK,
+        too_thin=p95_px < RESOLVED_PX - _SLACK,
     )
 
 

@@ -36,7 +36,7 @@ class Finder(Protocol):
     def read(self, path: Path) -> Photo:
         """Return the picture that the cracks are drawn on."""
 
-    def find(self, path: Path, photo: Photo) -> Mask:
+    def find(self, photo: Photo) -> Mask:
         """Return the mask."""
 
 
@@ -54,7 +54,7 @@ class ModelFinder:
         """Return the photo."""
         return read_photo(path)
 
-    def find(self, path: Path, photo: Photo) -> Mask:
+    def find(self, photo: Photo) -> Mask:
         """Return the predicted mask."""
         return self.post_processing.apply(self.tiling.predict(self._score, photo))
 
@@ -95,6 +95,6 @@ class MaskFinder:
         grey = np.where(mask, np.uint8(CRACK_GREY), np.uint8(SURFACE_GREY))
         return np.repeat(grey[..., None], 3, axis=2)
 
-    def find(self, path: Path, photo: Photo) -> Mask:
+    def find(self, photo: Photo) -> Mask:
         """Return the mask that :meth:`read` drew."""
         return np.asarray(photo[..., 0] == CRACK_GREY)

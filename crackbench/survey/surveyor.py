@@ -45,7 +45,7 @@ class Surveyor:
             sha256 = file_digest(path)
         before = self.folder.recall(name) if self.folder else {}
         reviews, pins = pin_reviews(reviews, sha256, before)
-        mask, found = self._mask(name, path, read, sha256, before.get("mask", {}))
+        mask, found = self._mask(name, read, sha256, before.get("mask", {}))
         camera = Camera.of(path) if self.finder.about or facts.source.distance_mm else None
         mask, scale, notes = _scale(facts.source, mask, camera, read)
         try:
@@ -74,16 +74,16 @@ class Surveyor:
         return survey
 
     def _mask(
-        self, name: str, path: Path, read: Read, sha256: str, before: dict[str, Any]
+        self, name: str, read: Read, sha256: str, before: dict[str, Any]
     ) -> tuple[Mask, dict[str, Any]]:
         """Return the mask, and what it was made from, with any flaw of the photo."""
         if not self.finder.about:
-            return self.finder.find(path, read()), {"flaw": ""}
+            return self.finder.find(read()), {"flaw": ""}
         origin, folder = {"photo": sha256, "model": self.finder.about["sha256"]}, self.folder
         same = origin.items() <= before.items()
         if folder and same and folder.is_ours(stored := folder.part("mask", name)):
             return read_mask(stored), before
-        mask, found = self.finder.find(path, read()), origin | {"flaw": find_flaw(read())}
+        mask, found = self.finder.find(read()), origin | {"flaw": find_flaw(read())}
         if folder:
             folder.remember(name, mask={})  # nobody's, until the new one is in place
             folder.put(folder.part("mask", name), [mask_png(mask)])
