@@ -49,16 +49,17 @@ def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image
     with reading(path, "an image"):
         if path.suffix.lower() == ".json":
             content = b64decode(read_json(path)["imageData"])
-        source = BytesIO(content) if content else path
-        try:
-            image = Image.open(source, formats=FORMATS)
-        except Image.DecompressionBombError as error:
-            raise _too_large(path) from error
-        except UnidentifiedImageError as error:
-            raise ValueError("it is of no known image format") from error
-        with image:
-            check_size(path, image.height, image.width)
-            yield image
+        # Given a path, Pillow maps the file, and so scrambles an uncompressed TIFF that is turned.
+        with BytesIO(content) if content else path.open("rb") as source:
+            try:
+                image = Image.open(source, formats=FORMATS)
+            except Image.DecompressionBombError as error:
+                raise _too_large(path) from error
+            except UnidentifiedImageError as error:
+                raise ValueError("it is of no known image format") from error
+            with image:
+                check_size(path, image.height, image.width)
+                yield image
 
 
 def is_turned(image: Image.Image) -> bool:
@@ -82,6 +83,9 @@ def upright(image: Image.Image) -> Image.Image:
     """Decode an open image and turn it as its EXIF says."""
     image.load()
     if image.info or image.format != "PNG":  # most masks have no metadata to search
+        # Pillow keeps the tags once read. It would write the block anew, and fail on an odd one.
+        image.getexif()
+        image.info.pop("exif", None)
         ImageOps.exif_transpose(image, in_place=True)
     return image
 
@@ -93,7 +97,7 @@ def eight_bit(image: Image.Image, mode: str) -> Image.Image:
         # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1.
         white = next((top for top in (1, 255, 4095) if deep.max() <= top), 65535)
         image = Image.fromarray(np.rint(deep.clip(0, white) * (255 / white)).astype(np.uint8))
-    elif image.mode == "P":
+    elif image.mode in ("P", "LAB"):  # Lab has no direct way to grey
         image = image.convert("RGBA")
     return image if image.mode == mode else image.convert(mode)
 

@@ -1,5 +1,6 @@
 """Mask files and arrays of any depth and colour, as one plane of 8-bit levels."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,6 +23,7 @@ Value: TypeAlias = int | tuple[int, ...]
 MOST_CLASSES = 64
 INK_SPREAD = 16  # a soft brush on a clear layer shifts its colour by rounding
 OVERSHOOT = 0.35  # how far bicubic or Lanczos resizing carries a score past either end
+LARGEST = float(np.finfo(np.float32).max)  # beyond it, a score becomes infinite
 LOSSY_FORMATS = ("JPEG", "MPO", "HEIF")
 _PARSING = Lock()
 
@@ -69,10 +71,24 @@ def read_raster(path: Path) -> Raster:
             return raster_from_array(np.array(mapped), str(path))
     with open_image(path) as image:
         lossy = image.format in LOSSY_FORMATS
+        deep = image.mode.startswith("RGB") and re.search(
+            ";16[BLN]", str(getattr(image, "tile", ""))
+        )
         if not lossy and getattr(image, "is_animated", False):
             _check_one_page(image, path)
-        raster = _from_image(upright(image), str(path), lossy)
+        shown = (_low_bytes(path) if deep else None) or upright(image)
+        raster = _from_image(shown, str(path), lossy)
         return replace(raster, lossy=True) if lossy else raster
+
+
+def _low_bytes(path: Path) -> Image.Image | None:
+    """Return a 16-bit colour mask whose values are under 256. Pillow keeps only the high bytes."""
+    import cv2
+
+    colours = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if colours is None or not 0 < colours.max() < 256:
+        return None
+    return Image.fromarray(colours[..., ::-1].astype(np.uint8))
 
 
 def _check_one_page(image: Image.Image, path: Path) -> None:
@@ -94,7 +110,7 @@ def _read_matlab(path: Path) -> Raster:
     for record in arrays.values():
         if isinstance(record, dict) and "Segmentation" in record:
             # CrackForest numbers regions: 1 the road, 2 the crack, higher what a crack encloses.
-            regions = raster_from_array(record["Segmentation"], str(path))
+            regions = _from_matlab(record["Segmentation"], path)
             return replace(regions, aliases={"crack": 2})
     planes = {name: array for name, array in arrays.items() if getattr(array, "ndim", 0) >= 2}
     if len(planes) != 1:
@@ -102,7 +118,17 @@ def _read_matlab(path: Path) -> Raster:
             f"{path} holds {len(planes)} images ({', '.join(planes) or 'none'}). "
             "Save the mask alone in it, or as the field Segmentation of a struct."
         )
-    return raster_from_array(planes.popitem()[1], str(path))
+    return _from_matlab(planes.popitem()[1], path)
+
+
+def _from_matlab(value: Any, path: Path) -> Raster:
+    from scipy.sparse import issparse
+
+    with reading(path, "a MATLAB array"):
+        if issparse(value):
+            check_size(path, *value.shape)
+            value = value.toarray()
+        return raster_from_array(np.asarray(value), str(path))
 
 
 def _from_image(image: Image.Image, name: str, lossy: bool = False) -> Raster:
@@ -186,7 +212,7 @@ def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     if plane.dtype == np.bool_:
         return Raster(plane.astype(np.uint8) * np.uint8(255))
     low, high = float(plane.min()), float(plane.max())
-    if not np.isfinite(low + high):
+    if not -LARGEST <= low <= high <= LARGEST:
         raise CrackbenchError(f"{name} holds NaN or infinite values. Give finite scores.")
     whole = plane.dtype.kind != "f" or bool((plane == np.rint(plane)).all())
     if whole and low >= 0 and high <= 255:
@@ -205,7 +231,10 @@ def raster_from_array(array: NDArray[Any], name: str) -> Raster:
 def one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
     """Return an array as height × width, or with a last axis of colours if they differ."""
     if array.dtype.kind not in "biuf" or not array.size:
-        raise CrackbenchError(f"{name} holds no numbers ({array.dtype}, shape {array.shape}).")
+        raise CrackbenchError(
+            f"{name} holds no numbers ({array.dtype}, shape {array.shape}). "
+            "Give an array of real numbers, height × width."
+        )
     shape = array.shape
     while array.ndim > 2 and 1 in (array.shape[0], array.shape[-1]):
         array = array[0] if array.shape[0] == 1 else array[..., 0]
@@ -216,7 +245,8 @@ def one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
     channels = array.shape[-1] if array.ndim == 3 else 0
     if channels == 2:
         shares = array.dtype.kind != "f" or (array.min() >= 0 and array.max() <= 1)
-        return array[..., 1] if shares else sigmoid(array[..., 1] - array[..., 0])
+        with np.errstate(over="ignore", invalid="ignore"):  # NaN is refused later, by name
+            return array[..., 1] if shares else sigmoid(array[..., 1] - array[..., 0])
     if channels == 3 and (array == array[..., :1]).all():
         return array[..., 0]
     if channels in (3, 4) and array.dtype == np.uint8:

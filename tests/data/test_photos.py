@@ -2,6 +2,7 @@ import struct
 import zlib
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from crack_sets import by_mask, crack, photo, save, white, write_set
@@ -9,6 +10,7 @@ from PIL import Image
 
 from crackbench.data.load import load_set
 from crackbench.data.photos import find_photos, read_photo
+from crackbench.data.rasters import read_raster
 from crackbench.errors import CrackbenchError
 
 RGB = Image.fromarray(photo(0))
@@ -64,6 +66,34 @@ def test_a_photo_turned_by_exif_is_read_upright(tmp_path, suffix):
     turned(tmp_path / f"images/0.{suffix}", photo(0))
     save(tmp_path / "masks/0.png", white(crack(0)))
     assert by_mask(tmp_path)[0].size == crack(0).shape
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "I;16", "RGBA", "CMYK"])
+def test_an_uncompressed_tiff_is_turned_in_any_mode(tmp_path, mode):
+    stored = Image.fromarray(np.rot90(white(crack(0)))).convert(mode)
+    path = save(tmp_path / "a.tif", stored, tiffinfo={274: 6})
+    assert np.array_equal(read_photo(path)[..., 0] > 0, crack(0))
+    assert np.array_equal(read_raster(path).levels > 0, crack(0))
+
+
+def test_a_photo_is_turned_though_another_tag_is_of_the_wrong_type(tmp_path):
+    tags = struct.pack("<HHII", 274, 3, 1, 6) + struct.pack("<HHI4s", 282, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    assert read_photo(save(tmp_path / "a.jpg", RGB, exif=exif)).shape == (96, 64, 3)
+
+
+def test_a_photo_in_lab_colours_passes_the_check(tmp_path):
+    save(write_set(tmp_path, numbers=range(1, 10)) / "images/0.tif", RGB.convert("LAB"))
+    save(tmp_path / "masks/0.png", white(crack(0)))
+    by_mask(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("value", [1, 255, 65535])
+def test_a_mask_in_16_bit_colour_keeps_its_low_values(tmp_path, suffix, value):
+    path = tmp_path / f"a.{suffix}"
+    cv2.imwrite(str(path), np.dstack([crack(0) * np.uint16(value)] * 3))
+    assert np.array_equal(read_raster(path).levels, crack(0) * min(value, 255))
 
 
 def test_a_mask_of_another_size_is_named_and_a_transpose_is_recognised(tmp_path):
