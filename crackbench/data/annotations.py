@@ -10,15 +10,21 @@ import numpy as np
 
 from crackbench.data.drawings import Drawing, Shape
 from crackbench.data.files import read_text, reading
+from crackbench.data.words import SPLITS
 from crackbench.errors import CrackbenchError
 
-LABELME_KINDS = ("polygon", "linestrip", "line", "rectangle", "circle", "point", "mask")
+LABELME_KINDS = ("polygon", "linestrip", "line", "rectangle", "circle", "point", "points", "mask")
+POLYGONS = ("rotation", "oriented_rectangle", "quadrilateral")
 YOLO_LINE = re.compile(rb"\s*\d+(\.0*)?([\s,]+[-+\d.e]+){4}")
+YOLO_VAL = ("val", "valid", "validation")
 MARGIN = 0.5  # how far outside the photo, in shares of it, a YOLO point may stray
 
 
 def _points(numbers: Any) -> Any:
-    points = np.array(numbers, np.float64).reshape(-1, 2)
+    points = np.array(numbers, np.float64)
+    if points.size % 2 or points.shape[1:] not in ((), (2,)):
+        raise ValueError("a shape's points are not pairs of x and y")
+    points = points.reshape(-1, 2)
     if not np.isfinite(points).all() or np.abs(points).max(initial=0) > 1e6:
         raise ValueError("a point lies nowhere near the photo")
     return points
@@ -37,15 +43,16 @@ def labelme_drawing(path: Path, document: Mapping[str, Any]) -> Drawing:
     """Return the shapes of a LabelMe file."""
     shapes = []
     with reading(path, "a LabelMe file"):
-        for shape in document["shapes"]:
-            kind = shape.get("shape_type") or "polygon"
-            if kind in ("rotation", "oriented_rectangle"):
-                kind = "polygon"
-            if kind not in LABELME_KINDS:
-                raise ValueError(f"the shape type {kind} is not one of {', '.join(LABELME_KINDS)}")
-            if shape["points"] and shape["label"] != "__ignore__":
-                name = str(shape["label"]).strip()
-                shapes.append(Shape(name, kind, _points(shape["points"]), shape.get("mask")))
+        for place, shape in enumerate(document["shapes"], 1):
+            with reading(path, f"a LabelMe file, at shape {place}"):
+                kind = shape.get("shape_type") or "polygon"
+                if kind in POLYGONS:
+                    kind = "polygon"
+                if kind not in LABELME_KINDS:
+                    raise ValueError(f"the type {kind} is none of {', '.join(LABELME_KINDS)}")
+                if shape["points"] and shape["label"] != "__ignore__":
+                    name = str(shape["label"]).strip()
+                    shapes.append(Shape(name, kind, _points(shape["points"]), shape.get("mask")))
         size = _size(document.get("imageHeight"), document.get("imageWidth"))
     return Drawing(path, "LabelMe", tuple(shapes), size)
 
@@ -55,18 +62,15 @@ def coco_drawings(path: Path, document: Mapping[str, Any]) -> Iterator[tuple[str
     with reading(path, "a COCO file"):
         names = {str(c["id"]): str(c["name"]).strip() for c in document.get("categories") or ()}
         shapes: defaultdict[str, list[Shape]] = defaultdict(list)
-        for annotation in document["annotations"]:
-            number = str(annotation.get("category_id", 1))
-            outline = annotation.get("segmentation")
-            kind = "coco" if outline else "box"
-            if outline and isinstance(outline, list):
-                polygons = outline if isinstance(outline[0], list) else [outline]
-                # Fewer than three points enclose nothing, and pycocotools takes two for a box.
-                outline = [_points(polygon).ravel() for polygon in polygons if len(polygon) >= 6]
-                if not outline:
-                    continue
-            shape = Shape(names.get(number, number), kind, outline, number=number)
-            shapes[str(annotation["image_id"])].append(shape)
+        for place, annotation in enumerate(document["annotations"], 1):
+            with reading(path, f"a COCO file, at annotation {place}"):
+                number = str(annotation.get("category_id", 1))
+                outline = annotation.get("segmentation")
+                if outline and isinstance(outline, list):
+                    outline = _coco_polygons(outline)
+                kind = "coco" if outline else "box"
+                shape = Shape(names.get(number, number), kind, outline, number=number)
+                shapes[str(annotation["image_id"])].append(shape)
         images = {str(image["id"]): image for image in document["images"]}
         if len(images) < len(document["images"]):
             raise ValueError("two images have the same id")
@@ -75,6 +79,14 @@ def coco_drawings(path: Path, document: Mapping[str, Any]) -> Iterator[tuple[str
         for key, image in images.items():
             size = _size(image.get("height"), image.get("width"))
             yield str(image["file_name"]), Drawing(path, "COCO", tuple(shapes[key]), size)
+
+
+def _coco_polygons(outline: list[Any]) -> list[Any]:
+    """Return a segmentation's polygons. Some exporters give one bare, or as pairs of x and y."""
+    bare = not isinstance(outline[0], list) or all(np.shape(part) == (2,) for part in outline)
+    polygons = map(_points, [outline] if bare else outline)
+    # Fewer than three points enclose nothing, and pycocotools takes two for a box.
+    return [polygon.ravel() for polygon in polygons if len(polygon) >= 3]
 
 
 def is_yolo(path: Path) -> bool:
@@ -94,6 +106,8 @@ def yolo_drawing(path: Path, names: Mapping[str, str]) -> Drawing:
             number = str(int(float(fields[0])))
             # A model's own output ends with its confidence.
             points = _points(fields[1 : len(fields) - (len(fields) + 1) % 2])
+            if float(fields[0]) != abs(int(number)):
+                raise ValueError
             if len(points) < 2 or np.abs(points - 0.5).max() > 0.5 + MARGIN:
                 raise ValueError
         except (ValueError, OverflowError):
@@ -120,7 +134,14 @@ def read_yolo_settings(path: Path) -> dict[str, Any]:
     if not isinstance(settings, dict) or not settings.keys() & {"names", "nc"}:
         return {}
     names = settings.get("names") or {}
-    pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    if isinstance(names, str):
-        pairs = enumerate([names])
-    return settings | {"names": {str(number): str(name).strip() for number, name in pairs}}
+    if not isinstance(names, dict):
+        names = dict(enumerate(names if isinstance(names, list) else [names]))
+    for key in ("names", "path", *SPLITS, *YOLO_VAL):
+        given = list(names.values()) if key == "names" else settings.get(key, "")
+        if not all(
+            isinstance(text, str) for text in (given if isinstance(given, list) else [given])
+        ):
+            raise CrackbenchError(
+                f"{path} nests further settings under {key}. Give text there, or a list of text."
+            )
+    return settings | {"names": {str(number): name.strip() for number, name in names.items()}}

@@ -162,7 +162,7 @@ def _sort_texts(contents: Contents, texts: list[Found], yamls: list[Found]) -> N
     polygons: list[Found] = []
     for group in folders.values():
         own = [found for found in group if found.place.stem in stems] if stems else group
-        filled = [found.path for found in own if found.path.stat().st_size]
+        filled = [f.path for f in own if f.path.is_file() and f.path.stat().st_size]
         # The labels of crack-free photos are all empty, and a damaged label is still a label.
         labelled = bool(stems) and not contents.labels and group[0].place.role == "label"
         if own and (labelled or any(map(annotations.is_yolo, spread(filled, PEEKS)))):
@@ -217,9 +217,11 @@ def _json_labels(found: Found, needed: bool, stems: set[str]) -> list[Found]:
 def _class_names(file: Path) -> dict[str, Value]:
     """Read the classes that Roboflow and CVAT list beside their masks."""
     if file.name == "_classes.csv":
-        rows = re.findall(r"^\W*(\d+)\W+(.+?)\W*$", read_text(file), re.MULTILINE)
+        rows = re.findall(r"^\W*(\d{1,9})\W+(.+?)\W*$", read_text(file), re.MULTILINE)
         return {name: int(value) for value, name in rows}
     if file.name == "labelmap.txt":
-        rows = re.findall(r"^([^#:\n]+):(\d+),(\d+),(\d+)", read_text(file), re.MULTILINE)
+        rows = re.findall(
+            r"^([^#:\n]+):(\d{1,3}),(\d{1,3}),(\d{1,3})", read_text(file), re.MULTILINE
+        )
         return {name: tuple(map(int, colour)) for name, *colour in rows}
     return {}

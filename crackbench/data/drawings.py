@@ -1,6 +1,7 @@
 """Labels kept as shapes, and the masks that they make."""
 
 import math
+import re
 from base64 import b64decode
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from crackbench.arrays import Mask
@@ -19,7 +21,7 @@ from crackbench.data.photos import check_size, open_image, upright_size
 from crackbench.errors import CrackbenchError
 
 LINE_WIDTH_PX = 3  # wide enough to learn from, and to cover a hand's wobble
-WIDTHLESS = frozenset({"line", "linestrip", "point"})
+WIDTHLESS = frozenset({"line", "linestrip", "point", "points"})
 ERASERS = frozenset({"_background_", "background"})
 
 
@@ -62,12 +64,19 @@ class Drawing:
         """Return the mask that the shapes fill, outlines included."""
         height, width = self.size or self._photo_size()
         check_size(self.path, height, width)
-        with reading(self.path, f"{self.format} shapes"):
-            canvas = Image.new("1", (width, height))
-            for shape in self.shapes:
-                if shape.kind != "box":
+        photo = f" for {self.photo.name}" if self.photo else ""
+        with reading(self.path, f"{self.format} shapes{photo}"):
+            if self.format == "LabelMe":
+                canvas = Image.new("1", (width, height))
+                for shape in self.shapes:
                     _draw(canvas, shape, int(fold(shape.name) not in ERASERS))
-            return np.asarray(canvas.convert("L")) > 0
+                return np.asarray(canvas.convert("L")) > 0
+            mask = np.zeros((height, width), np.uint8)
+            # Objects in COCO and YOLO have no order, so that background erases nothing.
+            for shape in self.shapes:
+                if shape.kind != "box" and fold(shape.name) not in ERASERS:
+                    _fill(mask, shape)
+            return mask > 0
 
     def _photo_size(self) -> tuple[int, int]:
         if self.photo is None:
@@ -81,44 +90,67 @@ class Drawing:
 
 def _draw(canvas: Image.Image, shape: Shape, ink: int) -> None:
     pen = ImageDraw.Draw(canvas)
-    if shape.kind == "coco":
-        canvas.paste(ink, mask=Image.fromarray(_coco_mask(shape.points, *canvas.size)))
-        return
-    # Rounding keeps a share written to six places from falling short of its pixel.
-    scaled = (shape.points * canvas.size).round(2) if shape.kind == "yolo" else shape.points
-    points = [(x, y) for x, y in scaled.tolist()]
+    points = [(x, y) for x, y in shape.points.tolist()]
     if shape.kind == "mask":
-        patch = Image.open(BytesIO(b64decode(shape.patch or "")), formats=["PNG"])
-        corner = (int(points[0][0]), int(points[0][1]))
+        if not isinstance(shape.patch, str):
+            raise ValueError("a shape of the type mask holds no mask")
+        patch = Image.open(BytesIO(b64decode(shape.patch)), formats=["PNG"])
+        corner = (round(points[0][0]), round(points[0][1]))
         canvas.paste(ink, corner, Image.fromarray(np.asarray(patch.convert("L")) > 0))
-    elif shape.kind in ("circle", "point") or len(points) == 1:
-        radius = math.dist(*points) if shape.kind == "circle" else LINE_WIDTH_PX // 2
-        pen.circle(points[0], radius, fill=ink, outline=ink)
+    elif shape.kind == "circle":
+        if len(points) != 2:
+            raise ValueError("a circle needs two points: its centre, and one on its edge")
+        pen.circle(points[0], math.dist(*points), fill=ink, outline=ink)
+    elif shape.kind in ("point", "points") or len(points) == 1:
+        for point in points:
+            pen.circle(point, LINE_WIDTH_PX // 2, fill=ink, outline=ink)
     elif shape.kind in WIDTHLESS:
         pen.line(points, fill=ink, width=LINE_WIDTH_PX, joint="curve")
     elif shape.kind == "rectangle":
-        pen.rectangle([*scaled.min(axis=0), *scaled.max(axis=0)], fill=ink, outline=ink)
+        pen.rectangle([*shape.points.min(0), *shape.points.max(0)], fill=ink, outline=ink)
     else:
         pen.polygon(points, fill=ink, outline=ink)
 
 
-def _coco_mask(segmentation: Any, width: int, height: int) -> Mask:
-    from pycocotools import mask as coco
+def _fill(mask: NDArray[np.uint8], shape: Shape) -> None:
+    """Fill an object as its format's own tools do. Pillow would break a hairline into dashes."""
+    height, width = mask.shape
+    if shape.kind == "yolo":
+        import cv2
 
-    if not isinstance(segmentation, dict):
+        # Rounding keeps a share written to six places from falling short of its pixel.
+        cv2.fillPoly(mask, [(shape.points * (width, height)).round(2).astype(np.int32)], (1,))
+    elif isinstance(shape.points, list):
+        from pycocotools import mask as coco
+
         # pycocotools walks along every edge, so a stray point far away would exhaust memory.
         reach = 2 * max(width, height)
-        polygons = [polygon.clip(-reach, reach).tolist() for polygon in segmentation]
-        runs = coco.merge(coco.frPyObjects(polygons, height, width))
-    elif list(segmentation["size"]) != [height, width]:
-        raise ValueError(f"a run-length mask is {segmentation['size']}, not {[height, width]}")
-    elif isinstance(segmentation["counts"], list):
-        if sum(segmentation["counts"]) != height * width:
-            raise ValueError("the run lengths of a mask do not add up to its area")
-        runs = coco.frPyObjects(segmentation, height, width)
+        polygons = [polygon.clip(-reach, reach).tolist() for polygon in shape.points]
+        mask |= coco.decode(coco.merge(coco.frPyObjects(polygons, height, width)))
     else:
-        runs = segmentation
-    return np.asarray(coco.decode(runs)) > 0
+        size, counts = shape.points["size"], shape.points["counts"]
+        if list(size) != [height, width]:
+            raise ValueError(f"a run-length mask is {size}, not {[height, width]}")
+        # pycocotools would leave whatever was in memory where the runs stop short.
+        runs = _unpacked(counts) if isinstance(counts, str) else [int(run) for run in counts]
+        if sum(runs) != mask.size or min(runs) < 0:
+            raise ValueError("the run lengths of a mask do not add up to its area")
+        mask |= np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(width, height).T
+
+
+def _unpacked(text: str) -> list[int]:
+    """Return COCO's compressed run lengths: signed numbers in base 32, lowest digit first."""
+    numbers = re.findall("[P-o]{0,6}[0-O]", text)  # digits from P on say that another follows
+    if "".join(numbers) != text:
+        raise ValueError("the run lengths of a mask are damaged")
+    runs: list[int] = []
+    for digits in numbers:
+        run = sum((ord(digit) - ord("0")) % 32 * 32**place for place, digit in enumerate(digits))
+        if 2 * run >= 32 ** len(digits):
+            run -= 32 ** len(digits)
+        # From the fourth on, each is the change from the last run of the same value.
+        runs.append(run + runs[-2] if len(runs) > 2 else run)
+    return runs
 
 
 def keep_cracks(

@@ -81,7 +81,8 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except Exception as error:
         cause = f"the key {error} is missing" if isinstance(error, KeyError) else describe(error)
         raise CrackbenchError(
-            f"{path} cannot be read as {kind} ({cause}). Mend it, replace it or remove it."
+            f"{path} cannot be read as {kind} ({printable(cause)}). "
+            "Mend it, replace it or remove it."
         ) from error
 
 

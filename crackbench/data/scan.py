@@ -58,9 +58,11 @@ def scan_photo(photo: Path) -> Scan:
 def scan_pair(photo: Path, label: Found, drawing: Drawing | None) -> Scan:
     """Decode a photo and its mask or its shapes, and check that they are of one size."""
     seen, grey, turn = _glimpse(photo)
+    mend = "Make the mask at the photo's size; scaling it would change the crack's width."
+    if drawing and drawing.size:  # before a canvas of that size is made
+        check_same_size(label.path, drawing.size, photo, seen.size, mend)
     raster = Raster(drawing.read().view(np.uint8)) if drawing else read_raster(label.path)
     marks = Marks.of(raster.levels)
-    mend = "Make the mask at the photo's size; scaling it would change the crack's width."
     check_same_size(label.path, marks.shape, photo, seen.size, mend)
     meanings = repr((marks.ground, sorted(raster.legend.items()))).encode()
     digest = _digest([meanings, marks.where.data, marks.levels.data])

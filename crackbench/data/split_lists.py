@@ -1,13 +1,14 @@
 """Splits given as lists of photos: train.txt and its like, and YOLO's data.yaml."""
 
 import csv
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from crackbench.data.annotations import any_path
+from crackbench.data.annotations import YOLO_VAL, any_path
 from crackbench.data.classes import fold
 from crackbench.data.contents import Contents, Found
 from crackbench.data.files import IMAGE_SUFFIXES, read_text, reading, some
@@ -226,14 +227,16 @@ def _yolo_splits(
     photos: _Photos,
     findings: Findings,
 ) -> Iterator[tuple[str, Path, list[Found]]]:
-    """Follow data.yaml from where it lies: its ``path`` is that of another machine."""
+    """Follow data.yaml from where it lies: its ``path`` may be that of another machine."""
     seen: set[Path] = set()
+    root = any_path(str(settings.get("path", "")))
     for split in SPLITS:
-        given = settings.get(split) or (settings.get("valid") if split == "val" else None) or []
-        for text in given if isinstance(given, list) else [given]:
-            parts = [part for part in any_path(str(text)).parts if part not in ("..", "\\")]
+        keys = YOLO_VAL if split == "val" else (split,)
+        given = next(filter(None, map(settings.get, keys)), "")
+        for text in filter(None, given if isinstance(given, list) else [given]):
+            parts = [part for part in (root / str(text).strip()).parts if part not in ("..", "\\")]
             tails = (file.parent.joinpath(*parts[start:]) for start in range(len(parts)))
-            found = next((tail for tail in tails if tail.exists()), None)
+            found = next(filter(os.path.exists, tails), None)  # Path.exists fails on a long name
             if found is None or found in seen:
                 continue
             seen.add(found)  # a set with no validation images often names its training ones twice

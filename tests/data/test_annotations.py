@@ -2,6 +2,7 @@ import base64
 import io
 import json
 
+import cv2
 import numpy as np
 import pytest
 from crack_sets import SIZE, by_mask, crack, photo, problems, save, white, write_set
@@ -89,6 +90,8 @@ def assert_masks(root, expected, crack_value=None):
         [shape(kind=None, label="anything")],
         [shape([[50, 24], [10, 20]], "rectangle")],
         [shape([[10, 20], [50, 24]], "mask", mask=in_base64(np.ones((5, 41), np.uint8)))],
+        [shape([[9.6, 19.6], [49.6, 23.6]], "mask", mask=in_base64(np.ones((5, 41), np.uint8)))],
+        [shape(kind="quadrilateral")],
         [shape(label="裂缝"), shape(ELSEWHERE, label="rust")],
         [shape(label="Transverse crack"), shape(ELSEWHERE, label="no_crack")],
         [shape(), shape(ELSEWHERE), shape(ELSEWHERE, label="_background_")],
@@ -147,6 +150,9 @@ POLYGON = np.ravel(CORNERS).tolist()
     [
         ([POLYGON], bar(0)),
         ([[1, 1, 9, 9], POLYGON], bar(0)),
+        (POLYGON, bar(0)),
+        (CORNERS, bar(0)),
+        ([CORNERS], bar(0)),
         (compressed(crack(0)), crack(0)),
         (counted(crack(0)), crack(0)),
     ],
@@ -157,7 +163,11 @@ def test_coco_polygons_and_run_lengths(tmp_path, segmentation, expected):
 
 
 @pytest.mark.parametrize(
-    "runs", [{"size": SIZE, "counts": [5, 10**6]}, {"size": SIZE, "counts": [5, 10]}]
+    "runs",
+    [
+        {"size": SIZE, "counts": counts}
+        for counts in ([5, 10**6], [5, 10], [6150, -6], compressed(crack(0))["counts"][:20], "5o")
+    ],
 )
 def test_run_lengths_that_do_not_fill_the_image_are_refused(tmp_path, runs):
     with pytest.raises(CrackbenchError, match=r"labels\.json"):
@@ -248,3 +258,76 @@ def test_text_reads_the_same_however_an_editor_saved_it(tmp_path, write, expecte
         if file.suffix in (".json", ".yaml", ".txt"):
             file.write_text(file.read_text("utf-8"), "utf-8-sig", newline="\r\n")
     assert_masks(tmp_path, expected, "défaut")
+
+
+def test_labelme_circles_and_points(tmp_path):
+    shapes = [shape([[30, 30], [36, 38]], "circle"), shape([[60, 10], [80, 10]], "points")]
+    sample = load_set(write_labelme(tmp_path, shapes)).samples[0]
+    mask = sample.read_mask()
+    assert mask[30].nonzero()[0].tolist() == list(range(20, 41))
+    assert mask[10].nonzero()[0].tolist() == [59, 60, 61, 79, 80, 81]
+    assert not sample.has_width
+
+
+def test_a_damaged_shape_is_named_by_its_place(tmp_path):
+    write_labelme(tmp_path / "labelme", [shape(), shape([[1, 2, 3], [4, 5, 6]])])
+    with pytest.raises(CrackbenchError, match=r"at shape 2 .*not pairs of x and y"):
+        load_set(tmp_path / "labelme")
+    with pytest.raises(CrackbenchError, match=r"at annotation 1 .*not pairs of x and y"):
+        load_set(write_coco(tmp_path / "coco", [POLYGON[:-1]]))
+
+
+def test_a_wrong_size_is_refused_before_anything_is_drawn(tmp_path, monkeypatch):
+    write_labelme(tmp_path, [shape()], imageHeight=20_000, imageWidth=20_000)
+    monkeypatch.delattr("crackbench.data.drawings.Drawing.read")
+    with pytest.raises(CrackbenchError, match="is 20000×20000 px"):
+        load_set(tmp_path)
+
+
+@pytest.mark.parametrize("share", [0.001, 0.3, 0.6])
+def test_compressed_run_lengths_agree_with_pycocotools(tmp_path, share):
+    mask = np.random.default_rng(0).random(SIZE) < share
+    mask[0, 0] = True
+    assert_masks(write_coco(tmp_path, compressed(mask)), mask)
+
+
+@pytest.mark.parametrize("segmentation", [[[]], [[10, 20, 40, 4]]])
+def test_a_coco_outline_that_encloses_nothing_is_a_box(tmp_path, segmentation):
+    with pytest.raises(CrackbenchError, match="boxes, not outlines"):
+        load_set(write_coco(tmp_path, segmentation))
+
+
+def test_a_background_object_erases_nothing_where_objects_have_no_order(tmp_path):
+    whole = yolo_line([[0, 0], [96, 0], [96, 64], [0, 64]], 1)
+    assert_masks(write_yolo(tmp_path, yolo_line(CORNERS) + whole, "[crack, background]"), bar(1))
+
+
+def test_a_yolo_hairline_stays_in_one_piece(tmp_path):
+    write_yolo(tmp_path, yolo_line([[5, 30], [90, 36], [90, 36.5], [5, 30.5]]))
+    mask = load_set(tmp_path).samples[0].read_mask()
+    assert mask[:, 5:91].any(axis=0).all() and cv2.connectedComponents(white(mask))[0] == 2
+
+
+def test_yolo_settings_with_a_path_below_them_and_validation_spelt_out(tmp_path):
+    for number, folder in enumerate("aabc"):
+        save(tmp_path / f"walls/images/{folder}/{number}.jpg", photo(number))
+        save(tmp_path / f"walls/labels/{folder}/{number}.txt", yolo_line(CORNERS))
+    folders = f"train: [images/a, {'x' * 300}]\nvalidation: images/b\ntest: images/c\n"
+    save(tmp_path / "data.yaml", f"path: walls\n{folders}names: [crack]\n")
+    dataset = load_set(tmp_path)
+    assert (dataset.val[0].photo.stem, dataset.test[0].photo.stem) == ("2", "3")
+
+
+def test_nested_yolo_names_and_odd_classes_are_refused(tmp_path):
+    with pytest.raises(CrackbenchError, match=r"data\.yaml nests further settings under names"):
+        load_set(write_yolo(tmp_path, names="[&a [crack], [*a, *a]]"))
+    for number in (-1, 0.5):
+        with pytest.raises(CrackbenchError, match="line 2, is not a YOLO polygon"):
+            load_set(write_yolo(tmp_path, yolo_line(CORNERS) + yolo_line(CORNERS, number)))
+
+
+def test_a_label_that_links_to_nothing_is_named(tmp_path):
+    (write_yolo(tmp_path) / "train/labels/1.txt").unlink()
+    (tmp_path / "train/labels/1.txt").symlink_to("gone.txt")
+    with pytest.raises(CrackbenchError, match=r"1\.txt cannot be read"):
+        load_set(tmp_path)
