@@ -73,7 +73,8 @@ def find_limit(text: str | float, own: Mapping[str, float]) -> Limit:
 
 def read_limits(path: Path) -> dict[str, float]:
     """Return the user's own limits by name."""
-    name, width = Column("name", "limit name"), Column("limit_mm", "mm", "limit", "width_mm")
+    name = Column("name", "limit name")
+    width = Column("limit_mm", "mm", "limit", "width_mm", decimals="mostly")
     limits: dict[str, float] = {}
     for row in read_sheet(path, name, width):
         mm = row.number(width, "mm")

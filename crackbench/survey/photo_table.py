@@ -15,12 +15,15 @@ from crackbench.survey.scale import Scale
 from crackbench.survey.sheets import BLANKS, Column, Row, read_sheet
 
 PHOTO = Column("photo", "file", "filename", "image", "name", "photo name", "image name")
-MM_PER_PX = Column("mm_per_px", "mm/px", "mm per pixel", "mm/pixel", "scale", "scale (mm/px)")
-DISTANCE_M, DISTANCE_MM = Column("distance_m"), Column("distance_mm")
-POINTS = (*map(Column, ("x1", "y1", "x2", "y2")), Column("length_mm"))
-MARKER = Column("marker_mm")
+MM_PER_PX = Column(
+    "mm_per_px", "mm/px", "mm per pixel", "mm/pixel", "scale", "scale (mm/px)", decimals="mostly"
+)
+DISTANCE_M = Column("distance_m", decimals="mostly")
+DISTANCE_MM = Column("distance_mm", decimals="seldom")
+POINTS = (*map(Column, ("x1", "y1", "x2", "y2")), Column("length_mm", decimals="seldom"))
+MARKER = Column("marker_mm", decimals="seldom")
 STRUCTURE, ELEMENT = Column("structure", "bridge"), Column("element", "member")
-LIMIT = Column("limit", "limit_mm", "limits")
+LIMIT = Column("limit", "limit_mm", "limits", decimals="mostly")
 MARKER_MM = (5, 2000)
 
 

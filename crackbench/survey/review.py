@@ -14,7 +14,8 @@ from crackbench.survey.sheets import BLANKS, Column, Row, read_sheet
 
 CRACK, X, Y = Column("crack", "number"), Column("x"), Column("y")
 LENGTH_PX = Column("length_px")
-REJECT, GAUGE = Column("reject", "rejected"), Column("gauge_mm", "gauge", "gauge reading")
+REJECT = Column("reject", "rejected")
+GAUGE = Column("gauge_mm", "gauge", "gauge reading", decimals="mostly")
 NOTE = Column("note", "notes", "comment")
 HEADINGS = [column.name for column in (PHOTO, CRACK, X, Y, LENGTH_PX, REJECT, GAUGE, NOTE)]
 

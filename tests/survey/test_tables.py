@@ -3,6 +3,8 @@ import pytest
 from surveyed_files import walls
 
 import crackbench
+from crackbench.survey.limits import read_limits
+from crackbench.survey.review import read_reviews
 
 CLEAN = (
     "photo,mm_per_px,structure,element,limit\n"
@@ -41,6 +43,7 @@ def read(masks, table, **options):
         .replace("eurocode", "Eurocode")
         .encode(),
         CLEAN.replace("0.05", '"0,05"').replace("0.25", "0.25 mm").encode(),
+        CLEAN.replace("0042", "0042\0").replace("Deck", "Deck\0\0").encode(),
         CLEAN.replace("a/wall", "C:\\jobs\\A\\Wall.PNG").replace("0042", "42").encode(),
     ],
 )
@@ -81,13 +84,27 @@ def test_two_points_and_limits_of_ones_own(masks, tmp_path):
     assert found == {"0042": (0.25, "", "", 0.12)}
 
 
+def test_thousands_may_be_parted_by_spaces(masks, tmp_path):
+    text = "photo;x1;y1;x2;y2;length_mm\n0042;0;0;60;80;1\xa0250,0 mm"
+    (tmp_path / "table.csv").write_text(text, "utf-8")
+    assert read(masks, tmp_path / "table.csv")["0042"][0] == 12.5
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("photo,mm_per_px\nwall,0.1", "row 2, could mean any of a/wall, b/wall"),
         ("photo,mm_per_px\n0042,0,1", "row 2, has more cells"),
+        ("photo,mm_per_px,structure\n0042,0,08", "Write 0.08 if so"),
+        ("photo,mm_per_px,structure\n0042,1,25", "row 2, has mm_per_px 1 and then 25"),
+        ("photo,mm_per_px,structure,element\nb/wall,0.1,Mill\n0042,1,25,Mill", "row 3, has mm_per"),
+        ("photo,mm_per_px,remarks\n0042,1,25 mm/px", "decimal comma"),
+        ("photo,mm_per_px,\n0042,1,25", "decimal comma"),
+        ("photo,marker_mm,limit\n0042,99,5", "Write 99.5 if so"),
+        pytest.param(f"photo,mm_per_px\n0042,{'1' * 100_000}x", "plain number", id="long"),
         ("photo,mm_per_px\n0042,0.1\n42,0.2", "as row 2 is"),
         ("photo,mm_per_px\n0042,about 1", "plain number"),
+        ("photo,mm_per_px\n0042,0 125", "plain number"),
         ("photo,mm_per_px\n0042,-1", "-1 mm per px"),
         ("photo;distance_mm\n0042;1,250", "thousands or for decimals"),
         ("photo,mm_per_px,marker_mm\n0042,0.1,100", "more than one way"),
@@ -106,3 +123,46 @@ def test_a_doubtful_table_is_refused_with_its_row(content, message, masks, tmp_p
     with pytest.raises(crackbench.CrackbenchError, match=r"table\.csv") as error:
         read(masks, tmp_path / "table.csv", out=tmp_path / "survey")
     assert message in str(error.value) and not (tmp_path / "survey").exists()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "photo,mm_per_px,structure\n0042,1.0,25",
+        "photo,mm_per_px,structure\n0042,1, 25",
+        'photo,mm_per_px,structure\n0042,1,"25"',
+        "photo;mm_per_px;structure;element\n0042;1;25;km 1,25",
+        "photo,mm_per_px,structure,limit\n0042,1,25,0.3",
+        "photo,mm_per_px,structure\n0042,1,25\nb/wall,0.5,26",
+        "photo,x1,y1,x2,y2,length_mm,structure\n0042,0,0,60,80,100,25",
+    ],
+)
+def test_whole_numbers_side_by_side_are_read_where_they_plainly_are_two(content, masks, tmp_path):
+    (tmp_path / "table.csv").write_text(content)
+    assert read(masks, tmp_path / "table.csv")["0042"][:2] == (1, "25")
+
+
+def test_a_bare_decimal_comma_is_refused_in_a_review_and_in_limits(tmp_path):
+    path, photos = tmp_path / "table.csv", {"wall": tmp_path / "wall.png"}
+    path.write_text("photo,crack,x,y,gauge_mm,note\nwall,1,40,60,2,3 branches")
+    assert read_reviews([path], photos)["wall"][0].gauge_mm == 2
+    path.write_text("photo,crack,x,y,gauge_mm,note\nwall,1,40,60,1,5")
+    with pytest.raises(crackbench.CrackbenchError, match="row 2, has gauge_mm 1 and then 5"):
+        read_reviews([path], photos)
+    path.write_text("name,limit_mm,source\njoint,1,5")
+    with pytest.raises(crackbench.CrackbenchError, match="row 2, has limit_mm 1 and then 5"):
+        read_limits(path)
+
+
+def test_a_workbook_is_read_only_as_far_as_it_is_filled(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "limits.xlsx"
+    for row in (["name", "limit_mm"], ["tank", 0.1]):
+        book.active.append(row)
+    book.active.merge_cells("D1:D2")
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(path)
+    assert read_limits(path) == {"tank": 0.1}
+    book.active["XFD1048576"] = "stray"
+    book.save(path)
+    with pytest.raises(crackbench.CrackbenchError, match="as far as row 1048576"):
+        read_limits(path)
