@@ -61,11 +61,16 @@ def intervals(
                 figures.append(statistic.resample(weights))
     found = {}
     for statistic, figures in draws.items():
-        drawn = np.concatenate([[], *figures])
-        if len(drawn := np.sort(drawn[np.isfinite(drawn)])):
-            cut = int(TAIL * len(drawn))
-            found[statistic.metric.name] = (float(drawn[cut]), float(drawn[-1 - cut]))
+        if ends := percentile_interval(np.concatenate([[], *figures])):
+            found[statistic.metric.name] = ends
     return found
+
+
+def percentile_interval(draws: Floats) -> tuple[float, float] | None:
+    """Return the ends of the middle 95% of the resamples on which a figure is defined."""
+    drawn = np.sort(draws[np.isfinite(draws)])
+    cut = int(TAIL * len(drawn))
+    return (float(drawn[cut]), float(drawn[-1 - cut])) if len(drawn) else None
 
 
 def photo_weights(photos: int) -> Iterator[Floats]:

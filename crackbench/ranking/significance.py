@@ -16,7 +16,13 @@ from scipy.special import stdtr, stdtrit
 
 from crackbench.arrays import Floats
 from crackbench.metrics.metric import Metric, Value
-from crackbench.ranking.bootstrap import RESAMPLES, TAIL, Statistic, photo_weights
+from crackbench.ranking.bootstrap import (
+    RESAMPLES,
+    TAIL,
+    Statistic,
+    percentile_interval,
+    photo_weights,
+)
 from crackbench.ranking.values import Column, MetricError
 
 ALPHA = 2 * TAIL
@@ -53,12 +59,11 @@ class Estimate:
 
     def interval(self) -> tuple[float, float] | None:
         """Return the photos' 95% percentile interval, widened in quadrature by the seeds'."""
-        drawn = np.sort(self.draws[np.isfinite(self.draws)])
-        if self.photos < 2 or not len(drawn):
+        if self.photos < 2 or not (ends := percentile_interval(self.draws)):
             return None
-        cut, value = int(TAIL * len(drawn)), self.value
+        value = self.value
         seeds = _reach(self.seed_variance, max(len(self.seeds) - 1, 1))
-        below, above = (math.hypot(end - value, seeds) for end in (drawn[cut], drawn[-1 - cut]))
+        below, above = (math.hypot(end - value, seeds) for end in ends)
         return value - below, value + above
 
 

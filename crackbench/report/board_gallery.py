@@ -20,7 +20,7 @@ from crackbench.errors import CrackbenchError
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.rows import Row, mean_of
 from crackbench.ranking.selection import badness
-from crackbench.report.overlays import INVENTED, MISSED
+from crackbench.report.overlays import INVENTED, MISSED, in_blocks
 from crackbench.report.score_table import number
 
 MOST_IMAGES = 12
@@ -69,9 +69,10 @@ def gallery(rows: Sequence[Row], by: Metric, allowance: Allowance) -> list[dict[
     for place in worst_first(rows, by)[:MOST_IMAGES]:
         images = [entry.images[place] for entry in entries]
         label = entries[0].labels.read(images[0].label)
-        small = _shrink(label)
+        block = math.ceil(max(label.shape) / MOST_SIDE_PX)
+        small = in_blocks(label, block)
         masks = [e.evaluation.read_prediction(i) for e, i in zip(entries, images, strict=True)]
-        overlays = [_overlay(_shrink(mask), small) for mask in masks]
+        overlays = [_overlay(in_blocks(mask, block), small) for mask in masks]
         others = (entry.images[place].photo for row in rows for entry in row.entries)
         photo, truth = _photo(list(dict.fromkeys(others)), label, small), _overlay(small, small)
         if not allowance.take(photo, truth, *overlays):
@@ -87,14 +88,6 @@ def gallery(rows: Sequence[Row], by: Metric, allowance: Allowance) -> list[dict[
             }
         )
     return shown
-
-
-def _shrink(mask: Mask) -> Mask:
-    """Any crack in a block marks it, so that a hairline on a large photo still shows."""
-    block = math.ceil(max(mask.shape) / MOST_SIDE_PX)
-    for axis in (0, 1):
-        mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], block), axis)
-    return mask
 
 
 def _overlay(prediction: Mask, label: Mask) -> str:

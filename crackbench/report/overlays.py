@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch
 
-from crackbench.arrays import Floats
+from crackbench.arrays import Floats, Mask
 from crackbench.geometry import CrackMask
 from crackbench.metrics.formulas import percent_error
 from crackbench.metrics.pair import Pair
@@ -75,13 +75,16 @@ def _worst_tips(pair: Pair) -> list[CloseUp]:
     return [*paired, *((int(tip), None) for tip in missed)][:MOST_CLOSE_UPS]
 
 
-def _draw_pixels(axes: Axes, pair: Pair, rows: slice, columns: slice) -> None:
-    masks = [crack.mask[rows, columns] for crack in (pair.prediction, pair.label)]
-    # Any crack in a block marks it, so that a hairline on a large photo still shows.
-    block = math.ceil(max(masks[0].shape) / MOST_SIDE_PX)
+def in_blocks(mask: Mask, block: int) -> Mask:
+    """Shrink a mask. Any crack in a block marks it, so that a hairline still shows."""
     for axis in (0, 1):
-        starts = np.arange(0, masks[0].shape[axis], block)
-        masks = [np.logical_or.reduceat(mask, starts, axis) for mask in masks]
+        mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], block), axis)
+    return mask
+
+
+def _draw_pixels(axes: Axes, pair: Pair, rows: slice, columns: slice) -> None:
+    block = math.ceil(max(pair.label.mask[rows, columns].shape) / MOST_SIDE_PX)
+    masks = [in_blocks(crack.mask[rows, columns], block) for crack in (pair.prediction, pair.label)]
     left, top = columns.start - 0.5, rows.start - 0.5
     height, width = np.multiply(masks[0].shape, block)
     axes.imshow(PALETTE[masks[0] + 2 * masks[1]], extent=(left, left + width, top + height, top))
