@@ -2,8 +2,8 @@
 
 from crackbench.augment.augmentation import Augmentation
 from crackbench.augment.branches import branch_synthesis
-from crackbench.augment.colour import colour_jitter
-from crackbench.augment.framing import flip, zoom
+from crackbench.augment.colour import camera, colour_jitter, fade
+from crackbench.augment.framing import flip, rotate, zoom
 from crackbench.augment.warps import elastic, width_scaling
 
 AUGMENTATIONS = [
@@ -17,4 +17,7 @@ AUGMENTATIONS = [
     ),
     Augmentation("flip", flip, description="One of the eight flips and quarter turns"),
     Augmentation("zoom", zoom, description="Moves the camera closer or farther"),
+    Augmentation("rotate", rotate, description="Turns the crop by up to 45 degrees"),
+    Augmentation("camera", camera, description="Changes tone curve, white balance and focus"),
+    Augmentation("fade", fade, description="Makes fine cracks fainter"),
 ]

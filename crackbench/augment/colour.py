@@ -3,7 +3,8 @@
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.augment.parameters import check_range
+from crackbench.augment.fields import blur
+from crackbench.augment.parameters import by_chance, check_range
 
 LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, for red, green and blue
 
@@ -26,3 +27,38 @@ def colour_jitter(
     matrix[:, :3] = contrast * (saturation * np.eye(3) + (1 - saturation) * LUMA)
     matrix[:, 3] = (1 - contrast) * mean_grey
     return np.asarray(cv2.transform(photo, brightness * matrix), np.uint8), mask
+
+
+def camera(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.5
+) -> tuple[Photo, Mask]:
+    """Change the tone curve and the white balance, and half the time blur or sharpen."""
+    import cv2
+
+    if not by_chance("camera", probability, rng):
+        return photo, mask
+    curve = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.uniform(-0.5, 0.5))
+    table = np.rint(255 * curve * np.exp(rng.normal(0, 0.06, 3))).clip(0, 255)
+    result = cv2.LUT(photo, table.astype(np.uint8)[None])
+    if (lens := rng.random()) < 0.25:
+        result = cv2.GaussianBlur(result, (0, 0), rng.uniform(0.4, 1.2))
+    elif lens < 0.5:
+        amount = rng.uniform(0.3, 1.2)
+        result = cv2.addWeighted(
+            result, 1 + amount, cv2.GaussianBlur(result, (0, 0), 1.5), -amount, 0
+        )
+    return np.asarray(result, np.uint8), mask
+
+
+def fade(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.3
+) -> tuple[Photo, Mask]:
+    """Take 20 to 60% of the contrast from cracks under 7 px, as dust in them would."""
+    import cv2
+
+    if not by_chance("fade", probability, rng):
+        return photo, mask
+    healed = cv2.morphologyEx(photo, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+    near = np.asarray(cv2.dilate(mask.astype(np.uint8), np.ones((3, 3), np.uint8)), np.float32)
+    share = blur(near, 0.8) * rng.uniform(0.2, 0.6)
+    return np.asarray(cv2.blendLinear(healed, photo, share, 1 - share), np.uint8), mask

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.augment.parameters import check_range
+from crackbench.augment.parameters import by_chance, check_range
 
 
 def flip(photo: Photo, mask: Mask, rng: np.random.Generator) -> tuple[Photo, Mask]:
@@ -57,3 +57,22 @@ def zoom(
             for image in (photo, coverage)
         )
     return np.asarray(zoomed, np.uint8), unbroken_mask(np.asarray(covered, np.float32))
+
+
+def rotate(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.5
+) -> tuple[Photo, Mask]:
+    """Turn the crop by up to 45° either way, and fill the corners with its mirror images."""
+    import cv2
+
+    from crackbench.augment.unbroken import unbroken_mask
+
+    if not by_chance("rotate", probability, rng):
+        return photo, mask
+    height, width = mask.shape
+    turn = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), rng.uniform(-45, 45), 1)
+    turned, covered = (
+        cv2.warpAffine(image, turn, (width, height), flags=kind, borderMode=cv2.BORDER_REFLECT)
+        for image, kind in ((photo, cv2.INTER_CUBIC), (mask.astype(np.float32), cv2.INTER_LINEAR))
+    )
+    return np.asarray(turned, np.uint8), unbroken_mask(np.asarray(covered, np.float32))

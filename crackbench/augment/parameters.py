@@ -2,6 +2,8 @@
 
 from numbers import Real
 
+import numpy as np
+
 from crackbench.errors import CrackbenchError
 
 
@@ -23,3 +25,9 @@ def check_range(augmentation: str, low: float, high: float, least: float, most: 
             f"The augmentation {augmentation} has low={low:g} above high={high:g}. "
             "Set low to at most high."
         )
+
+
+def by_chance(augmentation: str, probability: float, rng: np.random.Generator) -> bool:
+    """Return whether an augmentation acts on this crop."""
+    check_number(augmentation, "probability", probability, 0, 1)
+    return rng.random() < probability

@@ -1,5 +1,6 @@
 """The built-in rules, registered as any plugin's are."""
 
+from crackbench.plugins.builtin import summary
 from crackbench.plugins.hooks import hookimpl
 from crackbench.plugins.rule import Rule
 
@@ -28,10 +29,6 @@ def crackbench_rules() -> list[Rule]:
         training.stalled_by_clipping: (),
     }
     return [
-        Rule(rule.__name__, rule, bears_on=metrics, description=_summary(rule.__doc__))
+        Rule(rule.__name__, rule, bears_on=metrics, description=summary(rule.__doc__))
         for rule, metrics in rules.items()
     ]
-
-
-def _summary(docstring: str | None) -> str:
-    return (docstring or "").partition("\n")[0].removesuffix(".")

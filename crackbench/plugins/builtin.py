@@ -30,20 +30,25 @@ def crackbench_metrics() -> list[Metric]:
 @hookimpl
 def crackbench_augmentations() -> list[Augmentation]:
     """Return the built-in augmentations."""
-    from crackbench.augment.catalogue import AUGMENTATIONS
+    from crackbench.augment import catalogue
+    from crackbench.data import painted
 
-    return list(AUGMENTATIONS)
+    return [*catalogue.AUGMENTATIONS, *painted.AUGMENTATIONS]
 
 
 @hookimpl
 def crackbench_models() -> list[Model]:
     """Return the zoo, each config described by the first line of its docstring."""
     return [
-        Model(config.stem, config, description=_summary(config))
+        Model(
+            config.stem,
+            config,
+            description=summary(ast.get_docstring(ast.parse(config.read_bytes()))),
+        )
         for config in sorted((BUNDLED / "zoo").glob("*.py"))
     ]
 
 
-def _summary(config: Path) -> str:
-    docstring = ast.get_docstring(ast.parse(config.read_bytes())) or ""
-    return docstring.partition("\n")[0].removesuffix(".")
+def summary(docstring: str | None) -> str:
+    """Return a docstring's first line, as a record's description."""
+    return (docstring or "").partition("\n")[0].removesuffix(".")

@@ -15,9 +15,13 @@ def light(rng: Rng, canvas: Canvas) -> None:
     """Light the scene unevenly, and sometimes cast a shadow on it."""
     canvas.shade(np.exp(rng.uniform(0.02, 0.1) * blobs(rng, canvas.shape, max(canvas.shape))))
     if rng.random() < 0.25:
-        # Shade is lit by the sky alone, which makes it blue.
-        colour = rng.uniform(0.5, 0.8) * (1 + rng.uniform(0, 0.05) * np.array([-1, 0, 1]))
-        canvas.tint(_shadow(rng, canvas), colour)
+        add_shadow(rng, canvas)
+
+
+def add_shadow(rng: Rng, canvas: Canvas) -> None:
+    """Cast the shadow of leaves, an edge or a rail. The sky alone lights it, so it is blue."""
+    colour = rng.uniform(0.5, 0.8) * (1 + rng.uniform(0, 0.05) * np.array([-1, 0, 1]))
+    canvas.tint(_shadow(rng, canvas), colour)
 
 
 def _shadow(rng: Rng, canvas: Canvas) -> Field:

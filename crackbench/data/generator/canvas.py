@@ -19,6 +19,11 @@ class Canvas:
         self.planes, self.light = planes, light
         self.shape: tuple[int, int] = planes.shape[1], planes.shape[2]
 
+    @classmethod
+    def of(cls, photo: Photo, light: float) -> "Canvas":
+        """Return a copy of a photo to paint on."""
+        return cls(np.ascontiguousarray(photo.transpose(2, 0, 1), np.float32), light)
+
     def shade(self, gain: Field) -> None:
         """Multiply the brightness."""
         self.planes *= gain

@@ -18,8 +18,8 @@ def add_marks(rng: Rng, canvas: Canvas) -> None:
         (0.6, _add_pores),
         (0.15, _add_formwork),
         (0.08, _add_paint),
-        (0.22, _add_joint),
-        (0.05, _add_joint),
+        (0.22, add_joint),
+        (0.05, add_joint),
         (0.15, _add_scratches),
     ):
         if rng.random() < chance:
@@ -61,7 +61,7 @@ def _add_formwork(rng: Rng, canvas: Canvas) -> None:
     _hollow(canvas, seam, rng.uniform(-0.2, 0.35), rng.uniform(-0.8, 0.8))
 
 
-def _add_joint(rng: Rng, canvas: Canvas) -> None:
+def add_joint(rng: Rng, canvas: Canvas) -> None:
     """A sawn, tooled or sealed joint is as dark as a crack, but straight and of one width."""
     across, half_px = _across(rng, canvas), log_uniform(rng, 1, 7)
     wear = clouds(rng, canvas.shape, 16, 2, 0.8)
