@@ -2,11 +2,14 @@
 
 batch_size = 8
 crop_size = 256
+set_weights = dict()  # by the name of a training set: how many times as often to draw from it
 validations = 8  # spread evenly over the run; the best becomes the run's weights
 select_by = "crack_error"
 # None is chosen on validation data. A number is kept as it is.
 post_processing = dict(threshold=None, opening=None, closing=None, min_area=None)
+close_ups = False  # whether to look again, from farther off, for very wide cracks
 precision = "auto"
 workers = "auto"
 custom_imports = dict(imports=[])
 custom_hooks = []
+vis_backends = []  # mmengine's, such as dict(type="TensorboardVisBackend")

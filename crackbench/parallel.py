@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from crackbench.progress import track
@@ -13,9 +14,28 @@ R = TypeVar("R")
 
 MOST_THREADS = 8  # each holds an image, and beyond this the interpreter lock is the limit
 
+_granted: list[int] = []
+
+
+@contextmanager
+def within_cores(count: int) -> Iterator[None]:
+    """Keep to the share of a machine that a cluster has given this process."""
+    _granted.append(count)
+    try:
+        yield
+    finally:
+        _granted.pop()
+
+
+def granted_cores() -> int | None:
+    """Return that share, if there is one."""
+    return _granted[-1] if _granted else None
+
 
 def cores() -> int:
     """Return the number of cores that this process may use."""
+    if granted := granted_cores():
+        return granted
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

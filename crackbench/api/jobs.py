@@ -10,7 +10,9 @@ from pathlib import Path
 from crackbench.api.length import Length
 from crackbench.api.stored_model import add_tests
 from crackbench.data.dataset import Data
+from crackbench.engine import ranks
 from crackbench.engine.checkpoint import CHECKPOINT
+from crackbench.engine.config import NO_BEARING
 from crackbench.engine.finishing import finish
 from crackbench.engine.hardware import Hardware
 from crackbench.engine.quiet import quietly
@@ -33,11 +35,26 @@ class Trainer:
     device: str | None
     test: bool
 
-    def do(self, job: Job, *, resume: bool) -> Run:
-        """Return a job's stored run."""
+    def do(self, job: Job, folder: Path, *, resume: bool) -> Run:
+        """Return a job's stored run.
+
+        Args:
+            job: What to train.
+            folder: Where to start new work. A cluster that has lost a worker repeats the call,
+                which then goes on from what lies there.
+            resume: Whether to take up earlier commands' work too.
+        """
         with quietly(), user_code(job.settings, job.config) as code:
             job = replace(job, code=code)
-            return self._resume(job) if resume else self._start(job)
+            return self._resume(job) if resume else self._start(job, folder)
+
+    def follow(self) -> None:
+        """Take a share of each step of the jobs that the first process of ``torchrun`` trains."""
+        while order := ranks.told():
+            job, folder, steps = order
+            hardware = Hardware.choose(self.device, job.settings["precision"])
+            with quietly(), user_code(job.settings, job.config), hardware.in_use():
+                Training(job, self.data, hardware, folder).run(steps)
 
     def attempt(self, job: Job) -> Run:
         """Return a job's run, reusing whatever work there is. A job that fails leaves nothing."""
@@ -45,11 +62,11 @@ class Trainer:
             job = replace(job, code=code)
             return self._finished(job) or self._train(job, self._unfinished(job), keep=False)
 
-    def _start(self, job: Job) -> Run:
+    def _start(self, job: Job, folder: Path) -> Run:
         """Train from the beginning. Unfinished work of the same job is left as it is."""
-        if folder := self._unfinished(job):
-            log.info(f"Starting anew. With --resume, this would go on from {folder}")
-        return self._train(job, None)
+        if (earlier := self._unfinished(job)) not in (None, folder):
+            log.info(f"Starting anew. With --resume, this would go on from {earlier}")
+        return self.store.published(folder) or self._train(job, folder)
 
     def _resume(self, job: Job) -> Run:
         """Go on with a job, or return its run if it has finished, or else start it."""
@@ -94,7 +111,7 @@ class Trainer:
 
     def _recipe(self, job: Job) -> str:
         """Return a name that the seeds of one config on one training set share."""
-        settings = job.settings | {"workers": None}  # they do not change the result
+        settings = job.settings | dict.fromkeys(NO_BEARING)
         return _digest(job.name, settings, job.code, self.data.fingerprint)
 
     def _plans(self) -> list[tuple[Path, dict[str, object]]]:
@@ -103,9 +120,9 @@ class Trainer:
     def _unfinished(self, job: Job) -> Path | None:
         return next((f for f, plan in self._plans() if plan["job"] == self._key(job)), None)
 
-    def _train(self, job: Job, unfinished: Path | None, *, keep: bool = True) -> Run:
+    def _train(self, job: Job, place: Path | None, *, keep: bool = True) -> Run:
         hardware = Hardware.choose(self.device, job.settings["precision"])
-        with self.store.working(job.name, unfinished) as folder:
+        with self.store.working(job.name, place) as folder:
             try:
                 with quietly(folder / LOG), hardware.in_use():
                     self._train_in(folder, job, hardware)
@@ -136,6 +153,7 @@ class Trainer:
             where = "{device}, {precision}".format(**hardware.describe())
             resumed = f", going on from step {done}" if done else ""
             log.info(f"Training {job.name}, seed {job.seed}: {steps} steps on {where}{resumed}")
+            ranks.told((job, folder.resolve(), steps))
             training.run(steps)
             finish(training, self.data, self.store.labels, identity, test=self.test)
         except (CrackbenchError, OSError):

@@ -7,10 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from crackbench.api.paths import Paths, paths
+from crackbench.cluster import map_anywhere, may_use_cluster
 from crackbench.data.files import count, some
 from crackbench.data.photos import find_photos
 from crackbench.errors import CrackbenchError
-from crackbench.parallel import map_in_order
 from crackbench.progress import log
 from crackbench.runs.files import file_digest
 from crackbench.survey import tables
@@ -19,12 +19,13 @@ from crackbench.survey.folder import PARTS, REVIEW, STATE, SUMMARIES, SurveyFold
 from crackbench.survey.inventory import Inventory, PhotoSurvey
 from crackbench.survey.limits import find_limit, read_limits
 from crackbench.survey.photo_table import Facts, ScaleSource, read_photo_table
-from crackbench.survey.review import read_reviews
+from crackbench.survey.review import Review, read_reviews
 from crackbench.survey.surveyor import Surveyor
 
 MARGIN_PX = 1.0
 
 
+@may_use_cluster
 def measure(
     photos: Paths,
     *,
@@ -44,12 +45,13 @@ def measure(
     crack_value: str | int | None = None,
     runs: str | Path = "runs",
     overwrite: bool = False,
+    cluster: str | None = None,
 ) -> Inventory:
     """Find and measure the cracks in some photos. One that cannot be read does not stop the others.
 
     Args:
         photos: Files and folders.
-        model: An exported file, or a run's folder or name.
+        model: An exported file, a run's folder or name, or a shipped model. By default Hairline.
         masks: Whether the files are masks already.
         out: The folder for the outputs. The same call again keeps what is done there.
         mm_per_px: The scale.
@@ -65,11 +67,11 @@ def measure(
         crack_value: The crack's value, where masks hold several.
         runs: The folder of runs.
         overwrite: Whether to replace outputs that were edited, and other photos' results.
+        cluster: The address of a Dask scheduler, whose workers share the photos.
     """
-    if masks == (model is not None):
+    if masks and model is not None:
         raise CrackbenchError(
-            "Name a run or an exported file with --model, or add --masks if the files are masks."
-            + " Not both." * masks
+            "With --masks there is nothing for a --model to find. Give one of them."
         )
     if not 0 <= margin_px <= 100:
         raise CrackbenchError(f"--margin-px is {margin_px:g}. Give one from 0 to 100.")
@@ -89,18 +91,19 @@ def measure(
     if folder:
         kinds = [kind for kind in PARTS if kind != "mask" or not masks]
         _check_folder(folder, found, kinds, inputs, overwrite=overwrite)
-    finder = MaskFinder(found, crack_value) if model is None else _model_finder(model, runs)
+    finder = MaskFinder(found, crack_value) if masks else _model_finder(model, runs)
     surveyor = Surveyor(finder, folder, margin_px, gps)
 
-    def survey(name: str) -> PhotoSurvey | str:
+    def survey(photo: tuple[str, Path, Facts, Sequence[Review]]) -> PhotoSurvey | str:
         try:
-            return surveyor.survey(name, found[name], facts[name], reviews.get(name, ()))
+            return surveyor.survey(*photo)
         except CrackbenchError as error:
             log.warning(error)
             return str(error)
 
     with folder.locked() if folder else nullcontext():
-        results = dict(zip(found, map_in_order(survey, list(found), "Measuring"), strict=True))
+        each = [(name, path, facts[name], reviews.get(name, ())) for name, path in found.items()]
+        results = dict(zip(found, map_anywhere(survey, each, "Measuring"), strict=True))
         about = {
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "crackbench": version("crackbench"),
@@ -152,7 +155,7 @@ def _find(given: Sequence[Path]) -> dict[str, Path]:
     return photos
 
 
-def _model_finder(model: str | Path, runs: str | Path) -> Finder:
+def _model_finder(model: str | Path | None, runs: str | Path) -> Finder:
     from crackbench.api.stored_model import find_model
 
     stored = find_model(model, runs)

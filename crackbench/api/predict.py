@@ -29,7 +29,7 @@ def predict(
     photos: Paths,
     out: str | Path,
     *,
-    model: str | Path,
+    model: str | Path | None = None,
     runs: str | Path = "runs",
     overwrite: bool = False,
 ) -> Predictions:
@@ -38,7 +38,7 @@ def predict(
     Args:
         photos: Files and folders.
         out: The folder for the masks, which mirror the photos' relative paths.
-        model: An exported file, or a run's folder or name.
+        model: An exported file, a run's folder or name, or a shipped model. By default Hairline.
         runs: The folder of runs.
         overwrite: Whether to replace masks that are already there.
     """

@@ -10,14 +10,17 @@ from crackbench.api.leaderboard import leaderboard
 from crackbench.api.length import Length
 from crackbench.api.paths import Paths, paths
 from crackbench.api.suggest import closing_advice
+from crackbench.cluster import each_anywhere, may_use_cluster, workers
 from crackbench.data.dataset import Data
 from crackbench.data.files import must_exist
 from crackbench.data.load import load_data
+from crackbench.engine import ranks
 from crackbench.engine.config import Settings
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.advice import Advice
 from crackbench.plugins.builtin import PLAIN_NETWORK
+from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
 from crackbench.runs.record import Run
@@ -49,6 +52,7 @@ class Outcome:
         return {"runs": runs, "failures": self.failures, **self.leaderboard.to_json(), **ending}
 
 
+@may_use_cluster
 def run(
     configs: Paths = None,
     *,
@@ -66,8 +70,11 @@ def run(
     runs: str | Path = "runs",
     resume: bool = False,
     test: bool = True,
+    cluster: str | None = None,
 ) -> Outcome:
     """Train each config with each seed. One job's failure does not stop the others.
+
+    Under ``torchrun`` every process calls it. The first gets the runs, and the others get none.
 
     Args:
         configs: Config files, or the names of registered models.
@@ -85,12 +92,15 @@ def run(
         runs: The folder of runs.
         resume: Whether to go on with unfinished jobs and pass over finished ones.
         test: Whether to score the test images.
+        cluster: The address of a Dask scheduler, whose workers share the jobs.
 
     Raises:
         CrackbenchError: The data cannot be used, or every job failed.
     """
     length = Length.of(steps, time)
     check_request(seed, seeds, test, data, test_data, negatives)
+    if cluster and ranks.count() > 1:
+        raise CrackbenchError("torchrun shares one job, and --cluster several. Use one of them.")
     failures: list[str] = []
     recipes = read_recipes(paths(configs), model, overrides or {}, failures)
     loaded = load_training_data(data, test_data, negatives, crack_value, device)
@@ -101,15 +111,26 @@ def run(
         from crackbench.engine.training import Job
     trainer = Trainer(RunStore(runs), loaded, length, device, test)
     jobs = [Job(*recipe, each) for recipe in recipes for each in range(seed, seed + seeds)]
-    stored = []
-    for job in jobs:
+    # A process of torchrun cannot go on to the next job while the others wait in this one.
+    carry_on = (len(jobs) > 1 or failures) and ranks.count() == 1
+
+    def do(order: tuple[Job, Path]) -> Run | str:
         try:
-            stored.append(trainer.do(job, resume=resume))
+            return trainer.do(*order, resume=resume)
         except CrackbenchError as error:
-            if len(jobs) == 1 and not failures:
+            if not carry_on:
                 raise
-            failures.append(f"{job.name}, seed {job.seed}: {error}")
-            log.warning(failures[-1])
+            log.warning(failure := f"{order[0].name}, seed {order[0].seed}: {error}")
+            return failure
+
+    with ranks.joined(device):
+        if ranks.own():
+            trainer.follow()
+            return Outcome([], [], Leaderboard(registry().metrics["crack_error"], [], []), None)
+        results = list(each_anywhere(do, [(j, trainer.store.new_folder(j.name)) for j in jobs]))
+        ranks.told(None)
+    stored = [each for each in results if isinstance(each, Run)]
+    failures += [each for each in results if isinstance(each, str)]
     if not stored:
         raise CrackbenchError("\n".join(["Every job failed.", *failures]))
     tested = any(each.evaluations("test") for each in stored) and test
@@ -140,7 +161,8 @@ def load_training_data(
     with quietly():
         from crackbench.engine.hardware import Hardware
 
-        Hardware.choose(device)
+        if not workers():  # a cluster's devices are not this machine's
+            Hardware.choose(device)
     if not (sets := paths(data)):
         from crackbench.data.generator import default_data
 

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from crackbench.cluster import may_use_cluster
 from crackbench.data.files import GENERATED_MARKER
 from crackbench.data.predictions import pair_predictions
 from crackbench.errors import CrackbenchError
@@ -20,6 +21,7 @@ from crackbench.ranking.scoring import Scores, score_pairs
 from crackbench.ranking.wanted import Wanted, check_can_store, wanted_metrics, with_variants
 
 
+@may_use_cluster
 def score(
     prediction: Any,
     label: Any = None,
@@ -43,6 +45,7 @@ def score(
     paper_window_px: int | None = None,
     paper_curvature: Curvature | None = None,
     pictures: int = 10,
+    cluster: str | None = None,
 ) -> Scores:
     """Score predictions against labels.
 
@@ -77,6 +80,7 @@ def score(
         paper_window_px: Adds the paper's literal tip error with this window in place of 11.
         paper_curvature: Adds it with the ``"mean"`` or the ``"largest"`` curvature.
         pictures: How many of the worst images the report draws.
+        cluster: The address of a Dask scheduler, whose workers share the images.
     """
     check_scale(mm_per_px)
     wanted = with_variants(

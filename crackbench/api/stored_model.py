@@ -10,7 +10,9 @@ from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.shipped import DEFAULT, SHIPPED
 from crackbench.inference.tiling import Network, Tiling
+from crackbench.progress import log
 from crackbench.ranking.cases import network_cases
 from crackbench.ranking.entries import add_split
 from crackbench.ranking.seeds import Making
@@ -28,6 +30,7 @@ class StoredModel:
         file: Its ONNX file, or else its weights.
         name: Its run's, or its file's.
         trained_on: The names of its training sets.
+        terms: Of its use, where they are known.
     """
 
     network: Network
@@ -36,6 +39,7 @@ class StoredModel:
     file: Path
     name: str
     trained_on: list[str]
+    terms: str = ""
 
     def describe(self) -> dict[str, Any]:
         """Return what an inventory records of it."""
@@ -43,15 +47,28 @@ class StoredModel:
             "name": self.name,
             "sha256": file_digest(self.file),
             "trained_on": self.trained_on,
+            "terms": self.terms or None,
             "post_processing": asdict(self.post_processing),
         }
 
 
-def find_model(model: str | Path, runs: str | Path) -> StoredModel:
-    """Open an ONNX file, or a run by its folder or name."""
+def find_model(model: str | Path | None, runs: str | Path) -> StoredModel:
+    """Open an ONNX file, a run by its folder or name, or a shipped model: by default Hairline."""
+    if model is None:
+        return _exported(DEFAULT)
     if Path(model).is_file():
         return _exported(Path(model))
-    return open_model(RunStore(runs).find(model))
+    try:
+        run = RunStore(runs).find(model)
+    except CrackbenchError as error:
+        if str(model) in SHIPPED:
+            return _exported(SHIPPED[str(model)])
+        raise CrackbenchError(
+            f"{error}\nThe shipped models are {' and '.join(SHIPPED)}."
+        ) from error
+    if str(model) in SHIPPED:
+        log.info(f"Taking your own run {run.folder}, and not the shipped model of that name")
+    return open_model(run)
 
 
 def open_model(run: Run) -> StoredModel:
@@ -99,4 +116,4 @@ def training_sets(run: Run) -> list[str]:
 def _exported(path: Path) -> StoredModel:
     model = ExportedModel(path)
     settings = model.tiling, model.post_processing
-    return StoredModel(model, *settings, path, path.stem, model.trained_on)
+    return StoredModel(model, *settings, path, path.stem, model.trained_on, model.terms)

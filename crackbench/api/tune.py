@@ -13,6 +13,8 @@ from crackbench.api.length import Length
 from crackbench.api.paths import Paths, paths
 from crackbench.api.run import check_request, load_training_data, read_recipes
 from crackbench.api.suggest import choosing_metric
+from crackbench.cluster import may_use_cluster
+from crackbench.engine import ranks
 from crackbench.engine.config import Settings
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
@@ -48,6 +50,7 @@ class Tuning:
         return {**self.search.to_json(), "winner": self.winner.folder.name, "boards": boards}
 
 
+@may_use_cluster
 def tune(
     config: str | Path | None = None,
     *,
@@ -68,6 +71,7 @@ def tune(
     suggestions: bool = True,
     test: bool = True,
     write: str | Path | None = None,
+    cluster: str | None = None,
 ) -> Tuning:
     """Search for better settings within a time. The same call again goes on with the same search.
 
@@ -87,6 +91,8 @@ def tune(
     """
     begun = perf_counter()
     budget, length = _lengths(time, trial_time, steps)
+    if ranks.count() > 1:
+        raise CrackbenchError("tune does not run under torchrun. Share its trials with --cluster.")
     if trials is not None and trials < 1:
         raise CrackbenchError(f"--trials is {trials}. Give 1 or more.")
     if (config is None) == (model is None):

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from crackbench.engine import ranks
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 
@@ -47,7 +48,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         notes = _Notes()
         log.addHandler(notes)
-        log.setLevel(logging.INFO)
+        log.setLevel(logging.ERROR if ranks.own() else logging.INFO)
         log.propagate = False
         try:
             return super().invoke(ctx)

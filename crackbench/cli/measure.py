@@ -12,7 +12,7 @@ from crackbench.errors import CrackbenchError
 
 @click.command("measure")
 @click.argument("photos", nargs=-1, required=True, type=options.PATH)
-@click.option("--model", metavar="M", help="A run, or an exported file.")
+@options.model
 @click.option("--masks", is_flag=True, help="The files are masks already.")
 @click.option("--out", type=options.PATH, metavar="DIR", help="The folder for all the outputs.")
 @click.option("--mm-per-px", type=float, metavar="S", help="The scale.")
@@ -36,6 +36,7 @@ from crackbench.errors import CrackbenchError
 @options.crack_value
 @options.runs
 @click.option("--overwrite", is_flag=True, help="Replace edited outputs and other photos' results.")
+@options.cluster
 @options.as_json
 def command(out: Path | None, as_json: bool, **settings: Any) -> None:
     """Measure the cracks in PHOTOS, which are files or folders, and hold them against a limit."""

@@ -17,6 +17,12 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 runs = click.option(
     "--runs", type=PATH, default="runs", show_default=True, help="The folder of stored runs."
 )
+model = click.option(
+    "--model",
+    metavar="M",
+    help="A run, an exported file, or hairline-open.  [default: the shipped hairline]",
+)
+cluster = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to share the work.")
 crack_value = click.option(
     "--crack-value", metavar="V", help="The crack's value or class, where labels hold several."
 )

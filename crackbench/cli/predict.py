@@ -12,7 +12,7 @@ from crackbench.errors import CrackbenchError
 @click.command("predict")
 @click.argument("photos", nargs=-1, required=True, type=options.PATH)
 @click.option("--out", type=options.PATH, required=True, help="The folder for the masks.")
-@click.option("--model", metavar="M", required=True, help="A run, or an exported file.")
+@options.model
 @click.option("--overwrite", is_flag=True, help="Replace masks that are already there.")
 @options.runs
 @options.as_json

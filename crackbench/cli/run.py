@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from crackbench.cli import options
 from crackbench.errors import CrackbenchError
@@ -23,6 +24,14 @@ def _overrides(_context: click.Context, _option: click.Parameter, given: tuple[s
         except (ValueError, SyntaxError):
             overrides[key] = _WORDS.get(text.lower(), text)
     return overrides
+
+
+def complete_config(_context: click.Context, _argument: click.Parameter, begun: str) -> list[Any]:
+    """Offer the registered models that start so, or else files."""
+    from crackbench.plugins.registry import registry
+
+    names = [name for name in registry().models if name.startswith(begun)]
+    return names or [CompletionItem(begun, type="file")]
 
 
 data_options = options.together(
@@ -51,7 +60,9 @@ setting_options = options.together(
 
 
 @click.command("run")
-@click.argument("configs", metavar="[CONFIG]...", nargs=-1, type=options.PATH)
+@click.argument(
+    "configs", metavar="[CONFIG]...", nargs=-1, type=options.PATH, shell_complete=complete_config
+)
 @click.option("--model", metavar="FILE.py:CLASS", multiple=True, help="A plain PyTorch network.")
 @data_options
 @click.option("--time", metavar="T", help="The budget for training and validation, such as 20m.")
@@ -61,6 +72,7 @@ setting_options = options.together(
 @setting_options
 @click.option("--resume", is_flag=True, help="Go on from where the same command stopped.")
 @click.option("--no-test", is_flag=True, help="Score the validation images only.")
+@options.cluster
 @options.as_json
 def command(configs: tuple[Path, ...], no_test: bool, as_json: bool, **settings: Any) -> None:
     """Train, score, store and rank models.
@@ -72,6 +84,8 @@ def command(configs: tuple[Path, ...], no_test: bool, as_json: bool, **settings:
     from crackbench.report.board_table import leaderboard_text
 
     outcome = run(configs, test=not no_test, **settings)
+    if not outcome.runs:  # under torchrun, the first process speaks for all
+        return
     if as_json:
         options.print_json(outcome.to_json())
     else:

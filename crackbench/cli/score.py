@@ -82,6 +82,7 @@ if TYPE_CHECKING:
     type=click.Choice(["mean", "largest"]),
     help="Add it with this reading of the curvature.",
 )
+@options.cluster
 @options.as_json
 def command(predictions: Path, labels: Path | None, as_json: bool, **settings: Any) -> None:
     """Score PREDICTIONS from any framework against LABELS.

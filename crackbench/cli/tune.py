@@ -9,7 +9,7 @@ from crackbench.cli import options, run
 
 
 @click.command("tune")
-@click.argument("config", required=False, type=options.PATH)
+@click.argument("config", required=False, type=options.PATH, shell_complete=run.complete_config)
 @click.option("--time", metavar="T", required=True, help="The budget for all trials, such as 90m.")
 @click.option("--trial-time", metavar="T", help="One trial's.  [default: a twelfth of --time]")
 @click.option("--steps", type=int, help="Each trial's steps, in place of --trial-time.")
@@ -25,6 +25,7 @@ from crackbench.cli import options, run
 @click.option(
     "--resume", is_flag=True, expose_value=False, help="Implied: the same command always goes on."
 )
+@options.cluster
 @options.as_json
 def command(
     config: Path | None, no_suggestions: bool, no_test: bool, as_json: bool, **settings: Any

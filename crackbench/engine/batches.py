@@ -20,17 +20,17 @@ Batch = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Batches:
-    """The batch of each step."""
+    """The batch of each step, or under ``torchrun`` one process's share of it."""
 
     crops: CropSource
     pipeline: Pipeline
     batch_size: int
     seed: int
+    rank: int = 0
 
     def __getitem__(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.seed, step])
-        # A small photo is padded by its mirror image, and its mask alike, so every pixel counts.
-        crops = [self.pipeline(*self.crops.crop(rng)[:2], rng) for _ in range(self.batch_size)]
+        rng = np.random.default_rng([self.seed, step, self.rank])
+        crops = [self.pipeline(*self.crops.crop(rng), rng) for _ in range(self.batch_size)]
         photos, masks = (torch.from_numpy(np.stack(part)) for part in zip(*crops, strict=True))
         return {"photos": photos, "masks": masks}
 

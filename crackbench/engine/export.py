@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -46,7 +46,9 @@ def export_onnx(
     except CrackbenchError:
         if tiling.is_fixed:
             raise
-        _export(segmentor, Tiling.fixed(FIXED_SIDE), settings, path)
+        _export(
+            segmentor, replace(Tiling.fixed(FIXED_SIDE), close_ups=tiling.close_ups), settings, path
+        )
         log.info(f"The exported model takes tiles of {FIXED_SIDE} px only")
 
 

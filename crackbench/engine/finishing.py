@@ -59,7 +59,7 @@ def finish(
         export_onnx(training.model, validator.tiling, post_processing, folder / ONNX, sets)
     except CrackbenchError as error:
         log.warning(f"{error} The run is stored without {ONNX}.")
-    batches = training.batches
+    crops = history.step * job.settings["batch_size"]
     details = {
         "kind": "trained",
         **identity,
@@ -72,7 +72,7 @@ def finish(
             for s in data.sets
         ],
         "training_images": len(data.train),
-        "passes": round(history.step * batches.batch_size / batches.crops.crops_per_epoch, 2),
+        "passes": round(crops / training.batches.crops.crops_per_epoch, 2),
         "data_fingerprint": data.fingerprint,
         "pretrained": starts_pretrained(job.settings["model"]),
         **measure_cost(training.model, network, validator.tiling),

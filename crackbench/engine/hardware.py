@@ -1,6 +1,7 @@
 """The device, and the settings that suit it."""
 
 import ctypes
+import multiprocessing
 import os
 import platform
 from collections.abc import Iterator
@@ -10,8 +11,9 @@ from typing import Any
 
 import torch
 
+from crackbench.engine import ranks
 from crackbench.errors import CrackbenchError
-from crackbench.parallel import cores
+from crackbench.parallel import cores, granted_cores
 
 MOST_WORKERS = 12
 
@@ -28,7 +30,9 @@ class Hardware:
         """Take CUDA where there is one, and mixed precision where it is faster."""
         name = device or ("cuda" if torch.cuda.is_available() else "cpu")
         present = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-        name = "cuda:0" if name == "cuda" and len(present) > 1 else name
+        if name.startswith("cuda:") and ranks.count() > 1:
+            raise CrackbenchError("torchrun gives each process its own GPU. Leave out --device.")
+        name = f"cuda:{ranks.on_this_machine()}" if name == "cuda" and len(present) > 1 else name
         if name not in present:
             raise CrackbenchError(
                 f"There is no device {name} here. Give --device one of: {', '.join(present)}."
@@ -56,13 +60,16 @@ class Hardware:
 
     def workers(self, setting: str | int) -> int:
         """Return how many processes make batches. On a CPU they would only take its cores."""
+        may_spawn = not multiprocessing.current_process().daemon  # as a cluster's worker is
         if setting == "auto":
-            return min(cores() - 1, MOST_WORKERS) if self.is_gpu else 0
+            return min(cores() - 1, MOST_WORKERS) if self.is_gpu and may_spawn else 0
         return int(setting)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Tune the process for training here, with results that repeat."""
+        if granted_cores():
+            torch.set_num_threads(cores())
         if not self.is_gpu:
             _keep_freed_memory()
             yield
@@ -82,6 +89,7 @@ class Hardware:
             "device": torch.cuda.get_device_name(self.device) if self.is_gpu else "cpu",
             "precision": str(self.dtype).removeprefix("torch."),
             "threads": torch.get_num_threads(),
+            "processes": ranks.count(),
             "system": f"{platform.system()} {platform.machine()}",
         }
 

@@ -16,6 +16,7 @@ from mmengine.runner import Runner
 from rich import progress
 from rich.console import Console
 
+from crackbench.engine import ranks
 from crackbench.engine.checkpoint import History, save_checkpoint, snapshot
 from crackbench.engine.config import Settings
 from crackbench.engine.movement import Movement
@@ -41,7 +42,8 @@ class ScheduleHook(Hook):  # type: ignore[misc]
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
         """Prepare a step."""
         runner.optim_wrapper.scale_rates(rate_factor(self.schedule, batch_idx, runner.max_iters))
-        torch.manual_seed(np.random.SeedSequence([self.seed, batch_idx]).generate_state(1)[0])
+        seeds = np.random.SeedSequence([self.seed, batch_idx, ranks.own()])
+        torch.manual_seed(seeds.generate_state(1)[0])
 
 
 class HistoryHook(Hook):  # type: ignore[misc]
@@ -62,7 +64,7 @@ class HistoryHook(Hook):  # type: ignore[misc]
 
     def before_train(self, runner: Runner) -> None:
         """Note where the weights start."""
-        self._movement = Movement(runner.model)
+        self._movement = Movement(runner.segmentor)
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -89,14 +91,14 @@ class HistoryHook(Hook):  # type: ignore[misc]
         # Not between updates: the gradients gathered so far are not stored.
         whole = wrapper.should_update() and not self._recent
         if whole and (due or now - self._saved > CHECKPOINT_SECONDS):
-            save_checkpoint(self.folder, runner.model, wrapper.optimizer, history)
+            save_checkpoint(self.folder, runner.segmentor, wrapper.optimizer, history)
             self._saved = now
 
     def _validate(self, runner: Runner) -> None:
         history = self.history
-        if not all(weight.isfinite().all() for weight in runner.model.parameters()):
+        if not all(weight.isfinite().all() for weight in runner.segmentor.parameters()):
             raise self._diverged(f"The weights were not finite at step {history.step}")
-        choice = self.validator.judge(Predictor(runner.model, runner.optim_wrapper.hardware))
+        choice = self.validator.judge(Predictor(runner.segmentor, runner.optim_wrapper.hardware))
         metric, best = self.validator.metric, history.best
         point: dict[str, Any] = {
             "step": history.step,
@@ -106,11 +108,13 @@ class HistoryHook(Hook):  # type: ignore[misc]
             "figures": choice.figures,
         }
         history.val.append(point)
+        known = {f"val/{name}": v for name, v in choice.figures.items() if v is not None}
+        runner.visualizer.add_scalars(known, history.step)
         # Only the best weights are kept, so it is they or the new ones, which win a tie.
         rivals = [point, best] if best else [point]
         seen = [each["figures"] for each in history.val]
         if pick_best(metric, [each["figures"] for each in rivals], seen) == 0:
-            history.best, history.best_weights = point, snapshot(runner.model.state_dict())
+            history.best, history.best_weights = point, snapshot(runner.segmentor.state_dict())
         figure = "undefined" if choice.value is None else f"{choice.value:.4g}"
         log.info(
             f"Step {history.step}/{runner.max_iters}: loss {history.train[-1]['loss']:.4g}, "
@@ -145,7 +149,7 @@ class ProgressHook(Hook):  # type: ignore[misc]
             redirect_stdout=False,
             refresh_per_second=2,
             speed_estimate_period=600,  # long enough to take in the validations
-            disable=not console.is_terminal,
+            disable=not console.is_terminal or ranks.own() > 0,
         )
         self._task = self._bar.add_task(name, total=steps, completed=history.step, loss="-")
 

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from mmengine.optim import OptimWrapper, build_optim_wrapper
 from mmengine.registry import OPTIM_WRAPPERS, OPTIMIZERS
+from timm.optim.muon import Muon
 from torch import Tensor, nn
 
 from crackbench.engine.config import Settings
@@ -78,6 +79,7 @@ class MixedPrecisionWrapper(OptimWrapper):  # type: ignore[misc]
 
 
 OPTIM_WRAPPERS.register_module(module=MixedPrecisionWrapper)
+OPTIMIZERS.register_module("ConvMuon", module=Muon)  # torch's own Muon takes matrices only
 
 
 def build_optimiser(

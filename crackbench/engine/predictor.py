@@ -1,6 +1,7 @@
 """A segmentor as a function from a photo's bytes to scores."""
 
 import threading
+from typing import Any
 
 import numpy as np
 import torch
@@ -40,3 +41,6 @@ class Predictor:
                 self._scorer.eval()
             scores = self._scorer(torch.tensor(tile, device=self._hardware.device)[None])
         return np.asarray(scores[0].cpu(), np.float32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self._scorer.segmentor, self._hardware)

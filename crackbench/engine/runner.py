@@ -8,9 +8,12 @@ from typing import Any
 
 from mmengine.hooks import Hook
 from mmengine.logging import MMLogger
+from mmengine.model import MMDistributedDataParallel
 from mmengine.runner import Runner
+from mmengine.visualization import Visualizer
 from torch import nn
 
+from crackbench.engine import ranks
 from crackbench.engine.batches import Loader
 from crackbench.engine.optimiser import MixedPrecisionWrapper
 
@@ -25,6 +28,7 @@ class PreparedRunner(Runner):  # type: ignore[misc]
         loader: Loader,
         steps: range,
         hooks: Sequence[Hook | dict[str, Any]],
+        charts: Visualizer,
         scratch: Path,
         seed: int,
     ) -> None:
@@ -42,6 +46,7 @@ class PreparedRunner(Runner):  # type: ignore[misc]
                 logger=dict(type="LoggerHook", interval=50, log_metric_by_epoch=False),
             ),
             custom_hooks=list(hooks),
+            visualizer=charts,
             log_processor=dict(by_epoch=False),
             # Left to itself, it would force the whole process to fork.
             env_cfg=dict(mp_cfg=dict(mp_start_method=multiprocessing.get_start_method())),
@@ -50,6 +55,7 @@ class PreparedRunner(Runner):  # type: ignore[misc]
             default_scope="mmseg",
         )
         self.train_loop._iter = steps.start
+        self.segmentor = model  # under torchrun, self.model is a wrapper
 
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         """Log to standard output alone, which is the run's log."""
@@ -57,7 +63,10 @@ class PreparedRunner(Runner):  # type: ignore[misc]
 
     def wrap_model(self, model_wrapper_cfg: Any, model: nn.Module) -> nn.Module:
         """Leave the model where it is: mmengine picks its device once, on import."""
-        return model
+        if ranks.count() == 1:
+            return model
+        wrapped: nn.Module = MMDistributedDataParallel(model, find_unused_parameters=True)
+        return wrapped
 
     def _init_model_weights(self) -> None:
         """Leave the weights as they are."""

@@ -57,7 +57,9 @@ def interpolate(
     with torch.autocast(input.device.type, enabled=False):
         if channels < FEW_CHANNELS:
             return down @ (input.to(dtype).contiguous() @ across.T)
-        if not input.is_contiguous(memory_format=torch.channels_last) or input.is_contiguous():
+        last = input.is_contiguous(memory_format=torch.channels_last) and not input.is_contiguous()
+        # Each row gets a copy of the matrix, which must not dwarf the row itself.
+        if not last or 2 * channels < size[1]:
             return _interpolate(input, size, None, mode, align_corners)
         rows = _each(down, input.permute(0, 2, 3, 1).reshape(count, height, -1))
         pixels = _each(across, rows.view(-1, width, channels))

@@ -5,7 +5,7 @@ import platform
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,11 @@ from mmengine.runner import set_random_seed
 
 from crackbench.data.crops import CropSource
 from crackbench.data.dataset import Data, pixels
+from crackbench.engine import ranks
 from crackbench.engine.batches import Batches
 from crackbench.engine.budget import steps_within
 from crackbench.engine.building import build_model
+from crackbench.engine.charts import open_charts
 from crackbench.engine.checkpoint import CHECKPOINT, History, load_checkpoint
 from crackbench.engine.config import Settings
 from crackbench.engine.hardware import Hardware
@@ -36,6 +38,7 @@ from crackbench.engine.rehearsal import (
 )
 from crackbench.engine.runner import PreparedRunner
 from crackbench.engine.validation import Validator
+from crackbench.errors import CrackbenchError
 from crackbench.plugins.pipeline import Pipeline
 
 
@@ -77,6 +80,12 @@ class Training:
         self.job, self.hardware, self.folder = job, hardware, folder
         self.scratch = folder / "scratch"
         settings, resumed = job.settings, (folder / CHECKPOINT).exists()
+        share, rest = divmod(settings["batch_size"], ranks.count())
+        if rest:
+            raise CrackbenchError(
+                f"{ranks.count()} processes cannot share a batch of {settings['batch_size']}. "
+                f"Try --set batch_size={max(2, share + 1) * ranks.count()}"
+            )
         set_random_seed(job.seed)
         self.model = build_model(settings, job.config, fresh=not resumed)
         crack_fraction = sum(sample.crack_pixels for sample in data.train) / pixels(data.train)
@@ -84,14 +93,17 @@ class Training:
             if isinstance(module, EdgeWeightedCrossEntropy):
                 module.set_crack_fraction(crack_fraction)
         self._crop_bytes = rehearse(self.model, settings, hardware, job.name)
-        if self._crop_bytes * settings["batch_size"] > free_bytes(hardware):
+        if self._crop_bytes * share > free_bytes(hardware):
             raise out_of_memory(settings, self._crop_bytes, hardware)
 
         tiling = fit_tiling(self.model, settings["crop_size"], hardware)
+        tiling = replace(tiling, close_ups=settings["close_ups"])
         self.validator = Validator([s for each in data.sets for s in each.val], settings, tiling)
-        crops = CropSource(data.train, settings["crop_size"], self.scratch / "photos")
+        crops = CropSource(
+            data.train, settings["crop_size"], self.scratch / "photos", settings["set_weights"]
+        )
         pipeline = Pipeline(settings["augmentations"])
-        self.batches = Batches(crops, pipeline, settings["batch_size"], job.seed)
+        self.batches = Batches(crops, pipeline, share, job.seed, ranks.own())
         self.history = History()
         self.learns = any(weight.requires_grad for weight in self.model.parameters())
         if self.learns:
@@ -102,7 +114,7 @@ class Training:
     def steps_in_schedule(self) -> int:
         """Return the steps in the config's epochs."""
         crops = self.job.settings["schedule"]["epochs"] * self.batches.crops.crops_per_epoch
-        return math.ceil(float(crops) / self.batches.batch_size)
+        return math.ceil(float(crops) / int(self.job.settings["batch_size"]))
 
     def steps_within(self, seconds: float) -> int:
         """Return the steps that fit in a time."""
@@ -119,16 +131,17 @@ class Training:
         settings, seed = self.job.settings, self.job.seed
         if left := range(self.history.step, steps):
             bar = ProgressHook(self.job.name, self.history, steps)
-            hooks = [
-                ScheduleHook(settings["schedule"], seed),
-                *settings["custom_hooks"],
-                bar,
-                HistoryHook(self.history, self.validator, settings, self.folder, self.job.watch),
-            ]
+            hooks = [ScheduleHook(settings["schedule"], seed), *settings["custom_hooks"], bar]
+            if not ranks.own():  # so each validation image counts once
+                watch = self.job.watch
+                hooks.append(
+                    HistoryHook(self.history, self.validator, settings, self.folder, watch)
+                )
             workers = self.hardware.workers(settings["workers"])
             loader = self.batches.loader(left, workers, pinned=self.hardware.is_gpu)
+            charts = open_charts(settings, self.job.name, self.folder)
             runner = PreparedRunner(
-                self.model, self.optimiser, loader, left, hooks, self.scratch, seed
+                self.model, self.optimiser, loader, left, hooks, charts, self.scratch, seed
             )
             with bar.shown(), self._minding_memory():
                 runner.train()

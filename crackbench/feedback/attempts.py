@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
-from crackbench.engine.config import Settings
+from crackbench.engine.config import NO_BEARING, Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.evidence import figures_of
 from crackbench.feedback.knobs import changed
@@ -139,7 +139,11 @@ def leaves_of(node: Any, prefix: str = "") -> dict[str, str]:
         node = dict(enumerate(node))
     if not (isinstance(node, dict) and node):
         value = float(node) if type(node) is int else node
-        return {} if node is None or prefix == ".workers" else {prefix: json.dumps(value)}
+        return (
+            {}
+            if node is None or prefix[1:].partition(".")[0] in NO_BEARING
+            else {prefix: json.dumps(value)}
+        )
     leaves: dict[str, str] = {}
     for key, child in node.items():
         leaves |= leaves_of(child, f"{prefix}.{key}")

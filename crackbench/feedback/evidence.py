@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crackbench.engine.config import Settings
+from crackbench.engine.config import setting_at
 from crackbench.errors import CrackbenchError
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
@@ -51,16 +51,6 @@ class Evidence:
     def setting(self, key: str) -> Any:
         """Return the setting at a dotted key, or ``None`` if there is none."""
         return setting_at(self.settings, key)
-
-
-def setting_at(settings: Settings, key: str) -> Any:
-    """Return the value at a dotted key, in which a number indexes a list, or ``None``."""
-    node: Any = settings
-    for part in key.split("."):
-        if isinstance(node, list):
-            node = {str(place): item for place, item in enumerate(node)}
-        node = node.get(part) if isinstance(node, dict) else None
-    return node
 
 
 def pooled_scores(run: Run, split: str, metrics: Sequence[Metric]) -> Scores:

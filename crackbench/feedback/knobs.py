@@ -8,9 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from crackbench.engine.config import Settings
+from crackbench.engine.config import Settings, setting_at
 from crackbench.engine.config.overrides import apply_override
-from crackbench.feedback.evidence import setting_at
 
 Changes = dict[str, Any]
 """New values by dotted key."""

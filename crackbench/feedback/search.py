@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
+from crackbench.cluster import each_anywhere, workers
 from crackbench.engine.config import Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.advice import advise
@@ -13,6 +14,7 @@ from crackbench.feedback.attempts import leaves_of, read_attempts, trial_setting
 from crackbench.feedback.evidence import figures_of
 from crackbench.feedback.knobs import Changes, changed
 from crackbench.feedback.study import Study
+from crackbench.feedback.watching import HopelessError, Train, WatchedTrial
 from crackbench.metrics.metric import Metric
 from crackbench.progress import log
 from crackbench.ranking.selection import pick_best, with_guards
@@ -24,19 +26,6 @@ from crackbench.runs.store import RunStore
 MOST_AT_ONCE = 3  # diagnoses that one trial answers, while the search is gaining
 PATIENCE = 3  # suggestions in a row that gain nothing, before the sampler has a turn
 MOST_FAILURES = 4  # in a row: then the fault is not in the settings
-
-
-class Train(Protocol):
-    """Trains a trial to a stored run, or on from where it was stopped."""
-
-    def __call__(
-        self, trial: Trial, settings: Settings, watch: Callable[[int, int, float | None], None]
-    ) -> Run:
-        """``watch`` is to be shown each validation's step, the steps in all, and the figure."""
-
-
-class HopelessError(CrackbenchError):
-    """Ends a trial early."""
 
 
 @dataclass
@@ -64,17 +53,16 @@ class Search:
                 f"Going on with {self.record.path}: {self.record.seconds / 60:.1f} min are spent, "
                 f"and a trial has {self.record.steps} steps. Delete that file to search anew."
             )
-        if trials and trials[-1].state == "running":
-            study = self._study()
-            study.propose(self.settings_of(trials[-1]))
-            self._run(trials[-1], study, train)
-        failures = 0
+        self._run([each for each in trials if each.state == "running"], train)
+        earlier = len(trials)
         while not trials or (self._has_time() and len(trials) < (most_trials or math.inf)):
-            study = self._study()
-            trials.append(self._next(study))
-            self._run(trials[-1], study, train)
-            if (failures := failures + 1 if trials[-1].state == "failed" else 0) == MOST_FAILURES:
-                log.warning(f"The search ends early, since {failures} trials in a row have failed.")
+            # The first trial fixes the steps of all. After it, each worker of a cluster has one.
+            room = min(workers() or 1, (most_trials or math.inf) - len(trials)) if trials else 1
+            for _ in range(int(room)):
+                trials.append(self._next())
+            self._run(trials[-int(room) :], train)
+            if [t.state for t in trials[earlier:][-MOST_FAILURES:]] == ["failed"] * MOST_FAILURES:
+                log.warning(f"The search ends early: {MOST_FAILURES} trials in a row have failed.")
                 break
 
     def settings_of(self, trial: Trial) -> Settings:
@@ -96,22 +84,21 @@ class Search:
         whole = [trial.seconds for trial in self.record.trials if trial.state == "finished"]
         return bool(self.record.seconds + max(trained, *whole[-2:]) <= self._budget)
 
-    def _study(self) -> Study:
+    def _study(self, number: int) -> Study:
         ended = [(t, self.settings_of(t)) for t in self.record.trials if t.state != "running"]
-        return Study(self.start, ended, self.by, self.seed * 1000 + len(ended))
+        return Study(self.start, ended, self.by, self.seed * 1000 + number)
 
-    def _next(self, study: Study) -> Trial:
-        trials = self.record.trials
+    def _next(self) -> Trial:
+        trials, number = self.record.trials, len(self.record.trials)
         if self.record.best is None:
-            study.propose(self.start)
             return Trial(0, None, "start", "The config as it was given", {})
         best = trials[self.record.best]
-        settings, recent = self.settings_of(best), trials[best.number + 1 :][-PATIENCE:]
+        recent = trials[best.number + 1 :][-PATIENCE:]
         stuck = [trial.source for trial in recent] == ["suggestion"] * PATIENCE
         if self.guided and not stuck and (suggested := self._suggestion(best)):
-            study.propose(changed(settings, suggested[1]))
-            return Trial(len(trials), best.number, "suggestion", *suggested)
-        return Trial(len(trials), best.number, "optuna", "Optuna's sample", study.sample(settings))
+            return Trial(number, best.number, "suggestion", *suggested)
+        sample = self._study(number).sample(self.settings_of(best))
+        return Trial(number, best.number, "optuna", "Optuna's sample", sample)
 
     def _suggestion(self, best: Trial) -> tuple[str, Changes] | None:
         """Return a reason and changes: several diagnoses' after a gain, and else one's."""
@@ -133,50 +120,46 @@ class Search:
                     break
         return ("; ".join(reasons), changes) if reasons else None
 
-    def _run(self, trial: Trial, study: Study, train: Train) -> None:
+    def _run(self, trials: Sequence[Trial], train: Train) -> None:
+        for trial in trials:
+            log.info(f"Trial {trial.number}. {trial.reason}")
+        self._tick()
+        tick = None if workers() else self._tick  # the record is written on this machine alone
+        watched = [
+            WatchedTrial(each, self.settings_of(each), self._study(each.number), self._budget, tick)
+            for each in trials
+        ]
+        endings = each_anywhere(lambda each: each.attempt(train), watched)
+        for trial, (ending, curve, seconds) in zip(trials, endings, strict=True):
+            trial.curve, trial.seconds = curve, seconds
+            if isinstance(ending, Run):
+                self._take_in(trial, ending)
+            elif trial.number:
+                trial.state = "stopped" if isinstance(ending, HopelessError) else "failed"
+                log.info(f"Trial {trial.number} is given up: {str(ending).splitlines()[0]}")
+            else:
+                self.record.path.unlink()
+                raise ending
+            self._tick()
+
+    def _take_in(self, trial: Trial, run: Run) -> None:
         record = self.record
-        log.info(f"Trial {trial.number}. {trial.reason}")
-        self._tick(None)
+        trial.figures = figures_of(run, "val", with_guards(self.by))
+        trial.state, trial.run = "finished", run.folder.name
+        # From the run, since one that was stored before was not watched.
+        points = read_json(run.folder / CURVES)["val"]
+        curve = [(p["step"], p["value"]) for p in points if p["value"] is not None]
+        trial.curve = curve or trial.curve
+        record.steps = record.steps or run.record["steps"]
+        if not record.steps:
+            raise CrackbenchError(f"{run.name} has nothing to train, and so nothing to tune.")
+        finished = [(each.number, each.figures) for each in record.trials if each.figures]
+        record.best = finished[pick_best(self.by, [figures for _, figures in finished])][0]
 
-        def watch(step: int, steps: int, figure: float | None) -> None:
-            earlier = [point for point in trial.curve if point[0] < step]
-            trial.curve = earlier if figure is None else [*earlier, (step, figure)]
-            self._tick(trial)
-            if not trial.number and step < steps and trial.seconds / step * steps > self._budget:
-                raise CrackbenchError(
-                    f"One trial of {steps} steps would outlast --time. Give fewer."
-                )
-            if study.is_hopeless(trial.curve, steps):
-                raise HopelessError(f"it is behind the median trial at step {step}")
-
-        try:
-            run = train(trial, self.settings_of(trial), watch)
-        except CrackbenchError as error:
-            if not trial.number:
-                record.path.unlink()
-                raise
-            trial.state = "stopped" if isinstance(error, HopelessError) else "failed"
-            log.info(f"Trial {trial.number} is given up: {str(error).splitlines()[0]}")
-        else:
-            trial.figures = figures_of(run, "val", with_guards(self.by))
-            trial.state, trial.run = "finished", run.folder.name
-            # From the run, since one that was stored before was not watched.
-            points = read_json(run.folder / CURVES)["val"]
-            curve = [(p["step"], p["value"]) for p in points if p["value"] is not None]
-            trial.curve = curve or trial.curve
-            record.steps = record.steps or run.record["steps"]
-            if not record.steps:
-                raise CrackbenchError(f"{run.name} has nothing to train, and so nothing to tune.")
-            finished = [(each.number, each.figures) for each in record.trials if each.figures]
-            record.best = finished[pick_best(self.by, [figures for _, figures in finished])][0]
-        self._tick(trial)
-
-    def _tick(self, trial: Trial | None) -> None:
+    def _tick(self) -> None:
         """Charge the time since the last call, and store the record."""
         now = time.perf_counter()
         self.record.seconds += now - self._ticked
-        if trial:
-            trial.seconds += now - self._ticked
         self._ticked = now
         self.record.write()
 

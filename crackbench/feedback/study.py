@@ -8,9 +8,8 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
 
-from crackbench.engine.config import Settings
+from crackbench.engine.config import Settings, setting_at
 from crackbench.feedback import knobs
-from crackbench.feedback.evidence import setting_at
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.selection import badness, is_sound
 from crackbench.runs.searches import Trial
@@ -24,7 +23,7 @@ _SWITCHES = ("width_scaling", "branch_synthesis", "flip", "zoom", "colour_jitter
 
 def search_space(settings: Settings) -> dict[str, BaseDistribution]:
     """Return the range of each knob that a config has."""
-    decoupled = setting_at(settings, "optim_wrapper.optimizer.type") == "AdamW"
+    decoupled = setting_at(settings, "optim_wrapper.optimizer.type") in ("AdamW", "ConvMuon")
     rates = (3e-5, 1e-2) if knobs.is_adaptive(settings) else (1e-3, 0.3)
     space: dict[str, BaseDistribution] = {
         "rate": FloatDistribution(*rates, log=True),
@@ -79,8 +78,7 @@ class Study:
 
     def sample(self, settings: Settings) -> knobs.Changes:
         """Return the changes to some settings that the sampler would try next."""
-        self._trial = self._study.ask(self._space)
-        return knobs.turn(settings, **self._trial.params)
+        return knobs.turn(settings, **self._study.ask(self._space).params)
 
     def propose(self, settings: Settings) -> None:
         """Make some settings the next trial."""

@@ -2,7 +2,9 @@
 
 import json
 import os
+import threading
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,7 @@ class ExportedModel:
         tiling: How photos are cut up for it.
         post_processing: What was chosen for it on validation data.
         trained_on: The names of its training sets, whose terms apply to it.
+        terms: Those terms in words, if the file gives them.
     """
 
     def __init__(self, path: Path) -> None:
@@ -35,6 +38,7 @@ class ExportedModel:
         options.log_severity_level = 4  # its errors are raised as well
         wanted = ["CUDAExecutionProvider", "CPUExecutionProvider"]
         providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+        self._path, self._turn = path, threading.Lock()
         model = path.read_bytes()  # as bytes, so that it cannot name other files to read
         try:
             self._session = onnxruntime.InferenceSession(model, options, providers)
@@ -42,6 +46,7 @@ class ExportedModel:
             self.tiling = Tiling(**settings["tiling"])
             self.post_processing = PostProcessing(**settings["post_processing"])
             self.trained_on = [str(name) for name in settings.get("trained_on", ())]
+            self.terms = str(settings.get("terms", ""))
         except Exception as error:
             raise CrackbenchError(
                 f"{path} is damaged, or was not exported by crackbench ({describe(error)}).\n"
@@ -49,5 +54,9 @@ class ExportedModel:
             ) from error
 
     def __call__(self, tile: Photo) -> ScoreMap:
-        """Score one tile."""
-        return np.asarray(self._session.run(None, {"photo": tile[None]})[0][0], np.float32)
+        """Score one tile. Threads take turns, since each tile uses every core."""
+        with self._turn:
+            return np.asarray(self._session.run(None, {"photo": tile[None]})[0][0], np.float32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ExportedModel, (self._path,)

@@ -18,17 +18,21 @@ class PostProcessing:
         opening: The side of the opening's square, in px. It erases every thinner crack.
         closing: The side of the closing's square, in px.
         min_area: Regions of fewer pixels are dropped.
+        sure: Only pixels whose score is above this count towards that area. A doubtful stretch
+            then stays if it joins a sure crack, and goes if it stands alone.
     """
 
     threshold: float = 0.5
     opening: int = 0
     closing: int = 0
     min_area: int = 0
+    sure: float = 0
 
     def __post_init__(self) -> None:
-        threshold: object = self.threshold
-        if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-            raise CrackbenchError(f"The threshold is {threshold!r}. Give a number from 0 to 1.")
+        levels: dict[str, object] = {"The threshold": self.threshold, "sure": self.sure}
+        for name, level in levels.items():
+            if not (isinstance(level, Real) and 0 <= float(level) <= 1):
+                raise CrackbenchError(f"{name} is {level!r}. Give a number from 0 to 1.")
         for name in ("opening", "closing", "min_area"):
             size = getattr(self, name)
             if not isinstance(size, int) or size < 0:
@@ -40,7 +44,7 @@ class PostProcessing:
     def apply(self, scores: ScoreMap | Mask) -> Mask:
         """Return the mask. A prediction that is a mask already skips the threshold."""
         mask = np.asarray(scores if scores.dtype == np.bool_ else scores > self.threshold, bool)
-        if not (self.opening or self.closing or self.min_area):
+        if not (self.opening or self.closing or self.min_area or self.sure):
             return mask
         import cv2
 
@@ -49,12 +53,14 @@ class PostProcessing:
             if side:
                 image = np.asarray(cv2.morphologyEx(image, step, np.ones((side, side), np.uint8)))
         mask = image.astype(bool)
-        if self.min_area:
+        if self.min_area or self.sure:
             regions = np.asarray(cv2.connectedComponents(image, connectivity=8)[1], np.int32)[mask]
-            mask[mask] = np.bincount(regions)[regions] >= self.min_area
+            counts = np.bincount(regions, scores[mask] > self.sure if self.sure else None)
+            mask[mask] = counts[regions] >= max(1, self.min_area)
         return mask
 
     def __str__(self) -> str:
         sizes = {"opening": self.opening, "closing": self.closing, "least area": self.min_area}
         steps = [f"{name} {size} px" for name, size in sizes.items() if size]
+        steps += [f"sure above {self.sure:g}"] * bool(self.sure)
         return ", ".join([f"threshold {self.threshold:g}", *steps])

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from crackbench.arrays import Photo, ScoreMap
+from crackbench.inference.close_ups import LEAST_SIDE_PX, SHRINK, add_wide_cracks, shrunk
 
 Network: TypeAlias = Callable[[Photo], ScoreMap]
 """Scores one tile whose sides are multiples of the tiling's ``multiple``."""
@@ -24,11 +25,14 @@ class Tiling:
         overlap: The least that neighbours share.
         multiple: A tile's sides are padded to a multiple of this. A network that takes one size
             only has it equal to ``size``.
+        close_ups: Whether the photo is also scored at a quarter of its size, and so on, for
+            cracks that are too wide to be known at full size.
     """
 
     size: int = 1024
     overlap: int = 128
     multiple: int = STRIDE
+    close_ups: bool = False
 
     @classmethod
     def fixed(cls, side: int) -> "Tiling":
@@ -42,6 +46,12 @@ class Tiling:
 
     def predict(self, network: Network, photo: Photo) -> ScoreMap:
         """Return a score for each pixel of the photo."""
+        scores = self._blend(network, photo)
+        if self.close_ups and min(photo.shape[:2]) >= SHRINK * LEAST_SIDE_PX:
+            add_wide_cracks(scores, self.predict(network, shrunk(photo)))
+        return scores
+
+    def _blend(self, network: Network, photo: Photo) -> ScoreMap:
         height, width = photo.shape[:2]
         rows, columns = self._spans(height), self._spans(width)
         if len(rows) == len(columns) == 1:

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from crackbench.cluster import map_anywhere
 from crackbench.data.dataset import Dataset
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.metric import Metric
-from crackbench.metrics.pair import Pair
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking.cases import Case, LazyCase, read_pair
-from crackbench.ranking.scoring import Scores, score_pairs
+from crackbench.ranking.scoring import Measured, Scores, Tally, measure_pair, score_pairs
 from crackbench.runs.evaluation import Evaluation, ScoredImage, drafting, mask_path
 from crackbench.runs.files import write_mask
 from crackbench.runs.labels import LabelStore
@@ -39,24 +39,20 @@ def add_evaluation(
     An evaluation that the run already has on these labels is kept as it is, and its scores
     are returned, so that all of a run's figures come from one set of masks.
     """
-    fingerprints: dict[str, str] = {}
+    tally, images = Tally(metrics), []
     with drafting(run) as draft:
 
-        def read_and_keep(case: Case) -> Pair:
+        def read_and_keep(case: Case) -> tuple[ScoredImage, Measured]:
             pair = read_pair(case, post_processing)
             write_mask(mask_path(draft, case.name), pair.prediction.mask)
-            fingerprints[case.name] = labels.add(pair.label.mask)
-            return pair
+            label, photo = labels.add(pair.label.mask), getattr(case, "photo", None)
+            image = ScoredImage(case.name, case.source, label, case.has_width, photo)
+            return image, measure_pair(pair, metrics)
 
-        readers = [partial(read_and_keep, case) for case in cases]
-        sources = [case.source for case in cases]
-        scores = score_pairs(readers, metrics, f"Scoring {data} {split}", sources=sources)
-        images = (
-            ScoredImage(
-                c.name, c.source, fingerprints[c.name], c.has_width, getattr(c, "photo", None)
-            )
-            for c in cases
-        )
+        for image, measured in map_anywhere(read_and_keep, cases, f"Scoring {data} {split}"):
+            images.append(image)
+            tally.add(measured)
+        scores = tally.scores([case.source for case in cases])
         evaluation = Evaluation(draft, data, split, generated, tuple(images))
         evaluation.write()
         _keep_values(evaluation, scores)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from crackbench.cluster import map_anywhere
 from crackbench.metrics.metric import Metric
-from crackbench.parallel import map_in_order
 from crackbench.ranking.scores import Figure, Scores, failure
 from crackbench.ranking.values import Checked, Column, MetricError, call, check_value, reduce_values
 
@@ -70,12 +70,12 @@ def score_pairs(
     mislead. It is named in the result's ``failures``.
 
     Args:
-        readers: Each returns one pair. They are called once each, on several threads.
+        readers: Each returns one pair. They are called on several threads, or on a cluster.
         metrics: What to measure.
         description: The text of the progress bar, if there is to be one.
         sources: Each image's source photo. By default every image is its own.
     """
     tally = Tally(metrics)
-    for measured in map_in_order(lambda read: measure_pair(read(), metrics), readers, description):
+    for measured in map_anywhere(lambda read: measure_pair(read(), metrics), readers, description):
         tally.add(measured)
     return tally.scores(sources)

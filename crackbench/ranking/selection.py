@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from crackbench.cluster import map_anywhere
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.metric import Metric
-from crackbench.parallel import map_in_order
 from crackbench.plugins.registry import registry
 from crackbench.ranking.cases import Case, make_pair
 from crackbench.ranking.scoring import Measured, Tally, measure_pair
@@ -149,7 +149,7 @@ def _judge(
         ]
 
     tallies = [Tally(metrics) for _ in candidates]
-    for measured in map_in_order(measure, cases):
+    for measured in map_anywhere(measure, cases):
         for tally, result in zip(tallies, measured, strict=True):
             tally.add(result)
     results = [tally.scores() for tally in tallies]

@@ -53,4 +53,6 @@ def inventory_text(inventory: Inventory) -> str:
     table += [[name, "-", "-", "-", "-", "not measured"] for name in inventory.failures]
     whose = {note: n[0] if len(n) == 1 else count(len(n), "photo") for note, n in notes.items()}
     lines = [printable(f"{subject}: {note}") for note, subject in whose.items()]
+    if (model := inventory.about["model"]) and model.get("terms"):
+        lines.append(printable(f"Model {model['name']}: {model['terms']}"))
     return "\n".join([*columns(table, "<>>>><"), *([""] if lines else []), *lines])

@@ -63,12 +63,19 @@ class RunStore:
         """Return the folders of trainings that were started and not finished, newest first."""
         return sorted((plan.parent for plan in self._apart.glob(f"*/{PLAN}")), reverse=True)
 
+    def new_folder(self, name: str) -> Path:
+        """Return a place, apart from the finished runs, that no other work has."""
+        stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:48] or "run"
+        return self._apart / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+    def published(self, folder: Path) -> Run | None:
+        """Return the run that a folder of work has become, if it has."""
+        return Run.read(done) if (done := self.root / folder.name).exists() else None
+
     @contextmanager
     def working(self, name: str, folder: Path | None = None) -> Iterator[Path]:
         """Lock a new or an unfinished folder and yield it."""
-        if folder is None:
-            stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:48] or "run"
-            folder = self._apart / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        folder = folder or self.new_folder(name)
         lock = folder.with_suffix(".lock")
         try:
             with locked(lock, f"Another command is still training in {folder}."):

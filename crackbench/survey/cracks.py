@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from crackbench.arrays import Floats, Mask
+from crackbench.arrays import Floats, Mask, Photo
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask, Tip
+from crackbench.survey.dark_width import narrowed
 from crackbench.survey.scale import Scale
 
 RESOLVED_PX = 2.0  # a thinner crack darkens a pixel or two whatever its width
@@ -80,8 +82,8 @@ class Crack:
         )
 
 
-def measure_cracks(mask: Mask, scale: Scale) -> list[Crack]:
-    """Return a mask's cracks, by number.
+def measure_cracks(mask: Mask, scale: Scale, photo: Photo | None = None) -> list[Crack]:
+    """Return a mask's cracks, by number. With their photo, its grey levels refine fine widths.
 
     Raises:
         CrackbenchError: With the cause alone, as a clause.
@@ -96,8 +98,10 @@ def measure_cracks(mask: Mask, scale: Scale) -> list[Crack]:
         raise CrackbenchError(f"it holds {count - 1:,} separate pieces, which is noise")
     piece_of = np.asarray(pieces[tuple(whole.points.T)], np.intp)
     branches: dict[int, list[Branch]] = defaultdict(list)
-    for point, branch in _branches(whole, scale):
+    cut_off = np.zeros(count)
+    for point, branch, lost in _branches(whole, scale, photo):
         branches[piece_of[point]].append(branch)
+        cut_off[piece_of[point]] += lost
     ends, tips = whole.centreline.ends, defaultdict(list)
     for point, tip in zip(ends.tips.points, whole.tips, strict=True):
         stretch = float(scale.areas(np.array([tip[:2]]))[0]) ** 0.5
@@ -116,7 +120,7 @@ def measure_cracks(mask: Mask, scale: Scale) -> list[Crack]:
             number,
             branches[piece],
             p95_px[piece],
-            float(areas[piece]),
+            float(max(areas[piece] - cut_off[piece], 0)),
             tips[piece],
             piece in leaving,
         )
@@ -124,8 +128,13 @@ def measure_cracks(mask: Mask, scale: Scale) -> list[Crack]:
     ]
 
 
-def _branches(whole: CrackMask, scale: Scale) -> Iterator[tuple[int, Branch]]:
-    """Yield each branch, run on to where the crack stops, with one of its skeleton's points."""
+def _branches(
+    whole: CrackMask, scale: Scale, photo: Photo | None
+) -> Iterator[tuple[int, Branch, float]]:
+    """Yield each branch, run on to where the crack stops.
+
+    With it come one of its skeleton's points, and the area that the photo takes off its mask.
+    """
     from crackbench.geometry.widths import smooth_paths
 
     graph, ends = whole.centreline.graph, whole.centreline.ends
@@ -142,14 +151,17 @@ def _branches(whole: CrackMask, scale: Scale) -> Iterator[tuple[int, Branch]]:
         across = scale.across(points, steps / np.hypot(*steps.T)[:, None])
         return Branch(points, widths_px, scale.apply(points), widths_px * across)
 
-    lines = np.split(smooth_paths(graph)[:, ::-1], graph.offsets[1:])[:-1]
-    for path, line in zip(graph.branches(), lines, strict=True):
+    smoothed, masked = smooth_paths(graph), whole.widths[graph.paths]
+    refined = masked if photo is None else narrowed(photo, smoothed, masked, graph.offsets)
+    for start, stop in pairwise(graph.offsets.tolist()):
+        path, line = graph.paths[start:stop], smoothed[start:stop, ::-1]
         before, after = beyond(path[0], line[0], line[1]), beyond(path[-1], line[-1], line[-2])
-        widths = np.pad(whole.widths[path], (len(before), len(after)), "edge")
-        yield path[0], branch(np.vstack([*before, line, *after]), widths)
+        places = [start] * len(before) + [*range(start, stop)] + [stop - 1] * len(after)
+        own = branch(np.vstack([*before, line, *after]), refined[places])
+        yield path[0], own, float(own.lengths @ (own.widths * (masked[places] / own.widths_px - 1)))
     for point in np.flatnonzero(graph.degrees == 0):
         line = graph.points[point, ::-1] + np.array([(-0.5, 0), (0.5, 0)])
-        yield int(point), branch(line, whole.widths[[point, point]])
+        yield int(point), branch(line, whole.widths[[point, point]]), 0
 
 
 def _crack(

@@ -1,14 +1,13 @@
 """Where a survey's masks come from: a model, or files that are masks already."""
 
-import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
-from crackbench.arrays import Mask, Photo, ScoreMap
+from crackbench.arrays import Mask, Photo
 from crackbench.data.census import Census, take_census
 from crackbench.data.classes import as_text
 from crackbench.data.contents import look_of
@@ -42,13 +41,12 @@ class Finder(Protocol):
 
 @dataclass(frozen=True)
 class ModelFinder:
-    """Predicts one tile at a time for any number of threads, since each tile takes every core."""
+    """Predicts the masks."""
 
     network: Network
     tiling: Tiling
     post_processing: PostProcessing
     about: dict[str, Any]
-    _turn: threading.Lock = field(default_factory=threading.Lock)
 
     def read(self, path: Path) -> Photo:
         """Return the photo."""
@@ -56,11 +54,7 @@ class ModelFinder:
 
     def find(self, photo: Photo) -> Mask:
         """Return the predicted mask."""
-        return self.post_processing.apply(self.tiling.predict(self._score, photo))
-
-    def _score(self, tile: Photo) -> ScoreMap:
-        with self._turn:
-            return self.network(tile)
+        return self.post_processing.apply(self.tiling.predict(self.network, photo))
 
 
 class MaskFinder:
@@ -81,9 +75,7 @@ class MaskFinder:
         self._encodings: dict[Path, Encoding] = {}
         if censuses:
             if look_of(list(censuses)) == "photo":
-                raise CrackbenchError(
-                    f"{some(censuses, 3)} look like photos. Leave out --masks, and name a --model."
-                )
+                raise CrackbenchError(f"{some(censuses, 3)} look like photos. Leave out --masks.")
             named = {str(path): each for path, each in censuses.items()}
             encoding = label_encoding(named, as_text(crack_value))
             log.info(f"{count(len(censuses), 'mask')}, in which {encoding.description}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import secrets
 import threading
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, suppress
@@ -16,6 +17,7 @@ INVENTORY, REVIEW = "inventory.json", "review.csv"
 SUMMARIES = (INVENTORY, "cracks.csv", "photos.csv", "report.html")
 PARTS = {"mask": "masks/{}.png", "picture": "pictures/{}.jpg"}
 PARTS |= {kind: f"drawings/{{}}.{kind}" for kind in ("svg", "dxf")}
+_PROCESS = secrets.token_hex(4)
 
 
 class SurveyFolder:
@@ -25,13 +27,15 @@ class SurveyFolder:
     moment every file is still known to be ours or the user's.
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, ledger: str = "written") -> None:
         self.root, self._state = root, root / STATE
-        self._ledger, self._turn = self._state / "written.txt", threading.Lock()
+        self._ledger, self._turn = self._state / f"{ledger}.txt", threading.Lock()
         self._named = self._state / "review.json"
-        self._ours = (
-            set(self._ledger.read_text("latin-1").split()) if self._ledger.exists() else set()
-        )
+        ledgers = self._state.glob("written*.txt")
+        self._ours = {digest for each in ledgers for digest in each.read_text("latin-1").split()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _in_another_process, (self.root,)
 
     def locked(self) -> AbstractContextManager[None]:
         """Keep other commands out."""
@@ -107,3 +111,8 @@ class SurveyFolder:
 
     def _note(self, name: str) -> Path:
         return self._state / "photos" / f"{name}.json"
+
+
+def _in_another_process(root: Path) -> SurveyFolder:
+    # Machines that append to one file on a network disk can lose each other's lines.
+    return SurveyFolder(root, f"written-{_PROCESS}")

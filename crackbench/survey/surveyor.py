@@ -48,8 +48,9 @@ class Surveyor:
         mask, found = self._mask(name, read, sha256, before.get("mask", {}))
         camera = Camera.of(path) if self.finder.about or facts.source.distance_mm else None
         mask, scale, notes = _scale(facts.source, mask, camera, read)
+        photo = read() if self.finder.about else None
         try:
-            cracks = measure_cracks(mask, scale)
+            cracks = measure_cracks(mask, scale, photo)
         except CrackbenchError as error:
             raise CrackbenchError(f"{path} is not measured: {error}. Look at its mask.") from error
         matched, doubts = match_reviews(reviews, cracks)

@@ -2,7 +2,7 @@ import pickle
 import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from crackbench.data.crops import CropSource
+from crackbench.data.load import load_set
 from crackbench.errors import CrackbenchError
 
 decodes = Counter()
@@ -22,6 +23,7 @@ class Stored:
     photo: Path
     size: tuple
     crack_pixels: int
+    set_name: str = "walls"
 
     def read_photo(self):
         decodes[self.photo] += 1
@@ -62,11 +64,10 @@ def test_a_crop_is_an_exact_window_and_windows_reach_every_border(tmp_path):
     sample = store(tmp_path / "a", speckled(300, 401))
     whole, label = sample.read_photo(), sample.read_mask()
     corners = []
-    for photo, mask, valid in crops(CropSource([sample], 150, tmp_path / "cache"), 100):
+    for photo, mask in crops(CropSource([sample], 150, tmp_path / "cache"), 100):
         top, left = corner(photo)
         window = np.s_[top : top + 150, left : left + 150]
         assert np.array_equal(photo, whole[window]) and np.array_equal(mask, label[window])
-        assert valid.shape == (150, 150) and valid.all()
         corners.append((top, left))
     assert np.min(corners, axis=0).tolist() == [0, 0]
     assert np.max(corners, axis=0).tolist() == [150, 251]
@@ -76,9 +77,9 @@ def test_a_crop_is_an_exact_window_and_windows_reach_every_border(tmp_path):
 def test_a_small_photo_is_mirrored_with_its_mask(tmp_path, shape):
     label = speckled(*shape)
     sample = store(tmp_path / "a", label)
-    [(photo, mask, valid)] = crops(CropSource([sample], 64, tmp_path / "cache"), 1)
+    [(photo, mask)] = crops(CropSource([sample], 64, tmp_path / "cache"), 1)
     assert photo.shape == (64, 64, 3)
-    assert np.array_equal(photo[valid].reshape(*shape, 3), sample.read_photo())
+    assert np.array_equal(photo[: shape[0], : shape[1]], sample.read_photo())
     assert np.array_equal(mask, label[photo[..., 0], photo[..., 1]])
 
 
@@ -91,7 +92,7 @@ def test_photos_are_drawn_by_their_area(tmp_path):
     small = store(tmp_path / "a", np.zeros((32, 32), bool))
     large = store(tmp_path / "b", np.ones((32, 96), bool))
     drawn = crops(CropSource([small, large], 32, tmp_path / "cache"), 400)
-    assert np.mean([mask.any() for _, mask, _ in drawn]) == pytest.approx(0.75, abs=0.06)
+    assert np.mean([mask.any() for _, mask in drawn]) == pytest.approx(0.75, abs=0.06)
 
 
 def test_half_the_crops_of_large_photos_hold_a_crack_however_rare(tmp_path):
@@ -99,12 +100,12 @@ def test_half_the_crops_of_large_photos_hold_a_crack_however_rare(tmp_path):
     empty = store(tmp_path / "empty", label)
     label[897:, 500] = True
     drawn = crops(CropSource([store(tmp_path / "a", label), empty], 32, tmp_path / "cache"), 600)
-    assert 0.5 <= np.mean([mask.any() for _, mask, _ in drawn]) < 0.7
+    assert 0.5 <= np.mean([mask.any() for _, mask in drawn]) < 0.7
 
 
 def test_a_set_without_cracks_can_be_cropped(tmp_path):
     sample = store(tmp_path / "a", np.zeros((200, 200), bool))
-    assert not any(mask.any() for _, mask, _ in crops(CropSource([sample], 32, tmp_path), 10))
+    assert not any(mask.any() for _, mask in crops(CropSource([sample], 32, tmp_path), 10))
 
 
 def test_a_photo_is_decoded_once_and_a_pickled_source_draws_the_same(tmp_path):
@@ -120,7 +121,7 @@ def test_workers_filling_one_cache_never_see_half_a_file(tmp_path):
     samples = [store(tmp_path / str(index), speckled(300, 300 + index)) for index in range(6)]
     source = CropSource(samples, 64, tmp_path / "cache")
     with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda _: [photo for photo, _, _ in crops(source, 40)], range(4)))
+        results = list(pool.map(lambda _: [photo for photo, _ in crops(source, 40)], range(4)))
     assert all(np.array_equal(result, results[0]) for result in results)
     assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".tiles"] * 6
 
@@ -132,7 +133,7 @@ def test_a_set_that_would_crowd_the_disk_is_compressed_with_exact_masks(tmp_path
     grain = np.random.default_rng(0).integers(120, 136, (200, 200, 1)) - 80 * label[..., None]
     whole = (grain + np.array([9, 4, 0])).astype(np.uint8)
     sample = store(tmp_path / "a", label, whole)
-    for photo, mask, _ in crops(CropSource([sample], 200, tmp_path / "cache"), 2):
+    for photo, mask in crops(CropSource([sample], 200, tmp_path / "cache"), 2):
         assert np.array_equal(mask, label)
         assert np.abs(photo - whole.astype(int)).mean() < 1.5
     [cached] = (tmp_path / "cache").iterdir()
@@ -142,7 +143,7 @@ def test_a_set_that_would_crowd_the_disk_is_compressed_with_exact_masks(tmp_path
 def test_a_full_disk_is_left_alone_and_cropping_goes_on(tmp_path, monkeypatch):
     free_space(monkeypatch, 1_000_000)
     sample = store(tmp_path / "a", speckled(64, 64))
-    [(photo, _, _)] = crops(CropSource([sample], 64, tmp_path / "cache"), 1)
+    [(photo, _)] = crops(CropSource([sample], 64, tmp_path / "cache"), 1)
     assert np.array_equal(photo, sample.read_photo())
     assert not list((tmp_path / "cache").iterdir())
 
@@ -151,3 +152,12 @@ def test_a_full_disk_is_left_alone_and_cropping_goes_on(tmp_path, monkeypatch):
 def test_a_bad_crop_size_is_refused(tmp_path, size):
     with pytest.raises(CrackbenchError, match="crop size"):
         CropSource([store(tmp_path / "a", speckled(8, 8))], size, tmp_path)
+
+
+def test_a_sets_weight_multiplies_its_share_of_the_crops(small_set, tmp_path):
+    cracked = next(sample for sample in load_set(small_set).train if sample.crack_pixels)
+    samples = [cracked, replace(cracked, set_name="bare", label=None, crack_pixels=0, digest="x")]
+    drawn = crops(CropSource(samples, 96, tmp_path, {"bare": 3}), 400)
+    assert np.mean([mask.any() for _, mask in drawn]) == pytest.approx(0.25, abs=0.06)
+    with pytest.raises(CrackbenchError, match="Did you mean bare"):
+        CropSource(samples, 96, tmp_path, {"bar": 3})

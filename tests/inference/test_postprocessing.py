@@ -29,3 +29,11 @@ def test_a_slanting_hairline_is_one_region():
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(CrackbenchError):
         PostProcessing(**settings)
+
+
+def test_a_doubtful_stretch_stays_only_if_it_joins_a_sure_crack():
+    scores = np.zeros((9, 40), np.float32)
+    scores[[1, 4, 7]] = 0.6
+    scores[1, :10], scores[4, :9] = 0.95, 0.95
+    assert PostProcessing(min_area=10, sure=0.9).apply(scores).nonzero()[0].tolist() == [1] * 40
+    assert PostProcessing(sure=0.9).apply(scores).sum() == 80

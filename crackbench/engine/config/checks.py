@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from crackbench.engine.config import Settings
+from crackbench.engine.config import Settings, setting_at
 from crackbench.engine.config.foreign import parts_of
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.inference.postprocessing import PostProcessing
@@ -44,6 +43,10 @@ RULES: dict[str, Rule] = {
     "optim_wrapper.optimizer.lr": _POSITIVE,
     "batch_size": _whole(1),
     "crop_size": ("a multiple of 32, from 64 up", lambda v: _whole(64)[1](v) and v % 32 == 0),
+    "set_weights": (
+        "a dict of numbers above 0, such as dict(decks=3)",
+        lambda v: isinstance(v, dict) and all(map(_POSITIVE[1], v.values())),
+    ),
     "schedule": _DICT,
     "schedule.shape": _one_of("piecewise", "cosine"),
     "schedule.epochs": _POSITIVE,
@@ -52,9 +55,14 @@ RULES: dict[str, Rule] = {
     "schedule.drop_factor": _between(0, 1),
     "validations": _whole(1),
     "select_by": ("a metric's name", lambda v: isinstance(v, str)),
+    "close_ups": ("True or False", lambda v: isinstance(v, bool)),
     "precision": _one_of("auto", "float32", "bfloat16"),
     "workers": ('"auto" or a whole number', lambda v: v == "auto" or _whole(0)[1](v)),
     "custom_hooks": ("a list", lambda v: isinstance(v, list)),
+    "vis_backends": (
+        'a list such as [dict(type="TensorboardVisBackend")]',
+        lambda v: isinstance(v, list) and all(isinstance(e, dict) and "type" in e for e in v),
+    ),
     "custom_imports": _DICT,
 }
 _DEFAULTS: dict[str, Settings] = {
@@ -90,7 +98,7 @@ def check_settings(settings: Settings, path: Path) -> None:
     complete_settings(settings)
     try:
         for key, (wanted, holds) in RULES.items():
-            if not holds(value := reduce(dict.get, key.split("."), settings)):  # type: ignore[arg-type]
+            if not holds(value := setting_at(settings, key)):
                 raise CrackbenchError(f"{key} is {value!r}. Set it to {wanted}.")
         for section in ("schedule", "post_processing"):
             _check_keys(section, settings[section], _DEFAULTS[section])

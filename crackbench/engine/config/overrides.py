@@ -26,8 +26,8 @@ def apply_override(settings: Settings, key: str, value: Any) -> None:
             place = int(part)
         elif not isinstance(node, dict):
             raise CrackbenchError(f"--set {key}: {parent} is {node!r}. Set it as a whole.")
-        elif parts[0] == "augmentations" and depth:
-            # Names and parameters are checked against the registered augmentations.
+        elif parts[0] in ("augmentations", "set_weights") and depth:
+            # These names are checked against the registered augmentations, and the data.
             if not last and node.get(part) is None:
                 node[part] = {}
         elif part not in node and not (last and value is not None and _takes(node, part)):

@@ -1,5 +1,25 @@
 """Parts that mmsegmentation lacks. Importing this package registers them for configs."""
 
-from crackbench.engine.networks import backbone, heads, losses, necks, plain, preprocessor, ridge
+from crackbench.engine.networks import (
+    backbone,
+    decoder,
+    heads,
+    losses,
+    necks,
+    plain,
+    preprocessor,
+    presence,
+    ridge,
+)
 
-__all__ = ["backbone", "heads", "losses", "necks", "plain", "preprocessor", "ridge"]
+__all__ = [
+    "backbone",
+    "decoder",
+    "heads",
+    "losses",
+    "necks",
+    "plain",
+    "preprocessor",
+    "presence",
+    "ridge",
+]

@@ -4,10 +4,13 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, pad
+
+from crackbench.geometry import CrackMask
 
 IGNORE = 255  # mmsegmentation's label for pixels that do not count
 WINDOW_PX = 15  # wider cracks than this all weigh the same
@@ -17,7 +20,7 @@ FALSE_WIDTH_PX = 3.0  # a false alarm far from any crack weighs as a crack of th
 def crack_logit(logits: Tensor) -> Tensor:
     """Return the log-odds of crack, N × H × W, from a head of one or two channels."""
     if logits.shape[1] == 1:
-        return logits[:, 0].float()
+        return logits.squeeze(1).float()
     return logits[:, 1].float() - logits[:, 0].float()
 
 
@@ -31,14 +34,25 @@ def sobel_edges(crack: Tensor) -> Tensor:
     return (gradient_x != 0) | (gradient_y != 0)
 
 
-def inverse_width(crack: Tensor) -> Tensor:
-    """Return about 1 / width on and beside a crack, from its area within a window."""
-    half = WINDOW_PX // 2
-    area = crack.float()
+def window_sums(crack: Tensor, window_px: int) -> Tensor:
+    """Return the crack's area in an odd square round each pixel of N × H × W masks."""
+    half, area = window_px // 2, crack.float()
     for axis, padding in ((1, (0, 0, half + 1, half)), (2, (half + 1, half))):
         running, side = pad(area, padding).cumsum(axis), area.shape[axis]
-        area = running.narrow(axis, WINDOW_PX, side) - running.narrow(axis, 0, side)
+        area = running.narrow(axis, window_px, side) - running.narrow(axis, 0, side)
+    return area
+
+
+def inverse_width(crack: Tensor) -> Tensor:
+    """Return about 1 / width on and beside a crack, from its area within a window."""
+    area = window_sums(crack, WINDOW_PX)
     return 1 / torch.where(area > 0, (area / WINDOW_PX).clamp(min=1), FALSE_WIDTH_PX)
+
+
+def skeletons(crack: Tensor) -> Tensor:
+    """Return the skeletons of N × H × W masks, as the metrics find them."""
+    found = np.stack([CrackMask(mask).skeleton for mask in crack.cpu().numpy()])
+    return torch.from_numpy(found).to(crack.device)
 
 
 class EdgeWeightedCrossEntropy(nn.Module):
@@ -95,6 +109,8 @@ class CrossEntropyDice(EdgeWeightedCrossEntropy):
         dice_weight: The factor on Dice.
         hairline_weight: The factor on a second Dice, in which a length of crack counts the same
             whatever its width.
+        centreline_weight: The factor on the share of the label's skeleton that is missed, which
+            keeps a crack in one piece.
     """
 
     loss_name = "loss_cross_entropy_dice"
@@ -106,15 +122,20 @@ class CrossEntropyDice(EdgeWeightedCrossEntropy):
         edge_weight: float = 1.0,
         loss_weight: float = 1.0,
         hairline_weight: float = 0.0,
+        centreline_weight: float = 0.0,
     ) -> None:
         super().__init__(class_weight, edge_weight, loss_weight)
         self.dice_weight, self.hairline_weight = dice_weight, hairline_weight
+        self.centreline_weight = centreline_weight
 
     def _loss(self, logit: Tensor, crack: Tensor, valid: Tensor) -> Tensor:
         score = logit.sigmoid() * valid
         loss = super()._loss(logit, crack, valid) + self.dice_weight * _dice_loss(score, crack, 1)
         if self.hairline_weight:
             loss = loss + self.hairline_weight * _dice_loss(score, crack, inverse_width(crack))
+        if self.centreline_weight:
+            line = skeletons(crack)
+            loss = loss + self.centreline_weight * ((1 - score) * line).sum() / (line.sum() + 1)
         return loss
 
 

@@ -36,7 +36,9 @@ class BatchPreprocessor(BaseDataPreprocessor):  # type: ignore[misc]
 
     def normalise(self, photos: Tensor) -> Tensor:
         """Turn N × H × W × 3 bytes into N × 3 × H × W floats, channels last in memory."""
-        inputs: Tensor = ((photos.float() - self.mean) / self.std).permute(0, 3, 1, 2)
+        # Planes first: ONNX Runtime is slow to broadcast over a last axis of three.
+        planes = photos.permute(0, 3, 1, 2).float()
+        inputs: Tensor = (planes - self.mean[:, None, None]) / self.std[:, None, None]
         return inputs if self.channels_last else inputs.contiguous()
 
     def forward(self, data: dict[str, Tensor], training: bool = False) -> dict[str, Any]:

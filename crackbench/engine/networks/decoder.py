@@ -1,0 +1,69 @@
+"""A light U-shaped decoder for any backbone."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from mmseg.registry import MODELS
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def _normed(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+    )
+
+
+def _block(channels: int, depth: int) -> nn.Module:
+    layers = [nn.Sequential(*_normed(channels, channels, 3), nn.ReLU(True)) for _ in range(depth)]
+    return nn.Sequential(*layers)
+
+
+class UDecoder(nn.Module):
+    """Sums each level with the coarser one. Its convolutions are dense, which a CPU does fastest.
+
+    It takes the image and then features from the finest on, and returns features in that order.
+
+    Args:
+        in_channels: Of each of the backbone's features.
+        channels: Of each level here.
+        depths: The number of 3×3 convolutions at each level.
+        detail: Whether a branch on the image itself joins the finest level, which must then be
+            at stride 2.
+    """
+
+    def __init__(
+        self,
+        in_channels: Sequence[int],
+        channels: Sequence[int],
+        depths: Sequence[int],
+        detail: bool = True,
+    ) -> None:
+        super().__init__()
+        self.skips = nn.ModuleList(
+            _normed(given, own, 1) for given, own in zip(in_channels, channels, strict=True)
+        )
+        self.blocks = nn.ModuleList(_block(*level) for level in zip(channels, depths, strict=True))
+        self.narrow = nn.ModuleList(
+            nn.Conv2d(coarse, fine, 1, bias=False) for fine, coarse in pairwise(channels)
+        )
+        # An even kernel centres each cell on the four pixels that it will speak for.
+        self.detail = nn.Sequential(*_normed(3, channels[0], 4, 2), nn.ReLU()) if detail else None
+
+    def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """Decode from the coarsest level to the finest."""
+        image, *features = inputs
+        decoded: list[Tensor] = []
+        for level in reversed(range(len(features))):
+            joined = self.skips[level](features[level])
+            if decoded:
+                coarser, size = self.narrow[level](decoded[0]), joined.shape[2:]
+                joined = joined + functional.interpolate(coarser, size, mode="bilinear")
+            if level == 0 and self.detail is not None:
+                joined = joined + self.detail(image)
+            decoded.insert(0, self.blocks[level](joined.relu_()))
+        return tuple(decoded)
+
+
+MODELS.register_module(module=UDecoder)

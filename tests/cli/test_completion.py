@@ -1,0 +1,19 @@
+import pytest
+from click.testing import CliRunner
+
+from crackbench.cli import main
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("lead", "plain,leaderboard"),
+        ("measure --mm", "plain,--mm-per-px"),
+        ("run hair", "plain,hairline"),
+        ("tune ./my", "file,./my"),
+    ],
+)
+def test_a_shell_is_offered_commands_options_and_models(typed, offered):
+    shell = {"COMP_WORDS": f"crackbench {typed}", "COMP_CWORD": str(len(typed.split()))}
+    shell["_CRACKBENCH_COMPLETE"] = "bash_complete"
+    assert CliRunner().invoke(main, env=shell, prog_name="crackbench").stdout.split() == [offered]

@@ -1,0 +1,3 @@
+"""Hairline: a small model for widths, tips and cracks of one pixel."""
+
+_base_ = ["../configs/hairline.py"]
