@@ -1,0 +1,58 @@
+"""What earlier releases stored. These files are never written again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import crackbench
+from crackbench.runs.files import read_mask
+from crackbench.runs.searches import read_searches
+from crackbench.runs.store import RunStore
+
+
+@pytest.fixture(autouse=True, params=["format1"])
+def stored(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(
+        shutil.copytree(Path(__file__).parent / "stored" / request.param, tmp_path / "s")
+    )
+
+
+def holds(new, old):
+    """Return whether all that was there still is, with the same value."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == pytest.approx(old, abs=1e-3) if isinstance(old, float) else new == old
+
+
+def test_a_run_is_ranked_and_diagnosed_with_its_search():
+    board = crackbench.leaderboard(html="board.html").to_json()
+    assert not board["problems"]
+    assert holds(
+        board["boards"][0]["rows"][0]["metrics"], json.loads(Path("leaderboard.json").read_text())
+    )
+    (search,), problems = read_searches(Path("runs"))
+    assert not problems and crackbench.suggest("tiny").value == search.value(search.trials[0])
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_its_model_still_gives_its_masks(rebuilt):
+    run = RunStore("runs").find("tiny")
+    if rebuilt:
+        (run.folder / "model.onnx").unlink()
+    (evaluation,) = run.evaluations("test")
+    masks = crackbench.predict("photos", "out", model=crackbench.export("tiny")).masks
+    then = [evaluation.read_prediction(image) for image in evaluation.images]
+    now = [read_mask(masks[image.name]) for image in evaluation.images]
+    differing = sum((a != b).sum() for a, b in zip(then, now, strict=True))
+    assert differing < 0.02 * sum(mask.sum() for mask in then)
+
+
+def test_a_survey_is_taken_up_with_its_review_and_keeps_every_key():
+    before = json.loads(Path("survey/inventory.json").read_bytes())
+    now = crackbench.measure("masks", masks=True, out="survey", mm_per_px=0.05, limits=0.3)
+    assert len(now.photos[0].rejected) == 1
+    assert holds(now.to_json()["photos"], before["photos"])
