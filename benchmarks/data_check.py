@@ -7,15 +7,13 @@ the ratio of CPU times is the one that does not depend on the number of cores.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
+from timing import timed
 
 from crackbench.parallel import map_in_order
 
@@ -51,15 +49,7 @@ def write_set(root: Path, pairs: int, size: int, mask_suffix: str) -> None:
 
 def measure(arguments: list[str], folder: Path) -> tuple[float, float, float]:
     """Return the wall seconds, CPU seconds and peak megabytes of a Python process."""
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    cpu = usage.ru_utime + usage.ru_stime
-    return time.perf_counter() - start, cpu, usage.ru_maxrss / per_megabyte
+    return timed([sys.executable, *arguments], cwd=folder)[:3]
 
 
 def main() -> None:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import sys
 import threading
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,9 @@ class ExportedModel:
         options.log_severity_level = 4  # its errors are raised as well
         wanted = ["CUDAExecutionProvider", "CPUExecutionProvider"]
         providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+        if len(providers) > 1:  # or the CUDA libraries that pip installed would not be found
+            with redirect_stdout(sys.stderr):
+                onnxruntime.preload_dlls()
         self._path, self._turn = path, threading.Lock()
         model = path.read_bytes()  # as bytes, so that it cannot name other files to read
         try:

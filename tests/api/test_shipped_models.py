@@ -1,0 +1,111 @@
+"""The models in the package, on generated photos from seeds that they were not trained on."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.spatial import KDTree
+
+import crackbench
+from crackbench import CrackbenchError
+from crackbench.data.generator import generate_photo
+from crackbench.inference.shipped import SHIPPED
+from crackbench.runs.files import read_mask
+
+both = pytest.mark.parametrize("model", SHIPPED)
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(photos):
+    Path("photos").mkdir()
+    for number, photo in enumerate(photos):
+        Image.fromarray(photo).save(f"photos/{number:02}.png")
+    return "photos"
+
+
+def dice(mask, label):
+    return 2 * (mask & label).sum() / (mask.sum() + label.sum())
+
+
+@both
+def test_widths_are_within_half_a_pixel_and_the_length_is_found(model):
+    rng = np.random.default_rng(31)
+    made = [generate_photo(rng, width_px=width) for width in np.geomspace(2.5, 14, 16)]
+    inventory = crackbench.measure(saved(each.photo for each in made), model=model)
+    errors = []
+    for truth, photo in zip(made, inventory.photos, strict=True):
+        found = [branch for each in photo.findings for branch in each.crack.branches]
+        tree = KDTree(np.concatenate([branch.points for branch in found]))
+        widths = np.concatenate([branch.widths for branch in found])
+        for branch in (branch for crack in truth.cracks for branch in crack.branches):
+            distance, nearest = tree.query(branch.centreline)
+            error = np.where(
+                distance < widths[nearest] / 2 + 2, widths[nearest] - branch.widths, np.nan
+            )
+            errors += error[branch.widths >= 2].tolist()
+    assert np.isfinite(errors).mean() >= 0.95 and np.nanmedian(np.abs(errors)) <= 0.5
+    assert SHIPPED[model].stat().st_size <= 4e6
+
+
+@both
+def test_sound_concrete_gives_an_empty_inventory(model):
+    rng = np.random.default_rng(32)
+    photos = saved(generate_photo(rng, cracked=False).photo for _ in range(20))
+    assert sum(bool(each.findings) for each in crackbench.measure(photos, model=model).photos) <= 1
+
+
+@both
+@pytest.mark.parametrize("width_px", [3, 8, 20])
+def test_a_crack_with_clean_edges_is_not_taken_for_a_joint(model, width_px):
+    y, x = np.indices((320, 400))
+    inside = width_px / 2 - np.abs(y - 120 - 0.2 * x - 30 * np.sin(x / 50))
+    grey = np.random.default_rng(0).normal(170, 6, y.shape) - 120 * (inside + 0.5).clip(0, 1)
+    photos = saved([np.dstack([grey.astype(np.uint8)] * 3)])
+    assert (
+        dice(read_mask(crackbench.predict(photos, "out", model=model).masks["00"]), inside > 0)
+        > 0.85
+    )
+
+
+def test_a_close_up_far_wider_than_any_training_crack_is_found_whole():
+    made = generate_photo(np.random.default_rng(33), 192, width_px=22)
+    photo = cv2.resize(made.photo, None, fx=10, fy=10, interpolation=cv2.INTER_CUBIC)
+    mask = read_mask(crackbench.predict(saved([photo]), "out").masks["00"])
+    assert dice(mask, np.kron(made.mask, np.ones((10, 10), bool))) > 0.9
+
+
+def test_the_default_needs_no_training_library_and_names_its_terms():
+    saved([generate_photo(np.random.default_rng(34), width_px=8).photo])
+    barred = "import sys; sys.modules.update(torch=None, onnx=None, mmengine=None); "
+    line = "measure photos --mm-per-px 0.08 --limits eurocode2-0.3 --out survey --json"
+    command = [sys.executable, "-c", barred + "from crackbench.cli import main; main()"]
+    inventory = json.loads(subprocess.check_output([*command, *line.split()]))
+    assert (inventory["model"]["name"], inventory["photos"][0]["verdict"]) == ("hairline", "over")
+    assert "non-commercial" in Path("survey/report.html").read_text("utf-8")
+    open_model = crackbench.measure("photos", model="hairline-open").about["model"]
+    assert open_model["trained_on"] == ["generated"] and "Apache" in open_model["terms"]
+
+
+def test_a_run_of_the_same_name_is_taken_only_when_named(small_set, caplog):
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "format1" / "runs", "runs")
+    (record,) = Path("runs").glob("*/run.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"name": "hairline"}))
+    photos = small_set / "test_img"
+    assert "deepcrack" in crackbench.measure(photos).about["model"]["trained_on"]
+    with caplog.at_level("INFO", "crackbench"):
+        assert crackbench.measure(photos, model="hairline").about["model"]["trained_on"] == [
+            "walls"
+        ]
+    assert "your own run" in caplog.text
+    with pytest.raises(CrackbenchError, match="shipped models are hairline and hairline-open"):
+        crackbench.measure(photos, model="hairline_open")
