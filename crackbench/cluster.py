@@ -6,6 +6,7 @@ import os
 import pickle
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import chdir, contextmanager
 from contextvars import ContextVar
 from functools import wraps
@@ -149,7 +150,14 @@ def _do_share(work: bytes, share: bytes, folder: str, wanted: str) -> tuple[byte
                 f"The worker {worker.address} lacks a module ({describe(error)}). Install the "
                 "same packages and plugins on every machine."
             ) from error
-        results = cloudpickle.dumps(list(map_in_order(function, items)))
+        task = worker.state.tasks[worker.get_current_task()]
+
+        def unless_stopped(item: Any) -> Any:
+            if task.state == "cancelled":  # its command has gone, and another may own the files
+                raise CancelledError
+            return function(item)
+
+        results = cloudpickle.dumps(list(map_in_order(unless_stopped, items)))
         return results, [(record.levelno, record.getMessage()) for record in heard.buffer]
 
 

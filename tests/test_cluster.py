@@ -3,17 +3,19 @@
 import os
 import socket
 import sys
+import time
 from pathlib import Path
 
 import pytest
 import torch
-from distributed import LocalCluster
+from distributed import LocalCluster, get_worker
 from scored_files import two_folders
 from surveyed_files import walls
 from training_jobs import NETWORKS, SMALL, train, weights
 
 import crackbench
 from crackbench import CrackbenchError, Metric
+from crackbench.cluster import map_anywhere, may_use_cluster
 from crackbench.plugins.registry import registry
 from crackbench.runs.store import RunStore
 
@@ -167,3 +169,23 @@ def test_an_address_with_no_scheduler_gets_a_message(monkeypatch):
     with socket.socket() as silent, pytest.raises(CrackbenchError, match="No Dask scheduler"):
         silent.bind(("127.0.0.1", 0))
         crackbench.score("a", "b", cluster=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_a_worker_starts_nothing_more_once_its_command_has_gone(address):
+    def wait_to_be_cancelled(number):
+        if number >= 3:
+            Path(f"began{number}").touch()
+        task = get_worker().state.tasks[get_worker().get_current_task()]
+        while number >= 3 and task.state != "cancelled":
+            time.sleep(0.01)
+
+    @may_use_cluster
+    def interrupted(cluster):
+        for _ in map_anywhere(wait_to_be_cancelled, range(24)):  # in shares of three
+            while not list(Path().glob("began*")):
+                time.sleep(0.01)
+            return
+
+    interrupted(cluster=address)
+    crackbench.score(*two_folders(Path()), cluster=address)
+    assert {int(path.name[5:]) % 3 for path in Path().glob("began*")} == {0}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from crackbench.api.paths import Paths, paths
 from crackbench.api.stored_model import find_model
@@ -19,10 +20,12 @@ class Predictions:
     Attributes:
         masks: The file of each photo's mask, by the photo's name.
         failures: A message for each photo that could not be read.
+        model: Its name, hash and terms, as an inventory records them.
     """
 
     masks: dict[str, Path]
     failures: list[str]
+    model: dict[str, Any]
 
 
 def predict(
@@ -66,4 +69,4 @@ def predict(
             del masks[name]
         else:
             write_mask(masks[name], stored.post_processing.apply(scores))
-    return Predictions(masks, failures)
+    return Predictions(masks, failures, stored.describe())

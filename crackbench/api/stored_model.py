@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.data.dataset import Dataset
+from crackbench.data.files import must_exist
 from crackbench.engine.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
@@ -58,6 +59,8 @@ def find_model(model: str | Path | None, runs: str | Path) -> StoredModel:
         return _exported(DEFAULT)
     if Path(model).is_file():
         return _exported(Path(model))
+    if Path(model).suffix.lower() == ".onnx":
+        must_exist(Path(model))
     try:
         run = RunStore(runs).find(model)
     except CrackbenchError as error:

@@ -20,7 +20,7 @@ runs = click.option(
 model = click.option(
     "--model",
     metavar="M",
-    help="A run, an exported file, or hairline-open.  [default: the shipped hairline]",
+    help="A run, an exported file, or hairline-open.  [default: hairline, which is non-commercial]",
 )
 cluster = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to share the work.")
 crack_value = click.option(

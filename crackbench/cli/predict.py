@@ -20,12 +20,15 @@ def command(out: Path, as_json: bool, **settings: Any) -> None:
     """Write a crack mask for each of PHOTOS, which are files or folders."""
     from crackbench.api.predict import predict
     from crackbench.data.files import count
+    from crackbench.report.text import terms_lines
 
     result = predict(out=out, **settings)
     if as_json:
         masks = {name: str(path) for name, path in result.masks.items()}
-        options.print_json({"masks": masks, "failures": result.failures})
+        options.print_json({"masks": masks, "failures": result.failures, "model": result.model})
     else:
         click.echo(f"Wrote {count(len(result.masks), 'mask')} in {out}")
+        for line in terms_lines(result.model):
+            click.echo(line)
     if result.failures:
         raise CrackbenchError(f"{count(len(result.failures), 'photo')} could not be read.")

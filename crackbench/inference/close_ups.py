@@ -5,7 +5,7 @@ import numpy as np
 from crackbench.arrays import Photo, ScoreMap
 
 SHRINK = 4
-LEAST_SIDE_PX = 96  # of the copy: in a smaller one, a crack has no length to be known by
+LEAST_SIDE_PX = 48  # of the copy: in a smaller one, a crack has no length to be known by
 WIDE_PX = 11  # in the copy. A narrower crack is measured better at full size
 SURE = 0.5
 

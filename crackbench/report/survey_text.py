@@ -3,7 +3,7 @@
 import math
 
 from crackbench.data.files import count, printable
-from crackbench.report.text import columns
+from crackbench.report.text import columns, terms_lines
 from crackbench.survey.inventory import Finding, Inventory, PhotoSurvey
 
 
@@ -53,6 +53,5 @@ def inventory_text(inventory: Inventory) -> str:
     table += [[name, "-", "-", "-", "-", "not measured"] for name in inventory.failures]
     whose = {note: n[0] if len(n) == 1 else count(len(n), "photo") for note, n in notes.items()}
     lines = [printable(f"{subject}: {note}") for note, subject in whose.items()]
-    if (model := inventory.about["model"]) and model.get("terms"):
-        lines.append(printable(f"Model {model['name']}: {model['terms']}"))
+    lines += terms_lines(inventory.about["model"] or {})
     return "\n".join([*columns(table, "<>>>><"), *([""] if lines else []), *lines])

@@ -1,6 +1,7 @@
 """Plain tables for a terminal. Nothing is wrapped or cut, so they survive a pipe."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rich.cells import cell_len
 
@@ -19,3 +20,8 @@ def columns(table: Sequence[Sequence[str]], sides: str) -> list[str]:
             cells.append(text + gap if side == "<" else gap + text)
         lines.append("  ".join(cells).rstrip())
     return lines
+
+
+def terms_lines(model: Mapping[str, Any]) -> list[str]:
+    """Return a line with a model's terms of use, if it states any."""
+    return [printable(f"Model {model['name']}: {model['terms']}")] if model.get("terms") else []

@@ -28,12 +28,14 @@ class Branch:
         widths_px: At each point.
         surface: The points in the scale's unit.
         widths: In the scale's unit.
+        mask_widths: The same before the photo's grey levels refined them.
     """
 
     points: Floats
     widths_px: Floats
     surface: Floats
     widths: Floats
+    mask_widths: Floats
 
     @cached_property
     def lengths(self) -> Floats:
@@ -48,6 +50,7 @@ class Crack:
     Attributes:
         number: From 1, the widest in px first. It does not depend on the scale.
         p95_width: The width that 95% of the length stays within. Limits judge it.
+        mask_p95_width: The same of its mask, before the photo's grey levels refined it.
         x: Where it is widest.
         direction: Of its long axis, in degrees anticlockwise from the horizontal: 0 up to 180.
         pixel: What one px across it comes to, where that is most.
@@ -60,6 +63,7 @@ class Crack:
     length_px: float
     mean_width: float
     p95_width: float
+    mask_p95_width: float
     max_width: float
     x: float
     y: float
@@ -98,10 +102,8 @@ def measure_cracks(mask: Mask, scale: Scale, photo: Photo | None = None) -> list
         raise CrackbenchError(f"it holds {count - 1:,} separate pieces, which is noise")
     piece_of = np.asarray(pieces[tuple(whole.points.T)], np.intp)
     branches: dict[int, list[Branch]] = defaultdict(list)
-    cut_off = np.zeros(count)
-    for point, branch, lost in _branches(whole, scale, photo):
+    for point, branch in _branches(whole, scale, photo):
         branches[piece_of[point]].append(branch)
-        cut_off[piece_of[point]] += lost
     ends, tips = whole.centreline.ends, defaultdict(list)
     for point, tip in zip(ends.tips.points, whole.tips, strict=True):
         stretch = float(scale.areas(np.array([tip[:2]]))[0]) ** 0.5
@@ -120,7 +122,7 @@ def measure_cracks(mask: Mask, scale: Scale, photo: Photo | None = None) -> list
             number,
             branches[piece],
             p95_px[piece],
-            float(max(areas[piece] - cut_off[piece], 0)),
+            float(areas[piece]),
             tips[piece],
             piece in leaving,
         )
@@ -128,13 +130,8 @@ def measure_cracks(mask: Mask, scale: Scale, photo: Photo | None = None) -> list
     ]
 
 
-def _branches(
-    whole: CrackMask, scale: Scale, photo: Photo | None
-) -> Iterator[tuple[int, Branch, float]]:
-    """Yield each branch, run on to where the crack stops.
-
-    With it come one of its skeleton's points, and the area that the photo takes off its mask.
-    """
+def _branches(whole: CrackMask, scale: Scale, photo: Photo | None) -> Iterator[tuple[int, Branch]]:
+    """Yield each branch, run on to where the crack stops, with one of its skeleton's points."""
     from crackbench.geometry.widths import smooth_paths
 
     graph, ends = whole.centreline.graph, whole.centreline.ends
@@ -145,11 +142,11 @@ def _branches(
             return []
         return [apexes.get(point, end + (end - inner) / 2 / np.hypot(*(end - inner)))]
 
-    def branch(points: Floats, widths_px: Floats) -> Branch:
+    def branch(points: Floats, widths_px: Floats, mask_px: Floats) -> Branch:
         steps = np.gradient(points, axis=0)
         steps[~steps.any(axis=1)] = (1, 0)
         across = scale.across(points, steps / np.hypot(*steps.T)[:, None])
-        return Branch(points, widths_px, scale.apply(points), widths_px * across)
+        return Branch(points, widths_px, scale.apply(points), widths_px * across, mask_px * across)
 
     smoothed, masked = smooth_paths(graph), whole.widths[graph.paths]
     refined = masked if photo is None else narrowed(photo, smoothed, masked, graph.offsets)
@@ -157,11 +154,11 @@ def _branches(
         path, line = graph.paths[start:stop], smoothed[start:stop, ::-1]
         before, after = beyond(path[0], line[0], line[1]), beyond(path[-1], line[-1], line[-2])
         places = [start] * len(before) + [*range(start, stop)] + [stop - 1] * len(after)
-        own = branch(np.vstack([*before, line, *after]), refined[places])
-        yield path[0], own, float(own.lengths @ (own.widths * (masked[places] / own.widths_px - 1)))
+        yield path[0], branch(np.vstack([*before, line, *after]), refined[places], masked[places])
     for point in np.flatnonzero(graph.degrees == 0):
         line = graph.points[point, ::-1] + np.array([(-0.5, 0), (0.5, 0)])
-        yield int(point), branch(line, whole.widths[[point, point]]), 0
+        widths = whole.widths[[point, point]]
+        yield int(point), branch(line, widths, widths)
 
 
 def _crack(
@@ -172,9 +169,9 @@ def _crack(
     tips: list[Tip],
     leaves_photo: bool,
 ) -> Crack:
-    points, widths_px, surface, widths, lengths = (
+    points, widths_px, surface, widths, mask_widths, lengths = (
         np.concatenate([getattr(branch, part) for branch in branches])
-        for part in ("points", "widths_px", "surface", "widths", "lengths")
+        for part in ("points", "widths_px", "surface", "widths", "mask_widths", "lengths")
     )
     dx, dy = (surface - np.average(surface, axis=0, weights=lengths)).T
     angle = -np.arctan2(2 * lengths @ (dx * dy), lengths @ (dx * dx - dy * dy)) / 2
@@ -188,11 +185,12 @@ def _crack(
         length_px=sum(float(_shares(branch.points).sum()) for branch in branches),
         mean_width=float(np.average(widths, weights=lengths)),
         p95_width=_p95(widths, lengths),
+        mask_p95_width=_p95(mask_widths, lengths),
         max_width=float(widths.max()),
         x=x,
         y=y,
         direction=round(float(np.degrees(angle)), 1) % 180,
-        area=area,
+        area=area * float((lengths @ widths) / (lengths @ mask_widths)),
         tips=tuple(tips),
         leaves_photo=leaves_photo,
         pixel=float((widths / widths_px).max()),

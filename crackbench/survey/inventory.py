@@ -17,7 +17,7 @@ from crackbench.survey.scale import Scale, Size
 FORMAT = 1
 # Longer than a spall or a crossing: in px, and in the crack's own largest widths.
 STRETCH_PX, STRETCH_WIDTHS = 50, 5
-_SIZES = ("length", "mean_width", "p95_width", "max_width")
+_SIZES = ("length", "mean_width", "p95_width", "mask_p95_width", "max_width")
 
 
 @dataclass(frozen=True)
@@ -152,6 +152,11 @@ class PhotoSurvey:
             )
         for each in self.findings if self.scale.source else ():
             width = each.crack.p95_width
+            if self.limit and width + each.margin <= self.limit.mm < each.crack.mask_p95_width:
+                notes.append(
+                    f"Crack {each.crack.number} has a dark line of {width:.2f} mm in an outline of "
+                    f"{each.crack.mask_p95_width:.2f} mm, so only a gauge can clear it."
+                )
             if each.gauge_mm and each.gauge_mm < (width - each.margin) / 2:
                 notes.append(
                     f"Crack {each.crack.number} measures {width:.2f} mm, and its gauge reading is "
@@ -248,6 +253,9 @@ class PhotoSurvey:
             stretch = max(STRETCH_PX * crack.pixel, STRETCH_WIDTHS * crack.max_width)
             if verdict is Verdict.WITHIN and over > stretch:
                 return Finding(crack, Verdict.TOO_CLOSE, margin, review, over)
+            # The dark line may be only the floor of an opening with pale walls.
+            if verdict is Verdict.WITHIN and crack.mask_p95_width > self.limit.mm:
+                verdict = Verdict.TOO_CLOSE
         else:
             verdict = Verdict.NO_LIMIT
         return Finding(crack, verdict, margin, review)

@@ -88,7 +88,9 @@ def find_markers(photo: Photo) -> list[Marker]:
         fits = (_fit(grey, *each) for each in found if _side(each[0]) >= LEAST_SIDE_PX)
         if markers := [marker for marker in fits if marker]:
             return markers
-    raise CrackbenchError(f"no whole, sharp marker of {LEAST_SIDE_PX} px or more was found in it")
+    raise CrackbenchError(
+        f"no whole, sharp marker of {LEAST_SIDE_PX} px or more was found clear of its edges"
+    )
 
 
 def marker_scale(markers: Sequence[Marker], side_mm: float, size: tuple[int, int]) -> Scale:

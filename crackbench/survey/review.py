@@ -145,6 +145,6 @@ def _review(row: Row) -> Review | None:
     number, x, y, length_px = (row.number(c, "px", large=True) for c in (CRACK, X, Y, LENGTH_PX))
     place = None if x is None or y is None else (x, y)
     if place is None and (number is None or number % 1):
-        raise row.error("says of no crack which it is. Give its number, or its x and y.")
+        raise row.error("does not say which crack it means. Give its number, or its x and y.")
     whole = None if number is None else int(number)
     return Review(row, whole, place, length_px, word in YES, gauge_mm, row.text(NOTE))

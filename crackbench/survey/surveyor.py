@@ -53,6 +53,8 @@ class Surveyor:
             cracks = measure_cracks(mask, scale, photo)
         except CrackbenchError as error:
             raise CrackbenchError(f"{path} is not measured: {error}. Look at its mask.") from error
+        if photo is not None and not cracks and not found["flaw"]:
+            notes.append("No crack was found. A model can miss a dead straight or a faint one.")
         matched, doubts = match_reviews(reviews, cracks)
         survey = PhotoSurvey(
             name,

@@ -287,3 +287,24 @@ def test_a_photo_without_its_marker_is_left_in_px_and_never_within(tiles_seen, t
     photograph(tmp_path / "a.jpg")
     (photo,) = crackbench.measure(tmp_path / "a.jpg", model="one", marker_mm=50, limits=9).photos
     assert (photo.unit, photo.verdict) == ("px", "no limit applied") and "marker" in photo.notes[0]
+
+
+def test_a_dark_core_does_not_clear_a_crack_whose_outline_is_over(tiles_seen, tmp_path):
+    grain = np.random.default_rng(0).normal(0, 0.01, (200, 300))
+    save(tmp_path / "a.png", np.select([stroke(3), stroke(9)], [0.05, 0.45], 0.7) + grain)
+    (photo,) = crackbench.measure(
+        tmp_path / "a.png", model="one", mm_per_px=0.05, limits=0.3
+    ).photos
+    (finding,) = photo.findings
+    assert finding.crack.p95_width < 0.25 and finding.crack.mask_p95_width == pytest.approx(0.45)
+    assert photo.verdict == "too close to call" and "only a gauge" in photo.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("side", "grey", "note"),
+    [(99, 0.7, "No crack was found"), (24, 0.7, "under 48 px"), (99, 0.2, "too dark")],
+)
+def test_a_photo_with_nothing_found_says_how_far_to_trust_that(side, grey, note, tmp_path):
+    save(tmp_path / "a.png", np.random.default_rng(0).normal(grey, 0.02, (side, side)))
+    (photo,) = crackbench.measure(tmp_path / "a.png", mm_per_px=0.05, limits=0.3).photos
+    assert note in photo.notes[0] and photo.assessable == note.startswith("No crack")
