@@ -104,25 +104,26 @@ def main() -> None:
     parser.add_argument("name", choices=SHIPPED)
     parser.add_argument("public_sets", type=Path, nargs="?")
     parser.add_argument("--work", type=Path, default=Path("weights-runs"))
-    parser.add_argument("--first", type=Path, help="a run to take as hairline's first stage")
+    parser.add_argument("--first", type=Path, help="a run to take as the first of the two stages")
     given = parser.parse_args()
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     logging.getLogger("crackbench").setLevel(logging.INFO)
     if given.name == "hairline-open":
-        more = CLEAN_CRACKS | {"augmentations.clutter.probability": 0.35}
-        run = train([generated(given.work, 1200, seed=102)], 3_500, more, given.work)
+        data = [generated(given.work, 1200, seed=102)]
+        own = CLEAN_CRACKS | {"augmentations.clutter.probability": 0.35}
+        stages = [(3_500, own), (1_800, own | {"augmentations.grit": {}})]
     elif given.public_sets is None:
         parser.error("hairline needs the folder of the public sets")
     else:
         data = [given.public_sets / name for name in REAL_SETS]
         data += [crack_free(given.public_sets / "crack-free", given.work)]
         data += [generated(given.work, 600, seed=101)]
-        weighted = {"set_weights": REAL_SETS | {"crack-free": 1.5}}
-        first = given.first or train(data, 11_000, weighted, given.work)
-        start = dict(type="Pretrained", checkpoint=str(first / "weights.safetensors"))
-        second = {"model.init_cfg": start, "optim_wrapper.optimizer.lr": 1.5e-3, "validations": 1}
-        run = train(data, 2_400, weighted | CLEAN_CRACKS | second, given.work)
-    ship(run, given.name)
+        own = {"set_weights": REAL_SETS | {"crack-free": 1.5}}
+        stages = [(11_000, own), (2_400, own | CLEAN_CRACKS)]
+    first = given.first or train(data, *stages[0], given.work)
+    start = dict(type="Pretrained", checkpoint=str(first / "weights.safetensors"))
+    going_on = {"model.init_cfg": start, "optim_wrapper.optimizer.lr": 1.5e-3, "validations": 1}
+    ship(train(data, stages[1][0], stages[1][1] | going_on, given.work), given.name)
 
 
 if __name__ == "__main__":

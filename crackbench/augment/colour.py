@@ -62,3 +62,21 @@ def fade(
     near = np.asarray(cv2.dilate(mask.astype(np.uint8), np.ones((3, 3), np.uint8)), np.float32)
     share = blur(near, 0.8) * rng.uniform(0.2, 0.6)
     return np.asarray(cv2.blendLinear(healed, photo, share, 1 - share), np.uint8), mask
+
+
+def grit(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.6
+) -> tuple[Photo, Mask]:
+    """Roughen the whole crop, with anything from a sensor's noise to the stones of asphalt."""
+    import cv2
+
+    if not by_chance("grit", probability, rng):
+        return photo, mask
+    gain = np.zeros(mask.shape, np.float32)
+    for size_px, most in ((1, 0.2), (rng.uniform(1.3, 3), 0.22), (rng.uniform(3, 9), 0.15)):
+        cells = rng.standard_normal([1 + int(side / size_px) for side in mask.shape], np.float32)
+        stones = cv2.resize(cells, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        gain += most * rng.random() ** 2 * np.asarray(stones, np.float32)
+    noise = 8 * rng.random() ** 2 * rng.standard_normal(mask.shape, np.float32)
+    rough = photo * np.exp(gain)[..., None] + noise[..., None]
+    return np.asarray(cv2.convertScaleAbs(rough.clip(0)), np.uint8), mask

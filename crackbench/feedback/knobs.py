@@ -68,6 +68,11 @@ def is_adaptive(settings: Settings) -> bool:
     return bool(setting_at(settings, "optim_wrapper.optimizer.type") != "SGD")
 
 
+def decays_apart(settings: Settings) -> bool:
+    """Return whether weight decay is a step of its own, as in AdamW, and not a term of the loss."""
+    return setting_at(settings, "optim_wrapper.optimizer.type") in ("AdamW", "ConvMuon")
+
+
 def _plain(key: str, otherwise: float | None = None) -> Knob:
     def get(settings: Settings) -> Any:
         return otherwise if (value := setting_at(settings, key)) is None else value

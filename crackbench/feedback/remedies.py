@@ -1,7 +1,7 @@
 """The changes that rules call for. Each is empty for a config that it does not fit."""
 
 from crackbench.feedback.evidence import Evidence
-from crackbench.feedback.knobs import changed, is_adaptive, read, turn
+from crackbench.feedback.knobs import changed, decays_apart, is_adaptive, read, turn
 from crackbench.plugins.rule import Change
 
 HEALTHY_MOVEMENT = 1e-3  # the share of their size by which weights change in a step
@@ -9,12 +9,14 @@ HEALTHY_MOVEMENT = 1e-3  # the share of their size by which weights change in a 
 
 def highest_rate(run: Evidence) -> float:
     """Return the highest rate that is usual for a run's optimiser."""
+    if run.setting("optim_wrapper.optimizer.type") == "ConvMuon":
+        return 8e-3
     return 3e-3 if is_adaptive(run.settings) else 0.1
 
 
 def usual_decay(run: Evidence) -> float:
     """Return AdamW's usual weight decay, or else the paper's L2 from version 2 on."""
-    return 1e-2 if run.setting("optim_wrapper.optimizer.type") == "AdamW" else 1e-5
+    return 1e-2 if decays_apart(run.settings) else 1e-5
 
 
 def dice_for_class_weights(run: Evidence) -> Change:

@@ -8,7 +8,7 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
 
-from crackbench.engine.config import Settings, setting_at
+from crackbench.engine.config import Settings
 from crackbench.feedback import knobs
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.selection import badness, is_sound
@@ -23,7 +23,7 @@ _SWITCHES = ("width_scaling", "branch_synthesis", "flip", "zoom", "colour_jitter
 
 def search_space(settings: Settings) -> dict[str, BaseDistribution]:
     """Return the range of each knob that a config has."""
-    decoupled = setting_at(settings, "optim_wrapper.optimizer.type") in ("AdamW", "ConvMuon")
+    decoupled = knobs.decays_apart(settings)
     rates = (3e-5, 1e-2) if knobs.is_adaptive(settings) else (1e-3, 0.3)
     space: dict[str, BaseDistribution] = {
         "rate": FloatDistribution(*rates, log=True),

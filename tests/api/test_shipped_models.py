@@ -81,7 +81,21 @@ def test_a_close_up_far_wider_than_any_training_crack_is_found_whole():
     made = generate_photo(np.random.default_rng(33), 192, width_px=22)
     photo = cv2.resize(made.photo, None, fx=10, fy=10, interpolation=cv2.INTER_CUBIC)
     mask = read_mask(crackbench.predict(saved([photo]), "out").masks["00"])
-    assert dice(mask, np.kron(made.mask, np.ones((10, 10), bool))) > 0.9
+    near = cv2.dilate(made.mask.view(np.uint8), np.ones((15, 15), np.uint8))  # a joint lies beyond
+    label, near = (np.kron(each, np.ones((10, 10))) > 0 for each in (made.mask, near))
+    assert mask[label].mean() > 0.95 and dice(mask & near, label) > 0.9
+
+
+@both
+@pytest.mark.parametrize("sigma", [5, 12, 25])
+def test_a_noisy_photo_is_not_all_crack(model, sigma):
+    rng = np.random.default_rng(35)
+    made = generate_photo(rng, width_px=8)
+    noisy = made.photo + rng.normal(0, sigma, (256, 256, 1))
+    masks = crackbench.predict(
+        saved([noisy.clip(0, 255).astype(np.uint8)]), "out", model=model
+    ).masks
+    assert dice(read_mask(masks["00"]), made.mask) > 0.8
 
 
 def test_the_default_needs_no_training_library_and_names_its_terms():

@@ -183,3 +183,10 @@ def test_a_stock_loss_is_replaced_whole():
     stock = knobs.changed(zoo(), {LOSS: dict(type="CrossEntropyLoss", use_sigmoid=False)})
     loss = knobs.turn(stock, dice_weight=1)[LOSS]
     assert (loss["type"], loss["dice_weight"], "use_sigmoid" in loss) == ("CrossEntropyDice", 1, 0)
+
+
+def test_hairlines_own_rate_and_weight_decay_are_no_fault(tmp_path):
+    run = trained(tmp_path, POOR, settings=zoo("hairline"), curve=curve(moved=0.02))
+    findings = crackbench.suggest(run.folder).findings
+    assert "unstable" not in [each.name for each in findings]
+    assert not any("less weight decay" in c.text for each in findings for c in each.changes)
