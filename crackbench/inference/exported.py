@@ -38,6 +38,8 @@ class ExportedModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cores()
         options.log_severity_level = 4  # its errors are raised as well
+        # Idle threads would spin on the cores that other photos are being measured on.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         wanted = ["CUDAExecutionProvider", "CPUExecutionProvider"]
         providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
         if len(providers) > 1:  # or the CUDA libraries that pip installed would not be found
