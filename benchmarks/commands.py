@@ -22,7 +22,7 @@ SIZES = {
 }
 SEED = 4242
 CASES = {
-    "data generate": ("data generate out --count {pairs}", "data_generate('out', {pairs})"),
+    "data generate": ("data generate out --count {pairs}", "data_generate('out', count={pairs})"),
     "data check": ("data check set", "data_check('set')"),
     "data split": ("data split set --out out", "data_split('set', out='out')"),
     "run": (
@@ -46,7 +46,7 @@ CASES = {
         "evaluate hairline --test-data other --runs copy",
         "evaluate('hairline', 'other', runs='copy')",
     ),
-    "export": ("export hairline --out out.onnx", "export('hairline', 'out.onnx')"),
+    "export": ("export hairline --out out.onnx", "export('hairline', out='out.onnx')"),
     "predict": ("predict photos --out out", "predict('photos', 'out')"),
     "measure": ("measure photos --out out", "measure('photos', out='out')"),
     "marker": ("marker out.pdf", "marker('out.pdf')"),
@@ -62,8 +62,8 @@ from PIL import Image
 import crackbench
 from crackbench.data.generator import generate_photo
 
-crackbench.data_generate('set', {pairs}, seed={seed})
-crackbench.data_generate('other', {pairs}, size=128, seed={seed} + 1)
+crackbench.data_generate('set', count={pairs}, seed={seed})
+crackbench.data_generate('other', count={pairs}, size=128, seed={seed} + 1)
 for folder in ('labels', 'guesses', 'photos'):
     Path(folder).mkdir()
 for label in Path('set').glob('*_lab/*.png'):
@@ -74,7 +74,7 @@ size = tuple(map(int, '{photo}'.split('x')))
 wall = Image.fromarray(generate_photo(np.random.default_rng({seed}), (750, 1000), width_px=3).photo)
 for number in range({photos}):
     wall.resize(size, Image.BICUBIC).save(f'photos/{{number}}.jpg', quality=85 + number)
-crackbench.data_generate('few', 24, seed={seed} + 2)
+crackbench.data_generate('few', count=24, seed={seed} + 2)
 crackbench.run('hairline', data='few', steps=50, runs='trained')
 shutil.copytree('trained', 'runs')
 labels = sorted(Path('labels').iterdir())[:240]
