@@ -92,8 +92,8 @@ def _grow(photo: Photo, mask: Mask, root: _Root, rng: np.random.Generator) -> No
     # Blurring spreads a thin line; the gain gives its middle back the crack's tone.
     opacity = np.minimum(1, 1.2 * blur(np.clip(depth + 0.5, 0, 1), SOFTNESS_PX))
     painted = np.nonzero((opacity > 0.02) & ~mask[window])
-    tones = root.tones[rng.integers(len(root.tones), size=len(painted[0]))]
-    tones = (tones + root.tones.mean(axis=0)) / 2
+    drawn = root.tones[rng.integers(len(root.tones), size=len(painted[0]))]
+    tones = (drawn + root.tones.mean(axis=0)) / 2
     under = photo[window][painted]
     photo[window][painted] = np.rint(under + opacity[painted][:, None] * (tones - under))
     mask[window] |= depth >= 0

@@ -81,7 +81,7 @@ def _add_object(rng: Rng, canvas: Canvas) -> Field:
     if rng.random() < 0.5:  # its shadow
         canvas.tint(above(inside, -log_uniform(rng, 2, 14), 3), rng.uniform(0.25, 0.8))
     opacity = above(inside, 0, log_uniform(rng, 1, 4))
-    level = rng.choice([rng.uniform(0, 50), rng.uniform(50, 255)])
+    level = float(rng.choice([rng.uniform(0, 50), rng.uniform(50, 255)]))
     gain = np.exp(rng.uniform(0, 0.3) * blobs(rng, canvas.shape, log_uniform(rng, 10, 150)))
     if rng.random() < 0.3:  # the lines of a rule or a gauge
         pitch_px = log_uniform(rng, 10, 60)

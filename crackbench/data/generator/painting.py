@@ -62,7 +62,7 @@ def _add_spalls(rng: Rng, canvas: Canvas, depth: Field, patches: Field, widest_p
     """Flakes have come off beside the crack. The scars are shallow, and not part of the label."""
     reach_px = min(6.5, 0.6 * widest_px)
     flakes = blobs(rng, canvas.shape, rng.uniform(10, 25)) + 0.4 * patches
-    scar = above(depth + reach_px * np.clip(flakes, -1, 1), 0, 1)
+    scar = above(np.asarray(depth + reach_px * np.clip(flakes, -1, 1)), 0, 1)
     rubble = 0.25 * blobs(rng, canvas.shape, 2.5)
     shading = slope(blur(scar * (rubble - 1), 0.7), canvas.light)
     canvas.shade(np.asarray(1 + rng.uniform(-0.2, 0.15) * scar + rng.uniform(0.3, 0.7) * shading))
