@@ -7,7 +7,7 @@ from torch.nn import functional
 from crackbench.engine.shortcuts import shortcuts
 
 
-@pytest.mark.parametrize("channels", [1, 2, 24])
+@pytest.mark.parametrize("channels", [1, 2, 32])
 @pytest.mark.parametrize("size", [(36, 52), (20, 31), (9, 13), (4, 5)])
 @pytest.mark.parametrize("corners", [False, True])
 def test_resizing_and_its_gradient_equal_torchs(channels, size, corners):
