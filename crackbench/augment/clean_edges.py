@@ -9,7 +9,7 @@ import numpy as np
 
 from crackbench.arrays import Floats, Mask, Photo
 from crackbench.augment.fields import blur
-from crackbench.augment.parameters import by_chance, check_range
+from crackbench.augment.parameters import by_chance, check_range, log_uniform
 
 
 def clean_cracks(
@@ -32,7 +32,7 @@ def clean_cracks(
     check_range("clean_cracks", low, high, 1, 64)
     if not by_chance("clean_cracks", probability, rng):
         return photo, mask
-    width_px = math.exp(rng.uniform(math.log(low), math.log(high)))
+    width_px = log_uniform(rng, low, high)
     path = _path(rng, mask.shape, width_px)
     halves = width_px / 2 * np.exp(rng.uniform(-0.2, 0.2) * smooth_noise(rng, len(path), 60))
     depth = np.full(mask.shape, -2, np.float32)

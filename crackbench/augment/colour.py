@@ -3,7 +3,7 @@
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.augment.fields import blur
+from crackbench.augment.fields import blur, sharpen
 from crackbench.augment.parameters import by_chance, check_range
 
 LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, for red, green and blue
@@ -43,10 +43,7 @@ def camera(
     if (lens := rng.random()) < 0.25:
         result = cv2.GaussianBlur(result, (0, 0), rng.uniform(0.4, 1.2))
     elif lens < 0.5:
-        amount = rng.uniform(0.3, 1.2)
-        result = cv2.addWeighted(
-            result, 1 + amount, cv2.GaussianBlur(result, (0, 0), 1.5), -amount, 0
-        )
+        result = sharpen(np.asarray(result, np.uint8), rng.uniform(0.3, 1.2), 1.5)
     return np.asarray(result, np.uint8), mask
 
 

@@ -6,6 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from crackbench.arrays import Photo
+
 Field: TypeAlias = NDArray[np.float32]
 
 
@@ -30,3 +32,11 @@ def blur(field: Field, sigma: float) -> Field:
     import cv2
 
     return np.asarray(cv2.GaussianBlur(field, (0, 0), sigma), np.float32)
+
+
+def sharpen(photo: Photo, amount: float, sigma: float) -> Photo:
+    """Return the photo under an unsharp mask of ``sigma`` px, as a phone applies one."""
+    import cv2
+
+    soft = cv2.GaussianBlur(photo, (0, 0), sigma)
+    return np.asarray(cv2.addWeighted(photo, 1 + amount, soft, -amount, 0), np.uint8)

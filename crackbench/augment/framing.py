@@ -1,11 +1,9 @@
 """Changes of the camera's roll and distance."""
 
-import math
-
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.augment.parameters import by_chance, check_range
+from crackbench.augment.parameters import by_chance, check_range, log_uniform
 
 
 def flip(photo: Photo, mask: Mask, rng: np.random.Generator) -> tuple[Photo, Mask]:
@@ -35,7 +33,7 @@ def zoom(
     from crackbench.augment.unbroken import unbroken_mask
 
     check_range("zoom", low, high, 0.25, 4)
-    factor = math.exp(rng.uniform(math.log(low), math.log(high)))
+    factor = log_uniform(rng, low, high)
     frame = np.array(mask.shape)
     smaller = np.maximum(1, np.rint(frame * min(factor, 1 / factor))).astype(int)
     top, left = before = rng.integers(0, frame - smaller + 1).tolist()

@@ -1,5 +1,6 @@
-"""Checks on the numbers that a config gives to an augmentation."""
+"""The numbers that a config gives to an augmentation: checks on them, and draws from them."""
 
+import math
 from numbers import Real
 
 import numpy as np
@@ -31,3 +32,8 @@ def by_chance(augmentation: str, probability: float, rng: np.random.Generator) -
     """Return whether an augmentation acts on this crop."""
     check_number(augmentation, "probability", probability, 0, 1)
     return rng.random() < probability
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """Return a number whose logarithm is uniform."""
+    return math.exp(rng.uniform(math.log(low), math.log(high)))

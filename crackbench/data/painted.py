@@ -8,7 +8,7 @@ from crackbench.arrays import Mask, Photo
 from crackbench.augment.augmentation import Augmentation
 from crackbench.augment.clean_edges import clean_cracks
 from crackbench.augment.colour import grit
-from crackbench.augment.parameters import by_chance, check_range
+from crackbench.augment.parameters import by_chance, check_range, log_uniform
 
 LEAST_SIDE_PX = 32  # the generator's
 FLOOR_FROM_PX = 4  # from the crack's edge: in a narrower one no floor shows
@@ -30,7 +30,6 @@ def generated_cracks(
         low, high: The range of the main crack's width, in px. It is at most a sixth of the crop.
     """
     from crackbench.data.generator import paste_cracks
-    from crackbench.data.generator.noise import log_uniform
 
     check_range("generated_cracks", low, high, 1, 64)
     if not by_chance("generated_cracks", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:

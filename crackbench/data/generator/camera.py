@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from crackbench.arrays import Photo
-from crackbench.augment.fields import Field, blur, pixel_grid
+from crackbench.augment.fields import Field, blur, pixel_grid, sharpen
+from crackbench.augment.parameters import log_uniform
 from crackbench.data.generator.canvas import Canvas
-from crackbench.data.generator.noise import Rng, above, blobs, clouds, log_uniform
+from crackbench.data.generator.noise import Rng, above, blobs, clouds
 
 
 def light(rng: Rng, canvas: Canvas) -> None:
@@ -49,10 +50,7 @@ def photograph(rng: Rng, canvas: Canvas, width_px: float) -> Photo:
         plane[:] = blur(sharp, sigma) + sensor
     photo = canvas.photo()
     if rng.random() < 0.3:  # phones sharpen
-        amount = rng.uniform(0.3, 0.9)
-        photo = np.asarray(
-            cv2.addWeighted(photo, 1 + amount, cv2.GaussianBlur(photo, (0, 0), 1.2), -amount, 0)
-        )
+        photo = sharpen(photo, rng.uniform(0.3, 0.9), 1.2)
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 98))]
     encoded = cv2.imencode(".jpg", cv2.cvtColor(photo, cv2.COLOR_RGB2BGR), quality)[1]
     return np.asarray(np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))[..., ::-1].copy())

@@ -7,9 +7,10 @@ import numpy as np
 
 from crackbench.arrays import Mask, Photo
 from crackbench.augment.fields import Field, blur, pixel_grid
+from crackbench.augment.parameters import log_uniform
 from crackbench.data.generator import camera, marks
 from crackbench.data.generator.canvas import Canvas
-from crackbench.data.generator.noise import Rng, above, blobs, log_uniform, slope
+from crackbench.data.generator.noise import Rng, above, blobs, slope
 
 LETTERS = list("0123456789ABCDEFGHKLMNPRSTVWXZ+-/.,")
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
 from crackbench.augment.fields import Field
+from crackbench.augment.parameters import log_uniform
 from crackbench.augment.strokes import Stroke, ragged_sides, smooth_noise, wander
-from crackbench.data.generator.noise import Rng, Shape, log_uniform
+from crackbench.data.generator.noise import Rng, Shape
 from crackbench.data.generator.truth import TrueBranch, TrueCrack, TrueTip
 
 REACH_PX = 8.0  # the distance to a crack is known this far outside it

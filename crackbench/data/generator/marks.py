@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from crackbench.augment.fields import Field, blur, pixel_grid
+from crackbench.augment.parameters import log_uniform
 from crackbench.augment.strokes import Stroke, smooth_noise
 from crackbench.data.generator.canvas import Canvas
-from crackbench.data.generator.noise import Rng, above, blobs, clouds, log_uniform, slope, tiles
+from crackbench.data.generator.noise import Rng, above, blobs, clouds, slope, tiles
 
 PAINTS = ((235, 235, 228), (225, 190, 70), (170, 70, 55), (70, 100, 160))
 

@@ -14,11 +14,6 @@ Rng: TypeAlias = np.random.Generator
 TILE_PX = 256  # numbers of cracks and marks are given for a square of this side
 
 
-def log_uniform(rng: Rng, low: float, high: float) -> float:
-    """Return a number whose logarithm is uniform."""
-    return math.exp(rng.uniform(math.log(low), math.log(high)))
-
-
 def tiles(shape: Shape) -> float:
     """Return a photo's area in squares of ``TILE_PX``."""
     return shape[0] * shape[1] / TILE_PX**2

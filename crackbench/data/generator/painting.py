@@ -3,8 +3,9 @@
 import numpy as np
 
 from crackbench.augment.fields import Field, blur
+from crackbench.augment.parameters import log_uniform
 from crackbench.data.generator.canvas import Canvas
-from crackbench.data.generator.noise import Rng, above, blobs, cells, clouds, log_uniform, slope
+from crackbench.data.generator.noise import Rng, above, blobs, cells, clouds, slope
 
 WIDE_FROM_PX = 7  # from this width on, the camera sees into a crack
 HALOS = (

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
+from crackbench.augment.parameters import log_uniform
 from crackbench.data.generator import camera
 from crackbench.data.generator.canvas import Canvas
 from crackbench.data.generator.layout import Layout
 from crackbench.data.generator.marks import add_marks
-from crackbench.data.generator.noise import Rng, Shape, log_uniform, tiles
+from crackbench.data.generator.noise import Rng, Shape, tiles
 from crackbench.data.generator.painting import paint_cracks
 from crackbench.data.generator.surface import concrete
 from crackbench.data.generator.truth import TrueCrack

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from crackbench.augment.fields import Field, blur
+from crackbench.augment.parameters import log_uniform
 from crackbench.data.generator.canvas import Canvas
 from crackbench.data.generator.noise import (
     Rng,
@@ -13,7 +14,6 @@ from crackbench.data.generator.noise import (
     blobs,
     cells,
     clouds,
-    log_uniform,
     slope,
 )
 
