@@ -6,8 +6,9 @@ from urllib.parse import quote
 from crackbench.report import survey_text as text
 from crackbench.report.pages import render
 from crackbench.survey.drawings import COLOURS
+from crackbench.survey.finding import Finding
 from crackbench.survey.folder import PARTS
-from crackbench.survey.inventory import Finding, Inventory, PhotoSurvey
+from crackbench.survey.inventory import Inventory, PhotoSurvey
 from crackbench.survey.limits import Verdict
 
 MOST_ROWS = 12  # of one photo's cracks; the CSV has them all

@@ -4,7 +4,8 @@ import math
 
 from crackbench.data.files import count, printable
 from crackbench.report.text import columns, terms_lines
-from crackbench.survey.inventory import Finding, Inventory, PhotoSurvey
+from crackbench.survey.finding import Finding
+from crackbench.survey.inventory import Inventory, PhotoSurvey
 
 
 def size(value: float, unit: str, digits: int = 3) -> str:

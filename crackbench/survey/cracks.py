@@ -74,9 +74,9 @@ class Crack:
     pixel: float
     too_thin: bool
 
-    def length_wider_than(self, width: float) -> float:
-        """Return how much of its length is wider than this."""
-        return sum(float(branch.lengths @ (branch.widths > width)) for branch in self.branches)
+    def outline_wider_than(self, width: float) -> float:
+        """Return along how much of its length its mask is wider than this."""
+        return sum(float(branch.lengths @ (branch.mask_widths > width)) for branch in self.branches)
 
     def distance_to(self, x: float, y: float) -> float:
         """Return how far a place is from the crack's edge, in px; 0 or less on the crack."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from crackbench.arrays import Floats
 from crackbench.data.files import printable
-from crackbench.survey.inventory import Finding, PhotoSurvey
+from crackbench.survey.finding import Finding
+from crackbench.survey.inventory import PhotoSurvey
 from crackbench.survey.limits import Verdict
 from crackbench.survey.scale import frame
 

@@ -6,76 +6,14 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from crackbench.survey.cracks import RESOLVED_PX, Crack
+from crackbench.survey.finding import Finding, hold_against, short
 from crackbench.survey.limits import Limit, Verdict
 from crackbench.survey.photo_table import Facts
 from crackbench.survey.review import Review
 from crackbench.survey.scale import Scale, Size
 
 FORMAT = 1
-# Longer than a spall or a crossing: in px, and in the crack's own largest widths.
-STRETCH_PX, STRETCH_WIDTHS = 50, 5
-_SIZES = ("length", "mean_width", "p95_width", "mask_p95_width", "max_width")
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A crack with what has been said of it.
-
-    Attributes:
-        margin: How far its 95th-percentile width may be off, in the photo's unit.
-        review: The engineer's row on it, if there is one.
-        length_over: How much of it is surely over the limit, if that is why it is not within.
-    """
-
-    crack: Crack
-    verdict: Verdict
-    margin: float
-    review: Review | None
-    length_over: float | None = None
-
-    @property
-    def gauge_mm(self) -> float | None:
-        """The engineer's own reading, which the verdict follows."""
-        return self.review.gauge_mm if self.review else None
-
-    @property
-    def width_under(self) -> float | None:
-        """All that can be said of the width of a crack that is too thin to measure."""
-        return RESOLVED_PX * self.crack.pixel if self.crack.too_thin else None
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the crack as the inventory holds it."""
-        crack = self.crack
-        return {
-            "number": crack.number,
-            **{name: _short(getattr(crack, name)) for name in _SIZES},
-            "max_width_at": {"x": round(crack.x, 2), "y": round(crack.y, 2)},
-            "too_thin": crack.too_thin,
-            "width_under": _short(self.width_under),
-            "direction": crack.direction,
-            "area": _short(crack.area),
-            "leaves_photo": crack.leaves_photo,
-            "tips": [
-                {"x": round(tip.x, 2), "y": round(tip.y, 2), "radius": _short(tip.radius)}
-                for tip in crack.tips
-            ],
-            "verdict": self.verdict.value,
-            "margin": _short(self.margin),
-            "length_over": _short(self.length_over),
-            "gauge_mm": self.gauge_mm,
-            "note": self.review.note if self.review else "",
-            "branches": [
-                {
-                    "length": _short(float(branch.lengths.sum())),
-                    "centreline": np.round(branch.points, 2).tolist(),
-                    "widths": np.round(branch.widths, 4).tolist(),
-                }
-                for branch in crack.branches
-            ],
-        }
 
 
 @dataclass(frozen=True)
@@ -152,7 +90,7 @@ class PhotoSurvey:
             )
         for each in self.findings if self.scale.source else ():
             width = each.crack.p95_width
-            if self.limit and width + each.margin <= self.limit.mm < each.crack.mask_p95_width:
+            if each.pale_walls:
                 notes.append(
                     f"Crack {each.crack.number} has a dark line of {width:.2f} mm in an outline of "
                     f"{each.crack.mask_p95_width:.2f} mm, so only a gauge can clear it."
@@ -191,11 +129,11 @@ class PhotoSurvey:
         per, density_unit = (1e3, "m/m²") if self.unit == "mm" else (1e6, "px/MP")
         return {
             "cracks": len(cracks),
-            "length": _short(length),
-            "area": _short(area),
-            "surface": _short(surface),
-            "area_share": _short(area / surface),
-            "density": _short(per * length / surface),
+            "length": short(length),
+            "area": short(area),
+            "surface": short(surface),
+            "area_share": short(area / surface),
+            "density": short(per * length / surface),
             "density_unit": density_unit,
             "verdicts": dict(Counter(each.verdict.value for each in self.findings)),
         }
@@ -213,8 +151,8 @@ class PhotoSurvey:
         """Return the photo as the inventory holds it."""
         scale = {
             "source": self.scale.source,
-            "mm_per_px": _short(self.mm_per_px),
-            "uncertainty": _short(self.scale.uncertainty),
+            "mm_per_px": short(self.mm_per_px),
+            "uncertainty": short(self.scale.uncertainty),
             "homography": self.scale.matrix.tolist(),
         }
         position = dict(zip(("latitude", "longitude"), self.position or (), strict=False))
@@ -245,20 +183,10 @@ class PhotoSurvey:
         review = self.reviews.get(crack.number)
         margin = self.margin_px * crack.pixel + self.scale.uncertainty * crack.p95_width
         if self.limit and review and review.gauge_mm:
-            verdict = self.limit.judge(review.gauge_mm, 0)
-        elif self.limit and self.scale.source:
-            verdict = self.limit.judge(crack.p95_width, margin, assessable=self.assessable)
-            # In a network of hairlines, a whole wide crack can lie within the last 5%.
-            over = crack.length_wider_than(self.limit.mm + margin)
-            stretch = max(STRETCH_PX * crack.pixel, STRETCH_WIDTHS * crack.max_width)
-            if verdict is Verdict.WITHIN and over > stretch:
-                return Finding(crack, Verdict.TOO_CLOSE, margin, review, over)
-            # The dark line may be only the floor of an opening with pale walls.
-            if verdict is Verdict.WITHIN and crack.mask_p95_width > self.limit.mm:
-                verdict = Verdict.TOO_CLOSE
-        else:
-            verdict = Verdict.NO_LIMIT
-        return Finding(crack, verdict, margin, review)
+            return Finding(crack, self.limit.judge(review.gauge_mm, 0), margin, review)
+        if self.limit and self.scale.source:
+            return hold_against(self.limit, crack, margin, review, assessable=self.assessable)
+        return Finding(crack, Verdict.NO_LIMIT, margin, review)
 
 
 @dataclass(frozen=True)
@@ -320,7 +248,3 @@ class Inventory:
     def to_json(self) -> dict[str, Any]:
         """Return what ``measure --json`` prints."""
         return self.head() | {"photos": [photo.to_json() for photo in self.photos]}
-
-
-def _short(value: float | None) -> float | None:
-    return None if value is None else float(f"{value:.6g}")

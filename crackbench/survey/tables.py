@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crackbench.data.files import spreadsheet_text
-from crackbench.survey.inventory import Finding, Inventory, PhotoSurvey
+from crackbench.survey.finding import Finding
+from crackbench.survey.inventory import Inventory, PhotoSurvey
 from crackbench.survey.review import HEADINGS
 
 CRACK_HEADINGS = (

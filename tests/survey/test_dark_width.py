@@ -4,6 +4,8 @@ from scipy import ndimage
 from surveyed_files import on_stroke
 
 from crackbench.survey.cracks import measure_cracks
+from crackbench.survey.finding import hold_against
+from crackbench.survey.limits import Limit
 from crackbench.survey.scale import Scale
 
 ENDS = (20, 30), (180, 91)
@@ -45,3 +47,16 @@ def test_a_generous_mask_is_cut_down_to_the_dark_line(width_px):
 def test_the_mask_stands_where_the_photo_cannot_better_it(mask_px, photo):
     mask = line(mask_px)
     assert measured(mask, photographed(**photo)).mean_width == measured(mask).mean_width
+
+
+def test_a_dark_core_does_not_clear_a_wide_stretch_in_a_network_of_hairlines():
+    mask = np.zeros((400, 1200), bool)
+    mask[20::40, 20:1180] = mask[20:381, 20] = True
+    dark = mask.copy()
+    dark[19:22, 500:700] = mask[17:24, 500:700] = True
+    photo = np.repeat(np.where(dark, 40, 180).astype(np.uint8)[..., None], 3, axis=2)
+    (crack,) = measure_cracks(mask, Scale.uniform(0.05), photo)
+    assert crack.mask_p95_width < 0.1
+    finding = hold_against(Limit("own", 0.25), crack, 0.05, None, assessable=True)
+    assert finding.verdict == "too close to call"
+    assert finding.length_over == pytest.approx(200 * 0.05, rel=0.05)
