@@ -20,7 +20,7 @@ from crackbench.ranking.seeds import Making
 from crackbench.runs.files import file_digest
 from crackbench.runs.photos import check_unseen
 from crackbench.runs.record import DAMAGE, ONNX, WEIGHTS, Run, damaged
-from crackbench.runs.store import RunStore
+from crackbench.runs.store import NoSuchRunError, RunStore
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def find_model(model: str | Path | None, runs: str | Path) -> StoredModel:
         must_exist(Path(model))
     try:
         run = RunStore(runs).find(model)
-    except CrackbenchError as error:
+    except NoSuchRunError as error:
         if str(model) in SHIPPED:
             return _exported(SHIPPED[str(model)])
         raise CrackbenchError(

@@ -19,6 +19,10 @@ PLAN = "plan.json"
 """Written when training starts. Unfinished work that has one is worth keeping."""
 
 
+class NoSuchRunError(CrackbenchError):
+    """No run, whole or damaged, has a name."""
+
+
 class RunStore:
     """The runs under one folder."""
 
@@ -48,11 +52,15 @@ class RunStore:
                 return Run.read(folder)
         runs = self.read_all()[0]
         newest = {run.name: run for run in runs}
+        # A later run that cannot be read must not be passed over for another model.
+        named = re.compile(rf"{_stem(str(which))}-(\d{{8}}-\d{{6}})-\w+")
+        begun = {each: at[1] for each in self.folders() if (at := named.fullmatch(each.name))}
+        since = begun.get(newest[str(which)].folder, "") if str(which) in newest else ""
+        for folder in (each for each, time in begun.items() if time >= since):
+            Run.read(folder)
         if str(which) not in newest:
             mend = did_you_mean(str(which), newest) if newest else "Give its folder, or --runs."
-            raise CrackbenchError(
-                f"{which} is not a run's folder, nor a run in {self.root}. {mend}"
-            )
+            raise NoSuchRunError(f"{which} is not a run's folder, nor a run in {self.root}. {mend}")
         if (count := sum(run.name == str(which) for run in runs)) > 1:
             log.info(
                 f"Of {count} runs named {which}, taking the newest: {newest[str(which)].folder}"
@@ -65,8 +73,7 @@ class RunStore:
 
     def new_folder(self, name: str) -> Path:
         """Return a place, apart from the finished runs, that no other work has."""
-        stem = re.sub(r"[^\w-]+", "_", name).strip("_-")[:48] or "run"
-        return self._apart / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        return self._apart / f"{_stem(name)}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
     def published(self, folder: Path) -> Run | None:
         """Return the run that a folder of work has become, if it has."""
@@ -93,3 +100,7 @@ class RunStore:
     def publish(self, folder: Path) -> Run:
         """Make a folder from :meth:`working` a finished run."""
         return Run.read(folder.rename(self.root / folder.name))
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"[^\w-]+", "_", name).strip("_-")[:48] or "run"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from crackbench import CrackbenchError
+from crackbench.api.stored_model import find_model
 from crackbench.runs.evaluation import mask_path
 from crackbench.runs.files import replacing
 from crackbench.runs.labels import mask_fingerprint
@@ -72,3 +73,18 @@ def test_a_label_is_kept_once_and_known_by_its_pixels_and_shape(tmp_path):
 def test_an_image_name_cannot_lead_out_of_a_run(tmp_path):
     with pytest.raises(ValueError, match="out of the run"):
         mask_path(tmp_path, "../../x")
+
+
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_a_damaged_run_is_not_passed_over_for_an_older_or_a_shipped_model(earlier, tmp_path):
+    store = RunStore(tmp_path)
+    *_, last = (add(store, "hairline") for _ in range(earlier + 1))
+    (last.folder / "run.json").write_text("{")
+    with pytest.raises(CrackbenchError, match=f"{last.folder.name} is not a whole run"):
+        find_model("hairline", tmp_path)
+
+
+def test_an_older_damaged_run_does_not_hide_a_newer_one(tmp_path):
+    (tmp_path / "net-20200101-120000-abcd").mkdir()
+    run = add(store := RunStore(tmp_path), "net")
+    assert store.find("net") == run
