@@ -146,7 +146,7 @@ def look_of(files: Sequence[Path]) -> str | None:
 def _look(path: Path) -> str:
     with open_image(path) as image:
         image.draft("L", (256, 256))
-        counts = np.array(eight_bit(image, "L").histogram())
+        counts = np.array(eight_bit(image, path, "L").histogram())
         indexed = image.mode in ("1", "P")
     few = np.count_nonzero(counts) <= FEW_LEVELS
     if counts[:3].sum() + counts[-3:].sum() > 0.6 * counts.sum() or (few and indexed):

@@ -1,6 +1,7 @@
 """Reading photos: any common format, upright, as 8-bit RGB."""
 
 import os
+import re
 import warnings
 from base64 import b64decode
 from collections import Counter
@@ -8,9 +9,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pi_heif
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from crackbench.arrays import Photo
@@ -21,6 +24,7 @@ MOST_PIXELS = 500_000_000
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "HEIF")
 QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+WHITE_IS_ZERO = 0  # a TIFF's photometric interpretation
 
 pi_heif.register_heif_opener()
 # Pillow's own limit is below the size of a stitched survey photo.
@@ -90,22 +94,41 @@ def upright(image: Image.Image) -> Image.Image:
     return image
 
 
-def eight_bit(image: Image.Image, mode: str) -> Image.Image:
-    """Convert an image to ``L`` or ``RGB``. Pillow alone would clip deep images to white."""
+def eight_bit(image: Image.Image, path: Path, mode: str) -> Image.Image:
+    """Decode an open image upright, as ``L`` or ``RGB``. Pillow alone would clip deep ones."""
+    deep = deep_colours(image, path)
+    image = upright(image) if deep is None else _shallow(deep)
     if image.mode[0] in "IF":
-        deep = np.nan_to_num(np.asarray(image, np.float32))
-        # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1.
-        white = next((top for top in (1, 255, 4095) if deep.max() <= top), 65535)
-        image = Image.fromarray(np.rint(deep.clip(0, white) * (255 / white)).astype(np.uint8))
+        tags = getattr(image, "tag_v2", {})
+        image = _shallow(np.asarray(image))
+        if tags.get(ExifTags.Base.PhotometricInterpretation) == WHITE_IS_ZERO:
+            image = ImageOps.invert(image)  # Pillow does so only up to 8 bits
     elif image.mode in ("P", "LAB"):  # Lab has no direct way to grey
         image = image.convert("RGBA")
     return image if image.mode == mode else image.convert(mode)
 
 
+def deep_colours(image: Image.Image, path: Path) -> NDArray[Any] | None:
+    """Return an open image's RGB, upright, if it has 16 bits. Pillow keeps only the high bytes."""
+    if not (image.mode.startswith("RGB") and re.search(";16[BLN]", str(getattr(image, "tile", 0)))):
+        return None
+    import cv2
+
+    colours = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    return None if colours is None else colours[..., ::-1]
+
+
+def _shallow(deep: NDArray[Any]) -> Image.Image:
+    # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1.
+    deep = np.nan_to_num(deep.astype(np.float32), copy=False)
+    white = next((top for top in (1, 255, 4095) if deep.max() <= top), 65535)
+    return Image.fromarray(np.rint(deep.clip(0, white) * (255 / white)).astype(np.uint8))
+
+
 def read_photo(path: Path) -> Photo:
     """Return a photo as the labelling tool showed it: upright, in 8-bit RGB."""
     with open_image(Path(path)) as image:
-        return np.array(eight_bit(upright(image), "RGB"))
+        return np.array(eight_bit(image, Path(path), "RGB"))
 
 
 def find_photos(paths: Iterable[Path]) -> dict[str, Path]:

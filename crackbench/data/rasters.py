@@ -1,6 +1,5 @@
 """Mask files and arrays of any depth and colour, as one plane of 8-bit levels."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from PIL import Image, ImageSequence
 
 from crackbench.arrays import ScoreMap
 from crackbench.data.files import reading
-from crackbench.data.photos import check_size, open_image, upright
+from crackbench.data.photos import check_size, deep_colours, open_image, upright
 from crackbench.errors import CrackbenchError
 
 Levels: TypeAlias = NDArray[np.uint8]
@@ -71,24 +70,15 @@ def read_raster(path: Path) -> Raster:
             return raster_from_array(np.array(mapped), str(path))
     with open_image(path) as image:
         lossy = image.format in LOSSY_FORMATS
-        deep = image.mode.startswith("RGB") and re.search(
-            ";16[BLN]", str(getattr(image, "tile", ""))
-        )
+        deep = deep_colours(image, path)
         if not lossy and getattr(image, "is_animated", False):
             _check_one_page(image, path)
-        shown = (_low_bytes(path) if deep else None) or upright(image)
+        if deep is not None and 0 < deep.max() < 256:
+            shown = Image.fromarray(deep.astype(np.uint8))
+        else:
+            shown = upright(image)
         raster = _from_image(shown, str(path), lossy)
         return replace(raster, lossy=True) if lossy else raster
-
-
-def _low_bytes(path: Path) -> Image.Image | None:
-    """Return a 16-bit colour mask whose values are under 256. Pillow keeps only the high bytes."""
-    import cv2
-
-    colours = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    if colours is None or not 0 < colours.max() < 256:
-        return None
-    return Image.fromarray(colours[..., ::-1].astype(np.uint8))
 
 
 def _check_one_page(image: Image.Image, path: Path) -> None:

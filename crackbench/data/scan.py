@@ -20,7 +20,6 @@ from crackbench.data.photos import (
     eight_bit,
     open_image,
     orientation,
-    upright,
     upright_size,
 )
 from crackbench.data.rasters import Raster, read_raster
@@ -80,7 +79,7 @@ def _glimpse(photo: Path) -> tuple[Scan, Image.Image, int]:
     with open_image(photo, content) as image:
         size, turn = upright_size(image), orientation(image)
         image.draft("L", GLIMPSE)
-        grey = eight_bit(upright(image), "L")
+        grey = eight_bit(image, photo, "L")
         thumbnail = grey.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR, reducing_gap=2)
         return Scan(size, Likeness(photo, size, digest, thumbnail.tobytes())), grey, turn
 

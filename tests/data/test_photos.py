@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from crack_sets import by_mask, crack, photo, save, white, write_set
 from PIL import Image
 
@@ -45,6 +46,26 @@ def test_colour_photos_in_any_format(tmp_path, name, picture):
 def test_grey_photos_of_any_depth(tmp_path, name, scale):
     pixels = read_photo(save(tmp_path / name, GREY * scale))
     assert np.abs(pixels.astype(int) - GREY[..., None]).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+@pytest.mark.parametrize("scale", [1, 16, 257])
+def test_colour_photos_of_any_depth(tmp_path, name, scale):
+    cv2.imwrite(str(tmp_path / name), photo(0)[..., ::-1] * np.uint16(scale))
+    assert np.abs(read_photo(tmp_path / name).astype(int) - photo(0)).max() <= 1
+
+
+@pytest.mark.parametrize("white", [np.uint8(255), np.uint16(65535)])
+def test_a_tiff_whose_zero_is_white_is_no_negative(tmp_path, white):
+    tifffile.imwrite(tmp_path / "a.tif", white - GREY * (white // 255), photometric="miniswhite")
+    assert np.abs(read_photo(tmp_path / "a.tif").astype(int) - GREY[..., None]).max() <= 1
+
+
+@pytest.mark.parametrize("turn", range(1, 9))
+def test_a_deep_colour_tiff_is_turned_as_a_shallow_one_is(tmp_path, turn):
+    for name, pixels in {"8.tif": photo(0)[:40], "16.tif": photo(0)[:40] * np.uint16(257)}.items():
+        tifffile.imwrite(tmp_path / name, pixels, extratags=[(274, "H", 1, turn)])
+    assert np.array_equal(read_photo(tmp_path / "16.tif"), read_photo(tmp_path / "8.tif"))
 
 
 def test_a_drones_mpo_gives_its_first_picture(tmp_path):
