@@ -5,12 +5,24 @@ from typing import Any
 
 import click
 
-from crackbench.cli import options
+from crackbench.cli import completion, options
 
 by = click.option(
-    "--by", metavar="METRIC", default="crack_error", show_default=True, help="What ranks."
+    "--by",
+    metavar="METRIC",
+    shell_complete=completion.metrics,
+    default="crack_error",
+    show_default=True,
+    help="What ranks.",
 )
-metrics = click.option("--metric", "metrics", metavar="M", multiple=True, help="One more to show.")
+metrics = click.option(
+    "--metric",
+    "metrics",
+    metavar="M",
+    shell_complete=completion.metrics,
+    multiple=True,
+    help="One more to show.",
+)
 split = click.option(
     "--split",
     type=click.Choice(["test", "val"]),

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from crackbench.cli import options
+from crackbench.cli import completion, options
 from crackbench.errors import CrackbenchError
 
 
@@ -26,7 +26,12 @@ from crackbench.errors import CrackbenchError
 @click.option("--distance-m", type=float, metavar="D", help="Or the lens's distance, with EXIF.")
 @click.option("--marker-mm", type=float, metavar="SIDE", help="Or a printed marker's side.")
 @click.option("--table", type=options.PATH, help="Scale, structure, element and limit by photo.")
-@click.option("--limits", metavar="NAME|MM", help="A limit such as eurocode2-0.3, or a width.")
+@click.option(
+    "--limits",
+    metavar="NAME|MM",
+    shell_complete=completion.limits,
+    help="A limit such as eurocode2-0.3, or a width.",
+)
 @click.option("--limit-table", type=options.PATH, help="Your own limits, by name.")
 @click.option(
     "--margin-px", type=float, default=1.0, show_default=True, help="How far a width may be off."

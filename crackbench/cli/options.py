@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from crackbench.cli import completion
+
 Option = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(path_type=Path)
@@ -20,6 +22,7 @@ runs = click.option(
 model = click.option(
     "--model",
     metavar="M",
+    shell_complete=completion.models,
     help="A run, an exported file, or hairline-open.  [default: hairline, which is non-commercial]",
 )
 cluster = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to share the work.")

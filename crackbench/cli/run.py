@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.shell_completion import CompletionItem
 
-from crackbench.cli import options
+from crackbench.cli import completion, options
 from crackbench.errors import CrackbenchError
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -24,14 +23,6 @@ def _overrides(_context: click.Context, _option: click.Parameter, given: tuple[s
         except (ValueError, SyntaxError):
             overrides[key] = _WORDS.get(text.lower(), text)
     return overrides
-
-
-def complete_config(_context: click.Context, _argument: click.Parameter, begun: str) -> list[Any]:
-    """Offer the registered models that start so, or else files."""
-    from crackbench.plugins.registry import registry
-
-    names = [name for name in registry().models if name.startswith(begun)]
-    return names or [CompletionItem(begun, type="file")]
 
 
 data_options = options.together(
@@ -61,7 +52,7 @@ setting_options = options.together(
 
 @click.command("run")
 @click.argument(
-    "configs", metavar="[CONFIG]...", nargs=-1, type=options.PATH, shell_complete=complete_config
+    "configs", metavar="[CONFIG]...", nargs=-1, type=options.PATH, shell_complete=completion.configs
 )
 @click.option("--model", metavar="FILE.py:CLASS", multiple=True, help="A plain PyTorch network.")
 @data_options

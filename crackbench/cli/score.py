@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crackbench.cli import options
+from crackbench.cli import completion, options
 
 if TYPE_CHECKING:
     from crackbench.ranking.scores import Scores
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     "--metric",
     "metrics",
     metavar="M",
+    shell_complete=completion.metrics,
     multiple=True,
     help="A metric's name, or default, or all. Repeat it for several.",
 )

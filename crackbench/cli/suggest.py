@@ -4,14 +4,19 @@ from typing import Any
 
 import click
 
-from crackbench.cli import options
+from crackbench.cli import completion, options
 
 
 @click.command("suggest")
 @click.argument("run", required=False)
 @options.runs
 @click.option(
-    "--by", metavar="METRIC", default="crack_error", show_default=True, help="What judges runs."
+    "--by",
+    metavar="METRIC",
+    shell_complete=completion.metrics,
+    default="crack_error",
+    show_default=True,
+    help="What judges runs.",
 )
 @click.option(
     "--write", type=options.PATH, metavar="CONFIG", help="A new file for the top suggestion."

@@ -5,16 +5,21 @@ from typing import Any
 
 import click
 
-from crackbench.cli import options, run
+from crackbench.cli import completion, options, run
 
 
 @click.command("tune")
-@click.argument("config", required=False, type=options.PATH, shell_complete=run.complete_config)
+@click.argument("config", required=False, type=options.PATH, shell_complete=completion.configs)
 @click.option("--time", metavar="T", required=True, help="The budget for all trials, such as 90m.")
 @click.option("--trial-time", metavar="T", help="One trial's.  [default: a twelfth of --time]")
 @click.option("--steps", type=int, help="Each trial's steps, in place of --trial-time.")
 @click.option("--trials", type=int, help="The most trials.")
-@click.option("--by", metavar="METRIC", help="What judges.  [default: the config's select_by]")
+@click.option(
+    "--by",
+    metavar="METRIC",
+    shell_complete=completion.metrics,
+    help="What judges.  [default: the config's select_by]",
+)
 @click.option("--write", type=options.PATH, metavar="CONFIG", help="A new file for the winner.")
 @click.option("--model", metavar="FILE.py:CLASS", help="A plain PyTorch network.")
 @run.data_options

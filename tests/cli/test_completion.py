@@ -11,6 +11,10 @@ from crackbench.cli import main
         ("measure --mm", "plain,--mm-per-px"),
         ("run hair", "plain,hairline"),
         ("tune ./my", "file,./my"),
+        ("measure --limits aci224-s", "plain,aci224-seawater"),
+        ("predict --model hairline-", "plain,hairline-open"),
+        ("leaderboard --by crack_e", "plain,crack_error"),
+        ("score --metric width_bi", "plain,width_bias"),
     ],
 )
 def test_a_shell_is_offered_commands_options_and_models(typed, offered):
