@@ -15,7 +15,7 @@ from crackbench.progress import log
 from crackbench.runs.files import file_digest
 from crackbench.survey import tables
 from crackbench.survey.finders import Finder, MaskFinder, ModelFinder
-from crackbench.survey.folder import PARTS, REVIEW, STATE, SUMMARIES, SurveyFolder
+from crackbench.survey.folder import PARTS, REVIEW, SUMMARIES, SurveyFolder, survey_outputs
 from crackbench.survey.inventory import Inventory, PhotoSurvey
 from crackbench.survey.limits import find_limit, read_limits
 from crackbench.survey.photo_table import Facts, ScaleSource, read_photo_table
@@ -142,14 +142,8 @@ def _find(given: Sequence[Path]) -> dict[str, Path]:
         raise CrackbenchError("Name some photos, or a folder of them.")
     found = find_photos(given)
     homes = {home for path in found.values() for home in path.parents}
-    surveys = [SurveyFolder(home) for home in homes if (home / STATE).is_dir()]
-    outputs = {
-        output
-        for survey in surveys
-        for name in survey.names()
-        for output in (survey.part(kind, name) for kind in PARTS)
-        if survey.root in given or any(path in survey.root.parents for path in given)
-    }
+    below = (home for home in homes if any(path in (home, *home.parents) for path in given))
+    outputs = {output for home in below for output in survey_outputs(home)}
     if not (photos := {name: path for name, path in found.items() if path not in outputs}):
         raise CrackbenchError(f"{some(given)} holds a survey's outputs only. Name the photos.")
     return photos

@@ -113,6 +113,15 @@ class SurveyFolder:
         return self._state / "photos" / f"{name}.json"
 
 
+def survey_outputs(root: Path) -> list[Path]:
+    """Return the photos' files of any survey in a folder, also of a copy without hidden files."""
+    if not ((root / STATE).is_dir() or (root / INVENTORY).is_file()):
+        return []
+    folder, drawings = SurveyFolder(root), root / "drawings"
+    drawn = (path.relative_to(drawings).as_posix()[:-4] for path in drawings.rglob("*.dxf"))
+    return [folder.part(kind, name) for name in {*folder.names(), *drawn} for kind in PARTS]
+
+
 def _in_another_process(root: Path) -> SurveyFolder:
     # Machines that append to one file on a network disk can lose each other's lines.
     return SurveyFolder(root, f"written-{_PROCESS}")

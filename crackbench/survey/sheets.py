@@ -214,7 +214,7 @@ def _check_commas(
         return any(often != "never" and re.match(r"\d*[.,]\d", cell) for often, cell in pairs)
 
     for at, (column, pair) in enumerate(zip(columns, pairwise(decimals), strict=False)):
-        if not (commas and column and pair[0] != "never" and "mostly" in pair):
+        if not (commas and column and pair[0] != "never"):
             continue
         doubts, numbered = [], False
         for line, cells in enumerate(grid[top + 1 :], top + 2):
@@ -224,6 +224,9 @@ def _check_commas(
                     doubts.append((line, before[1], after[1]))
                 else:
                     numbered = True  # the next column does hold whole numbers
+        # A long length is seldom given with decimals, and they would hardly matter.
+        if "mostly" not in pair and len(doubts) == sum(map(any, grid[top + 1 :])):
+            doubts = [doubt for doubt in doubts if len(doubt[1]) < 3]
         for line, whole, rest in doubts:
             if whole == "0" or not numbered:
                 raise Row(path, line, {}).error(

@@ -1,4 +1,5 @@
 import json
+import shutil
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -308,3 +309,9 @@ def test_a_photo_with_nothing_found_says_how_far_to_trust_that(side, grey, note,
     save(tmp_path / "a.png", np.random.default_rng(0).normal(grey, 0.02, (side, side)))
     (photo,) = crackbench.measure(tmp_path / "a.png", mm_per_px=0.05, limits=0.3).photos
     assert note in photo.notes[0] and photo.assessable == note.startswith("No crack")
+
+
+def test_a_copy_of_a_survey_without_its_hidden_files_is_not_taken_for_input(measure, out, tmp_path):
+    names = [photo.name for photo in measure().photos]
+    shutil.copytree(out, tmp_path / "masks" / "copy", ignore=shutil.ignore_patterns(".*"))
+    assert [photo.name for photo in measure(out=None).photos] == names

@@ -101,6 +101,8 @@ def test_thousands_may_be_parted_by_spaces(masks, tmp_path):
         ("photo,mm_per_px,remarks\n0042,1,25 mm/px", "decimal comma"),
         ("photo,mm_per_px,\n0042,1,25", "decimal comma"),
         ("photo,marker_mm,limit\n0042,99,5", "Write 99.5 if so"),
+        ("photo,marker_mm,structure\n0042,99,5", "Write 99.5 if so"),
+        ("photo,distance_mm,element\nb/wall,400,deck\n0042,350,5", "Write 350.5 if so"),
         pytest.param(f"photo,mm_per_px\n0042,{'1' * 100_000}x", "plain number", id="long"),
         ("photo,mm_per_px\n0042,0.1\n42,0.2", "as row 2 is"),
         ("photo,mm_per_px\n0042,about 1", "plain number"),
