@@ -186,7 +186,9 @@ def search_chart(search: SearchRecord) -> Figure:
 
 
 def _chart(x: str, y: str, size: tuple[float, float] = (5.2, 3.3)) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=size, layout="constrained")
+    figure = Figure(figsize=size)
+    # Fixed margins, in inches: a layout engine would draw each chart twice.
+    figure.subplots_adjust(0.75 / size[0], (0.48 if x else 0.25) / size[1], 0.95, 0.97)
     axes = figure.add_subplot(xlabel=x, ylabel=y, axisbelow=True)
     axes.spines[:].set_visible(False)
     axes.grid(color="#e7eaee")

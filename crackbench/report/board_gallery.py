@@ -50,7 +50,6 @@ def figure_uri(figure: Figure, kind: str = "svg") -> str:
         figure.savefig(stream, format=kind, metadata=dict.fromkeys(("Date", "Creator")))
     else:
         figure.savefig(stream, format=kind, dpi=130, pil_kwargs={"quality": 85})
-    figure.clear()
     return _uri("svg+xml" if kind == "svg" else kind, stream)
 
 

@@ -65,7 +65,8 @@ def draw_histogram(axes: Axes, spread: Spread, kind: str, things: str) -> None:
 
 def set_figure(points: Spread, tips: Spread, crack_errors: list[float]) -> Figure:
     """Return the histograms of a whole set: by point, by tip and by image."""
-    figure = Figure(figsize=(12, 3.4), layout="constrained")
+    figure = Figure(figsize=(12, 3.4))
+    figure.subplots_adjust(left=0.06, right=0.985, bottom=0.14, top=0.97, wspace=0.26)
     widths, radii, images = (figure.add_subplot(1, 3, place) for place in (1, 2, 3))
     draw_histogram(widths, points, "Width", "skeleton points")
     draw_histogram(radii, tips, "Tip radius", "paired tips")

@@ -29,10 +29,8 @@ CloseUp = tuple[int, int | None]
 def overlay_figure(pair: Pair) -> Figure:
     """Return the whole image with its tips marked, and close-ups of the tips most in error."""
     close_ups = _worst_tips(pair)
-    figure = Figure(figsize=(11, 5.4), layout="constrained")
-    halves = figure.add_gridspec(1, 2, width_ratios=(6, 5))
-    whole, beside = map(figure.add_subfigure, (halves[0], halves[1]))
-    axes = whole.add_subplot()
+    figure = Figure(figsize=(11, 5.4))
+    axes = figure.add_axes((0.005, 0.08, 0.53, 0.91))
     height, width = pair.label.mask.shape
     _draw_pixels(axes, pair, slice(0, height), slice(0, width))
     for side, crack, ink, size in (
@@ -43,16 +41,18 @@ def overlay_figure(pair: Pair) -> Figure:
         if len(apexes) > MOST_MARKED:
             apexes = apexes[[at for tips in close_ups if (at := tips[side]) is not None]]
         axes.scatter(apexes[:, 1], apexes[:, 0], size, facecolors="none", edgecolors=ink, lw=0.9)
-    grid = beside.add_gridspec(2, MOST_CLOSE_UPS // 2)
+    grid = figure.add_gridspec(
+        2, MOST_CLOSE_UPS // 2, left=0.55, right=0.995, bottom=0.12, top=0.97, wspace=0.06
+    )
     for place, close_up in enumerate(close_ups):
         tip = pair.label.tips[close_up[0]]
         inward = (7 if tip.x < width / 2 else -13, 6 if tip.y > height / 2 else -14)
         axes.annotate(
             str(place + 1), tip[:2], inward, textcoords="offset points", color=LABEL_INK, weight=700
         )
-        _draw_close_up(beside.add_subplot(grid[place]), pair, close_up, place + 1)
+        _draw_close_up(figure.add_subplot(grid[place]), pair, close_up, place + 1)
     if not close_ups:
-        beside.text(0.5, 0.5, "The label has no tip", ha="center", color="grey")
+        figure.text(0.77, 0.53, "The label has no tip", ha="center", color="grey")
     fills = {"hit": HIT, "missed": MISSED, "invented": INVENTED}
     rings = {"label's tip": LABEL_INK, "predicted tip": PREDICTION_INK}
     keys = [
@@ -62,7 +62,7 @@ def overlay_figure(pair: Pair) -> Figure:
             for n, c in rings.items()
         ),
     ]
-    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    figure.legend(handles=keys, loc="lower center", ncols=len(keys), frameon=False)
     return figure
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-from matplotlib.figure import Figure
 
 from crackbench.data.files import spreadsheet_text
 from crackbench.metrics.pair import Pair
@@ -45,7 +44,7 @@ def write_report(folder: Path, readers: Readers, scores: Scores, pictures: int) 
     # The user's own matplotlib settings could ask for LaTeX, or for a dark background.
     with replacing_report(folder) as draft, matplotlib.style.context("default"):
         points, tips = _write_tables(draft, worst_first, rows)
-        _save(set_figure(points, tips, errors), draft / "errors.png")
+        set_figure(points, tips, errors).savefig(draft / "errors.png", dpi=DPI)
         drawn = range(min(pictures, len(rows)))
         gallery = [
             _draw(draft, worst_first[index](), index + 1, rows[index], scores)
@@ -108,7 +107,7 @@ def _draw(
         figures["heat-map"] = heat_map_figure(points, pair.label.mask.shape)
     files = {kind: f"{stem}-{kind}.png" for kind in figures}
     for kind, figure in figures.items():
-        _save(figure, folder / files[kind])
+        figure.savefig(folder / files[kind], dpi=DPI)
     units = {ORDER_BY: "%"} | scores.units
     caption = {
         name: score_table.number(row[name], units[name]) + units[name]
@@ -116,11 +115,6 @@ def _draw(
         if row.get(name) is not None
     }
     return {"name": pair.name, "caption": caption, "files": files}
-
-
-def _save(figure: Figure, path: Path) -> None:
-    figure.savefig(path, dpi=DPI)
-    figure.clear()  # its parts refer to each other, and would hold their arrays until collected
 
 
 def _page(scores: Scores, gallery: Sequence[dict[str, Any]]) -> str:
