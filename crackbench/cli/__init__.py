@@ -1,5 +1,7 @@
 """The ``crackbench`` command. Each subcommand imports its work only when it runs."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -76,3 +78,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="crackbench")
 def main() -> None:
     """Train and rank crack segmentation models by width and tips, and measure cracks in photos."""
+    # On its way out, Python would spend up to a second searching the libraries for garbage.
+    atexit.register(gc.freeze)
