@@ -19,7 +19,7 @@ COLOURS: tuple[Colour, ...] = (
     *((255, 225, 0), (255, 130, 0), (240, 20, 40)),
     (225, 160, 255),  # too thin to measure
 )
-SIDES_PX = (900, 2400)  # the longer one: enough for the legend, and for a printed page
+SIDES_PX = (1200, 2400)  # the longer one: enough for the legend, and for a printed page
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 WHITE, BLACK = (255, 255, 255), (20, 20, 20)
 SUBPIXEL_BITS = 4
