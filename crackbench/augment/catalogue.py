@@ -2,7 +2,7 @@
 
 from crackbench.augment.augmentation import Augmentation
 from crackbench.augment.branches import branch_synthesis
-from crackbench.augment.colour import camera, colour_jitter, fade
+from crackbench.augment.colour import camera, colour_jitter, fade, grit
 from crackbench.augment.framing import flip, rotate, zoom
 from crackbench.augment.warps import elastic, width_scaling
 
@@ -20,4 +20,5 @@ AUGMENTATIONS = [
     Augmentation("rotate", rotate, description="Turns the crop by up to 45 degrees"),
     Augmentation("camera", camera, description="Changes tone curve, white balance and focus"),
     Augmentation("fade", fade, description="Makes fine cracks fainter"),
+    Augmentation("grit", grit, description="Adds noise and coarse texture"),
 ]

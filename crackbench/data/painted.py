@@ -7,7 +7,6 @@ import numpy as np
 from crackbench.arrays import Mask, Photo
 from crackbench.augment.augmentation import Augmentation
 from crackbench.augment.clean_edges import clean_cracks
-from crackbench.augment.colour import grit
 from crackbench.augment.parameters import by_chance, check_range, log_uniform
 
 LEAST_SIDE_PX = 32  # the generator's
@@ -79,6 +78,5 @@ AUGMENTATIONS = [
     Augmentation("generated_cracks", generated_cracks, description="Paints on generated cracks"),
     Augmentation("clean_cracks", clean_cracks, description="Draws cracks with smooth edges"),
     Augmentation("debris", debris, description="Gives wide cracks a pale floor"),
-    Augmentation("grit", grit, description="Adds noise and coarse texture"),
     Augmentation("clutter", clutter, description="Adds dark things that are not cracks"),
 ]
