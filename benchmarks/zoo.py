@@ -1,6 +1,6 @@
 """Every zoo model at equal time, Hairline against Mobile-D, and what each of its parts is worth.
 
-    python benchmarks/zoo.py DEEPCRACK UAVCRACK [--runs zoo-runs] [--only PART]... [--share S]
+    python benchmarks/zoo.py DEEPCRACK UAVCRACK [--runs zoo-runs] [--only PART]...
 
 It prints the tables of docs/zoo.md. Training is set in steps, so that load does not decide: those
 in STEPS took equal times on one core. Runs that are in the folder already are kept.
@@ -24,7 +24,7 @@ from crackbench.runs.store import RunStore
 
 V5 = "mobile_d_v5"
 STEPS = {
-    "hairline": 2250,
+    "hairline": 2400,
     **{name: 800 for name in registry().models if name.startswith("mobile_d")},
     **{"unet": 280, "deeplabv3plus_r18": 780, "segformer_b0": 1060, "bisenetv2": 700},
     **{"pidnet_s": 1360, "lraspp_mobilenetv3": 1270, "ridge_filter": 1},
@@ -34,13 +34,19 @@ PAINTED = ("generated_cracks", "debris", "fade", "clutter")
 WITHOUT = {
     "nothing": {},
     "presence": {"model.decode_head.presence": False},
-    "detail": {"model.neck.detail": False},
-    "hairline_dice": {f"{LOSS}.hairline_weight": 0, f"{LOSS}.dice_weight": 2},
     "centreline": {f"{LOSS}.centreline_weight": 0},
     "muon": {"optim_wrapper.optimizer": dict(type="AdamW", lr=2e-3, weight_decay=1e-2)},
     "painting": {f"augmentations.{name}": None for name in PAINTED},
 }
 ABLATION_STEPS = 400
+LONG = {
+    "model.backbone.taps": ["bn1", "blocks.0", "blocks.1", "blocks.2", "blocks.3"],
+    "model.neck.in_channels": [32, 32, 64, 96, 128],
+    "model.neck.channels": [16, 32, 64, 96, 96],
+    "model.neck.depths": [1, 2, 2, 1, 0],
+    "select_by": "f1",
+}
+LONG_STEPS = 9000
 COMPARED = ("crack_error", "ecwi", "recall_under_2px", "f1")
 
 
@@ -80,8 +86,7 @@ def with_interval(run: Run, name: str) -> str:
 
 def zoo(given: argparse.Namespace) -> None:
     """Print every model's row."""
-    steps = {name: max(1, round(given.share * own)) for name, own in STEPS.items()}
-    runs = [trained(name, given.deepcrack, own, given.runs) for name, own in steps.items()]
+    runs = [trained(name, given.deepcrack, own, given.runs) for name, own in STEPS.items()]
     print("| Model | Steps | M parameters | MP/s | `crack_error` | ECWI | Pooled F1 |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for run, speed in zip(runs, speeds(runs), strict=True):
@@ -114,6 +119,14 @@ def against_v5(given: argparse.Namespace) -> None:
     print(f"\n{ours:.1f} against {theirs:.1f} MP/s: {ours / theirs:.1f} times as fast")
 
 
+def long(given: argparse.Namespace) -> None:
+    """Print the figures of one long run, with a stage at stride 32, that is chosen by F1."""
+    run = trained("hairline", given.deepcrack, LONG_STEPS, given.runs / "_long", overrides=LONG)
+    print(f"{run.record['parameters'] / 1e6:.2f} M parameters, {run.record['seconds']:.0f} s")
+    for name in (*COMPARED, "precision", "recall"):
+        print(f"{name}: {with_interval(run, name)}")
+
+
 def parts(given: argparse.Namespace) -> None:
     """Print Hairline's validation figures with each part left out, trained on both sets."""
     print("| Without | Set | " + " | ".join(f"`{name}`" for name in COMPARED) + " |")
@@ -135,13 +148,12 @@ def parts(given: argparse.Namespace) -> None:
 
 def main() -> None:
     """Train what is missing, and print the tables."""
-    tables = {table.__name__: table for table in (against_v5, parts, zoo)}
+    tables = {table.__name__: table for table in (against_v5, long, parts, zoo)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("deepcrack", type=Path)
     parser.add_argument("uavcrack", type=Path)
     parser.add_argument("--runs", type=Path, default=Path("zoo-runs"))
     parser.add_argument("--only", choices=tables, action="append")
-    parser.add_argument("--share", type=float, default=1, help="of STEPS, for the table of all")
     given = parser.parse_args()
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     for name in given.only or tables:

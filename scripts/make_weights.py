@@ -31,10 +31,9 @@ REAL_SETS = {
 """Each with its weight: the few photos of pavement count for more, and alike tiles for less."""
 FOR_SURVEYS = {
     "augmentations.zoom": dict(low=0.55, high=2.6),
-    # A strict threshold, which keeps clean walls empty, must not make cracks look narrower.
-    "model.decode_head.outline_gain": 3,
-    "model.decode_head.loss_decode.dice_weight": 2,
-    "model.decode_head.loss_decode.hairline_weight": 0,
+    "model.backbone.with_image": True,
+    "model.neck.detail": True,
+    "select_from": 0,
 }
 POST_PROCESSING = PostProcessing(threshold=0.5, closing=3, min_area=50, sure=0.9)
 """As accurate on validation as a run's own choice, and with far fewer fragments on large photos."""

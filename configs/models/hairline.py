@@ -6,7 +6,6 @@ model = dict(
         type="TimmBackbone",
         model_name="mobilenetv4_conv_small.e2400_r224_in1k",
         taps=["bn1", "blocks.0", "blocks.1", "blocks.2"],
-        with_image=True,
         pretrained=True,
     ),
     neck=dict(
@@ -14,18 +13,16 @@ model = dict(
         in_channels=[32, 32, 64, 96],
         channels=[16, 32, 64, 96],
         depths=[1, 2, 2, 1],
-        detail=True,
     ),
     decode_head=dict(
         type="PresenceHead",
         in_channels=[16, 32],
         presence=True,
-        outline_gain=1,
+        outline_gain=3,
         loss_decode=dict(
             type="CrossEntropyDice",
             loss_weight=0.5,
-            dice_weight=1,
-            hairline_weight=2,
+            dice_weight=2,
             centreline_weight=0.3,
         ),
     ),

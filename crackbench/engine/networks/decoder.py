@@ -23,14 +23,14 @@ def _block(channels: int, depth: int) -> nn.Module:
 class UDecoder(nn.Module):
     """Sums each level with the coarser one. Its convolutions are dense, which a CPU does fastest.
 
-    It takes the image and then features from the finest on, and returns features in that order.
+    It takes features from the finest on, and returns them in that order.
 
     Args:
         in_channels: Of each of the backbone's features.
         channels: Of each level here.
         depths: The number of 3×3 convolutions at each level.
         detail: Whether a branch on the image itself joins the finest level, which must then be
-            at stride 2.
+            at stride 2. The image comes before the features.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class UDecoder(nn.Module):
         in_channels: Sequence[int],
         channels: Sequence[int],
         depths: Sequence[int],
-        detail: bool = True,
+        detail: bool = False,
     ) -> None:
         super().__init__()
         self.skips = nn.ModuleList(
@@ -53,7 +53,7 @@ class UDecoder(nn.Module):
 
     def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """Decode from the coarsest level to the finest."""
-        image, *features = inputs
+        features = inputs if self.detail is None else inputs[1:]
         decoded: list[Tensor] = []
         for level in reversed(range(len(features))):
             joined = self.skips[level](features[level])
@@ -61,7 +61,7 @@ class UDecoder(nn.Module):
                 coarser, size = self.narrow[level](decoded[0]), joined.shape[2:]
                 joined = joined + functional.interpolate(coarser, size, mode="bilinear")
             if level == 0 and self.detail is not None:
-                joined = joined + self.detail(image)
+                joined = joined + self.detail(inputs[0])
             decoded.insert(0, self.blocks[level](joined.relu_()))
         return tuple(decoded)
 
