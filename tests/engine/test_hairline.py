@@ -5,6 +5,7 @@ from mmengine.structures import PixelData
 from mmseg.structures import SegDataSample
 from scipy import ndimage
 
+from crackbench import CrackbenchError
 from crackbench.api.configs import find_config, read_settings
 from crackbench.engine.building import build_model
 from crackbench.engine.networks.losses import CrossEntropyDice, window_sums
@@ -27,6 +28,21 @@ def test_hairline_is_small_and_predicts_every_pixel():
     model = build_model(read_settings(config), config, fresh=False).eval()
     assert sum(weight.numel() for weight in model.parameters()) <= 1.5e6
     assert model(torch.zeros(1, 3, 64, 96), mode="tensor").shape == (1, 1, 64, 96)
+
+
+@pytest.mark.parametrize(
+    ("backbone", "mend"),
+    [
+        ({"model_name": "resnet18"}, r"layer2 \(stride 8, 128 channels"),
+        ({"model_name": "resnet18", "taps": ["act1", "layer1"]}, r"have \[64, 64\] channels"),
+        ({"with_image": True}, "both or neither"),
+    ],
+)
+def test_a_backbone_that_does_not_fit_is_refused_with_the_mend(backbone, mend):
+    settings = read_settings(config := find_config("hairline")[1])
+    settings["model"]["backbone"] |= backbone
+    with pytest.raises(CrackbenchError, match=mend):
+        build_model(settings, config, fresh=False)(torch.zeros(2, 3, 64, 64), mode="tensor")
 
 
 def test_a_pixel_is_crack_only_where_both_answers_say_so():

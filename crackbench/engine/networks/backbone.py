@@ -55,7 +55,17 @@ class TimmBackbone(nn.Module):
             ) from error
         self.with_image = with_image
         self.taps = list(taps)
-        self.layers = create_feature_extractor(network, self.taps)
+        try:
+            self.layers = create_feature_extractor(network, self.taps)
+        except ValueError as error:
+            stages = ", ".join(
+                "{module} (stride {reduction}, {num_chs} channels)".format(**stage)
+                for stage in getattr(network, "feature_info", ())
+            )
+            raise CrackbenchError(
+                f"{model_name} lacks one of the layers {', '.join(self.taps)}. "
+                f"Set model.backbone.taps. Its stages end at: {stages or 'none that timm lists'}."
+            ) from error
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         """Return the tapped features, in the order of ``taps``."""

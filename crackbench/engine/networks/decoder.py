@@ -7,6 +7,8 @@ from mmseg.registry import MODELS
 from torch import Tensor, nn
 from torch.nn import functional
 
+from crackbench.errors import CrackbenchError
+
 
 def _normed(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
@@ -41,6 +43,7 @@ class UDecoder(nn.Module):
         detail: bool = False,
     ) -> None:
         super().__init__()
+        self.in_channels = list(in_channels)
         self.skips = nn.ModuleList(
             _normed(given, own, 1) for given, own in zip(in_channels, channels, strict=True)
         )
@@ -53,6 +56,8 @@ class UDecoder(nn.Module):
 
     def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """Decode from the coarsest level to the finest."""
+        if self.training:
+            self._check([each.shape[1] for each in inputs])
         features = inputs if self.detail is None else inputs[1:]
         decoded: list[Tensor] = []
         for level in reversed(range(len(features))):
@@ -64,6 +69,18 @@ class UDecoder(nn.Module):
                 joined = joined + self.detail(inputs[0])
             decoded.insert(0, self.blocks[level](joined.relu_()))
         return tuple(decoded)
+
+    def _check(self, given: list[int]) -> None:
+        if (with_image := given[0] == 3) != (self.detail is not None):
+            raise CrackbenchError(
+                "UDecoder's detail branch reads the image that the backbone hands on. Set both or "
+                "neither of model.neck.detail and model.backbone.with_image."
+            )
+        if given[with_image:] != self.in_channels:
+            raise CrackbenchError(
+                f"The backbone's taps have {given[with_image:]} channels, and UDecoder expects "
+                f"{self.in_channels}. Give the former as model.neck.in_channels."
+            )
 
 
 MODELS.register_module(module=UDecoder)
