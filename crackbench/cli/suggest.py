@@ -35,4 +35,4 @@ def command(run: str | None, as_json: bool, **settings: Any) -> None:
     if as_json:
         options.print_json(advice.to_json())
     else:
-        click.echo(advice_text(advice))
+        click.echo(advice_text(advice, written=bool(settings["write"])))

@@ -103,7 +103,7 @@ def unstable(run: Evidence) -> Diagnosis | None:
 
 def stalled_by_decay(run: Evidence) -> Diagnosis | None:
     """The rate falls so early that most steps learn little."""
-    if not run.curve:
+    if len(run.curve) < 4:  # the last point alone would be a large share
         return None
     peak = max(run.curve, key=lambda point: point["lr"])
     idle = [p for p in run.curve if p["step"] > peak["step"] and p["lr"] < IDLE_RATE * peak["lr"]]

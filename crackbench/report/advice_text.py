@@ -19,7 +19,7 @@ from crackbench.report.score_table import number
 WIDTH = 100
 
 
-def advice_text(advice: Advice) -> str:
+def advice_text(advice: Advice, *, written: bool = False) -> str:
     """Return every diagnosis with its evidence, what to try, and what has been tried."""
     kind = "validation" if advice.split == "val" else "scored"
     figure = f"{advice.by.name} {number(advice.value, advice.by.unit)}"
@@ -39,7 +39,7 @@ def advice_text(advice: Advice) -> str:
         )
     elif top := advice.top:
         parts.append(_wrapped(f"Top suggestion: {_lowered(top.changes[0].text)}.", "", ""))
-        parts[-1].append("--write FILE.py gives it as a config.")
+        parts[-1] += ["--write FILE.py gives it as a config."] * (not written)
     else:
         parts.append(["No change is left to try. `crackbench tune` searches further."])
     return "\n\n".join("\n".join(lines) for lines in parts)
