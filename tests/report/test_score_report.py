@@ -126,7 +126,7 @@ def test_an_interrupted_report_leaves_the_earlier_one(report, monkeypatch):
         raise KeyboardInterrupt
 
     before = contents(report[0])
-    monkeypatch.setattr(score_report, "_save", interrupt)
+    monkeypatch.setattr(score_report, "_draw", interrupt)
     with pytest.raises(KeyboardInterrupt):
         score(bar(6), bar(4), report=report[0])
     assert contents(report[0]) == before
