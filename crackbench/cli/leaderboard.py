@@ -13,7 +13,7 @@ by = click.option(
     shell_complete=completion.metrics,
     default="crack_error",
     show_default=True,
-    help="What ranks.",
+    help="What judges the runs.",
 )
 metrics = click.option(
     "--metric",

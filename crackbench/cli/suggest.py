@@ -4,20 +4,13 @@ from typing import Any
 
 import click
 
-from crackbench.cli import completion, options
+from crackbench.cli import leaderboard, options
 
 
 @click.command("suggest")
 @click.argument("run", required=False)
 @options.runs
-@click.option(
-    "--by",
-    metavar="METRIC",
-    shell_complete=completion.metrics,
-    default="crack_error",
-    show_default=True,
-    help="What judges runs.",
-)
+@leaderboard.by
 @click.option(
     "--write", type=options.PATH, metavar="CONFIG", help="A new file for the top suggestion."
 )
