@@ -120,9 +120,12 @@ def deep_colours(image: Image.Image, path: Path) -> NDArray[Any] | None:
 
 def _shallow(deep: NDArray[Any]) -> Image.Image:
     # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1.
-    deep = np.nan_to_num(deep.astype(np.float32), copy=False)
-    white = next((top for top in (1, 255, 4095) if deep.max() <= top), 65535)
-    return Image.fromarray(np.rint(deep.clip(0, white) * (255 / white)).astype(np.uint8))
+    levels = np.nan_to_num(deep.astype(np.float32), copy=False)
+    highest = levels.max()
+    white = next((top for top in (1, 255, 4095) if highest <= top), 65535)
+    levels.clip(0, white, out=levels)
+    levels *= 255 / white
+    return Image.fromarray(np.rint(levels, out=levels).astype(np.uint8))
 
 
 def read_photo(path: Path) -> Photo:

@@ -214,9 +214,11 @@ def _excess(ratio: float) -> float:
 
 def _widths(run: Evidence, ratio: float, plain: float | None) -> str:
     text = f"The cracks found have {ratio:.2f} times their true width"
-    chosen = run.record["post_processing"] if plain is not None else {}
+    if plain is None:
+        return f"{text}."
+    chosen = run.record["post_processing"]
     steps = [f"{step} of {chosen[step]} px" for step in ("opening", "closing") if chosen.get(step)]
-    if plain is None or (chosen["threshold"] == 0.5 and not steps):
+    if chosen["threshold"] == 0.5 and not steps:
         return f"{text}."
     settings = " and the ".join([f"threshold of {chosen['threshold']:g}", *steps])
     return f"{text} at the {settings}, and {plain:.2f} times at 0.5{' alone' * bool(steps)}."
