@@ -115,7 +115,7 @@ class SurveyFolder:
 
 def survey_outputs(root: Path) -> list[Path]:
     """Return the photos' files of any survey in a folder, also of a copy without hidden files."""
-    if not ((root / STATE).is_dir() or (root / INVENTORY).is_file()):
+    if not ((root / STATE).is_dir() or all((root / name).is_file() for name in SUMMARIES)):
         return []
     folder, drawings = SurveyFolder(root), root / "drawings"
     drawn = (path.relative_to(drawings).as_posix()[:-4] for path in drawings.rglob("*.dxf"))

@@ -315,3 +315,12 @@ def test_a_copy_of_a_survey_without_its_hidden_files_is_not_taken_for_input(meas
     names = [photo.name for photo in measure().photos]
     shutil.copytree(out, tmp_path / "masks" / "copy", ignore=shutil.ignore_patterns(".*"))
     assert [photo.name for photo in measure(out=None).photos] == names
+
+
+def test_a_users_own_inventory_and_drawings_hide_none_of_their_files(tmp_path):
+    save(tmp_path / "masks" / "pier.png", three_cracks())
+    (tmp_path / "drawings").mkdir()
+    for name in ("inventory.json", "drawings/pier.dxf"):
+        (tmp_path / name).touch()
+    (photo,) = crackbench.measure(tmp_path, masks=True).photos
+    assert photo.name == "masks/pier"
