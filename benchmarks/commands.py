@@ -60,7 +60,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 import crackbench
-from crackbench.data.generator import generate_photo
+from crackbench.generator import generate_photo
 
 crackbench.data_generate('set', count={pairs}, seed={seed})
 crackbench.data_generate('other', count={pairs}, size=128, seed={seed} + 1)

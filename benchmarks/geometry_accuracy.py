@@ -13,9 +13,9 @@ from PIL import Image
 from crackbench.geometry import CrackMask
 from crackbench.metrics.catalogue import METRICS
 from crackbench.metrics.pair import Pair
-from crackbench.ranking.scoring import score_pairs
+from crackbench.scoring.measuring import score_pairs
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 import known_shapes as shapes
 
 SEED = 1  # the tests draw other shapes

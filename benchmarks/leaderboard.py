@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import crackbench
-from crackbench.report.board_table import leaderboard_text
+from crackbench.report.board.board_table import leaderboard_text
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from simulated_boards import World
 from stored_runs import edit, set_values, store_run
 

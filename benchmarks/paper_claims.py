@@ -21,12 +21,12 @@ from crackbench.data.load import load_data
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
-from crackbench.ranking.cases import network_cases
 from crackbench.ranking.comparison import Contest, compare_runs
 from crackbench.ranking.entries import add_split, enter_predictions
 from crackbench.ranking.significance import ALPHA, Difference
 from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
+from crackbench.scoring.cases import network_cases
 
 
 class Claim(NamedTuple):

@@ -16,11 +16,11 @@ from scipy.spatial import KDTree
 
 import crackbench
 from crackbench.api.stored_model import StoredModel, find_model
-from crackbench.data.generator import GeneratedPhoto, generate_photo
 from crackbench.data.load import load_set
+from crackbench.generator import GeneratedPhoto, generate_photo
 from crackbench.inference.shipped import SHIPPED
+from crackbench.survey.calibration.scale import Scale
 from crackbench.survey.cracks import RESOLVED_PX, measure_cracks
-from crackbench.survey.scale import Scale
 
 SETS = ("deepcrack", "uavcrack", "uav75", "coco", "yolo", "labelme")
 PHOTOS = 100

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import crackbench
-from crackbench.data.files import spread
-from crackbench.data.generator import default_data
 from crackbench.data.load import load_set
+from crackbench.generator import default_data
+from crackbench.io.files import spread
 from crackbench.runs.files import write_mask
 
 STEPS = 200

@@ -19,7 +19,7 @@ from timing import timed
 
 def stock(photo: Path):
     """Return a function that predicts the photo."""
-    from crackbench.engine.quiet import quietly
+    from crackbench.engine.runtime.quiet import quietly
 
     with quietly():
         import mmcv

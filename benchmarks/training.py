@@ -20,10 +20,10 @@ import numpy as np
 from PIL import Image
 
 from crackbench.api.configs import find_config, read_settings
-from crackbench.data.crops import CropSource
 from crackbench.data.dataset import pixels
 from crackbench.data.load import load_data
-from crackbench.engine.quiet import quietly
+from crackbench.data.sampling.crops import CropSource
+from crackbench.engine.runtime.quiet import quietly
 from crackbench.parallel import cores
 
 with quietly():
@@ -33,12 +33,12 @@ with quietly():
     from mmseg.models import SegDataPreProcessor
 
     from crackbench.engine.building import build_model
-    from crackbench.engine.hardware import Hardware
     from crackbench.engine.networks.losses import EdgeWeightedCrossEntropy
     from crackbench.engine.predictor import Predictor
-    from crackbench.engine.schedule import rate_factor
-    from crackbench.engine.training import Job, Training
-    from crackbench.engine.validation import Validator
+    from crackbench.engine.runtime.hardware import Hardware
+    from crackbench.engine.training.schedule import rate_factor
+    from crackbench.engine.training.training import Job, Training
+    from crackbench.engine.training.validation import Validator
     from crackbench.inference.tiling import Tiling
 
 MODELS = (

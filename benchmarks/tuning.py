@@ -11,7 +11,7 @@ from pathlib import Path
 
 import crackbench
 from crackbench.ranking.leaderboard import Leaderboard
-from crackbench.report.search_path import search_text
+from crackbench.report.board.search_path import search_text
 
 ARMS = ("guided", "alone", "v5")
 

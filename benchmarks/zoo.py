@@ -15,7 +15,7 @@ import numpy as np
 
 import crackbench
 from crackbench.api.stored_model import open_model
-from crackbench.data.generator import default_data, generate_photo
+from crackbench.generator import default_data, generate_photo
 from crackbench.plugins.registry import registry
 from crackbench.ranking.comparison import compare_runs
 from crackbench.ranking.rows import read_entries

@@ -35,11 +35,11 @@ if TYPE_CHECKING:
     from crackbench.plugins.rule import Change as Change
     from crackbench.plugins.rule import Diagnosis as Diagnosis
     from crackbench.plugins.rule import Rule as Rule
-    from crackbench.ranking.accumulator import Accumulator as Accumulator
-    from crackbench.ranking.scores import Scores as Scores
+    from crackbench.scoring.accumulator import Accumulator as Accumulator
+    from crackbench.scoring.set_scores import Scores as Scores
 
 _HOMES = {
-    "Accumulator": "ranking.accumulator",
+    "Accumulator": "scoring.accumulator",
     "Augmentation": "augment.augmentation",
     "Change": "plugins.rule",
     "CrackMask": "geometry",
@@ -50,7 +50,7 @@ _HOMES = {
     "Model": "plugins.model",
     "Pair": "metrics.pair",
     "Rule": "plugins.rule",
-    "Scores": "ranking.scores",
+    "Scores": "scoring.set_scores",
     "Tip": "geometry",
     "compare": "api.compare",
     "data_check": "api.data",

@@ -10,9 +10,9 @@ from crackbench.arrays import Mask
 from crackbench.geometry import CrackMask
 from crackbench.metrics.metric import Metric
 from crackbench.metrics.pair import Pair
-from crackbench.ranking.scoring import Scores, score_pairs
-from crackbench.ranking.selection import badness
-from crackbench.ranking.wanted import wanted_metrics
+from crackbench.scoring.measuring import Scores, score_pairs
+from crackbench.scoring.metric_choice import wanted_metrics
+from crackbench.scoring.selection import badness
 
 __all__ = ["check_metric"]
 

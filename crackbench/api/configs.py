@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from crackbench.engine.config import Settings
-from crackbench.engine.quiet import quietly
+from crackbench.config import Settings
+from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.plugins.pipeline import Pipeline
 from crackbench.plugins.registry import registry
@@ -45,7 +45,7 @@ def find_network(source: str) -> tuple[str, dict[str, Any]]:
 def read_settings(config: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     """Return a config's resolved settings."""
     with quietly():
-        from crackbench.engine.config.reading import read_config
+        from crackbench.engine.config_files import read_config
 
         return read_config(config, overrides)
 
@@ -63,7 +63,7 @@ def write_config(
 ) -> None:
     """Write settings as a short config in a new file."""
     with quietly():
-        from crackbench.engine.config.writing import config_text
+        from crackbench.config.writing import config_text
 
         text = config_text(settings, comment, family)
     check_new_config(path, ours)

@@ -3,11 +3,11 @@
 import tempfile
 from pathlib import Path
 
+from crackbench.data.checks.summary import Check, summarise
 from crackbench.data.dataset import Dataset
-from crackbench.data.files import SHEET_ENDING, read_text
 from crackbench.data.load import load_set, no_crack
-from crackbench.data.summary import Check, summarise
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import SHEET_ENDING, read_text
 from crackbench.report import contact_sheet
 
 

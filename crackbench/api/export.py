@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crackbench.api.stored_model import chosen_settings, training_sets
-from crackbench.engine.quiet import quietly
+from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
 from crackbench.runs.files import replacing
@@ -30,7 +30,7 @@ def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path =
     except (CrackbenchError, OSError):
         with quietly():
             from crackbench.engine.building import rebuild_model
-            from crackbench.engine.export import export_onnx
+            from crackbench.engine.export.export import export_onnx
 
             export_onnx(rebuild_model(stored), *settings, own, training_sets(stored))
     if out is None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from crackbench.data.generator import GeneratedSet, generate
-from crackbench.data.generator.folder import DEFAULT_COUNT
+from crackbench.generator import GeneratedSet, generate
+from crackbench.generator.folder import DEFAULT_COUNT
 
 
 def data_generate(

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from crackbench.api.length import Length
 from crackbench.api.stored_model import add_tests
+from crackbench.config import NO_BEARING
 from crackbench.data.dataset import Data
-from crackbench.engine import ranks
-from crackbench.engine.checkpoint import CHECKPOINT
-from crackbench.engine.config import NO_BEARING
-from crackbench.engine.finishing import finish
-from crackbench.engine.hardware import Hardware
-from crackbench.engine.quiet import quietly
-from crackbench.engine.training import Job, Training
+from crackbench.engine.runtime import ranks
+from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.runtime.quiet import quietly
+from crackbench.engine.training.checkpoint import CHECKPOINT
+from crackbench.engine.training.finishing import finish
+from crackbench.engine.training.training import Job, Training
 from crackbench.engine.user_code import user_code
 from crackbench.errors import CrackbenchError, describe
 from crackbench.progress import log

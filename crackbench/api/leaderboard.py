@@ -46,7 +46,7 @@ def leaderboard(
     for problem in result.problems:
         log.warning(problem)
     if html is not None:
-        from crackbench.report.board_page import write_page
+        from crackbench.report.board.page import write_page
 
         searches, problems = read_searches(Path(runs))
         for problem in problems:

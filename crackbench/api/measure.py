@@ -8,18 +8,24 @@ from pathlib import Path
 
 from crackbench.api.paths import Paths, paths
 from crackbench.cluster import map_anywhere, may_use_cluster
-from crackbench.data.files import count, some
-from crackbench.data.photos import find_photos
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import count, some
+from crackbench.io.photos import find_photos
 from crackbench.progress import log
 from crackbench.runs.files import file_digest
-from crackbench.survey import tables
-from crackbench.survey.finders import Finder, MaskFinder, ModelFinder
-from crackbench.survey.folder import PARTS, REVIEW, SUMMARIES, SurveyFolder, survey_outputs
+from crackbench.survey.inputs.finders import Finder, MaskFinder, ModelFinder
+from crackbench.survey.inputs.photo_table import Facts, ScaleSource, read_photo_table
+from crackbench.survey.inputs.review import Review, read_reviews
 from crackbench.survey.inventory import Inventory, PhotoSurvey
 from crackbench.survey.limits import find_limit, read_limits
-from crackbench.survey.photo_table import Facts, ScaleSource, read_photo_table
-from crackbench.survey.review import Review, read_reviews
+from crackbench.survey.outputs import inventory_files as tables
+from crackbench.survey.outputs.survey_folder import (
+    PARTS,
+    REVIEW,
+    SUMMARIES,
+    SurveyFolder,
+    survey_outputs,
+)
 from crackbench.survey.surveyor import Surveyor
 
 MARGIN_PX = 1.0
@@ -130,7 +136,7 @@ def marker(out: str | Path, *, side_mm: float = 100) -> Path:
         out: A new PDF file.
         side_mm: The side of its black square.
     """
-    from crackbench.report.marker_sheet import write_marker_sheet
+    from crackbench.report.survey.marker_sheet import write_marker_sheet
 
     write_marker_sheet(Path(out), side_mm)
     return Path(out)
@@ -198,7 +204,7 @@ def _check_folder(
 def _write(
     folder: SurveyFolder, inventory: Inventory, inputs: Collection[Path], *, gps: bool
 ) -> None:
-    from crackbench.report.survey_report import survey_page
+    from crackbench.report.survey.survey_report import survey_page
 
     wanted = {*(photo.name for photo in inventory.photos), *inventory.failures}
     for name in set(folder.names()) - wanted:

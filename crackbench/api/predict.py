@@ -6,9 +6,9 @@ from typing import Any
 
 from crackbench.api.paths import Paths, paths
 from crackbench.api.stored_model import find_model
-from crackbench.data.files import count
-from crackbench.data.photos import find_photos, read_photo
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import count
+from crackbench.io.photos import find_photos, read_photo
 from crackbench.progress import log, track
 from crackbench.runs.files import write_mask
 

@@ -11,14 +11,14 @@ from crackbench.api.length import Length
 from crackbench.api.paths import Paths, paths
 from crackbench.api.suggest import closing_advice
 from crackbench.cluster import each_anywhere, may_use_cluster, workers
+from crackbench.config import Settings
 from crackbench.data.dataset import Data
-from crackbench.data.files import must_exist
 from crackbench.data.load import load_data
-from crackbench.engine import ranks
-from crackbench.engine.config import Settings
-from crackbench.engine.quiet import quietly
+from crackbench.engine.runtime import ranks
+from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.advice import Advice
+from crackbench.io.files import must_exist
 from crackbench.plugins.builtin import PLAIN_NETWORK
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
@@ -108,7 +108,7 @@ def run(
         length = FIRST_RUN
     with quietly():
         from crackbench.api.jobs import Trainer
-        from crackbench.engine.training import Job
+        from crackbench.engine.training.training import Job
     trainer = Trainer(RunStore(runs), loaded, length, device, test)
     jobs = [Job(*recipe, each) for recipe in recipes for each in range(seed, seed + seeds)]
     # A process of torchrun cannot go on to the next job while the others wait in this one.
@@ -159,12 +159,12 @@ def load_training_data(
 ) -> Data:
     """Return the checked data, which is generated if none is given, once the device is known."""
     with quietly():
-        from crackbench.engine.hardware import Hardware
+        from crackbench.engine.runtime.hardware import Hardware
 
         if not workers():  # a cluster's devices are not this machine's
             Hardware.choose(device)
     if not (sets := paths(data)):
-        from crackbench.data.generator import default_data
+        from crackbench.generator import default_data
 
         log.info("No --data was given, so this trains on generated photos")
         sets = [default_data()]

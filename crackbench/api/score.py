@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.cluster import may_use_cluster
-from crackbench.data.files import GENERATED_MARKER
 from crackbench.data.predictions import pair_predictions
 from crackbench.errors import CrackbenchError
 from crackbench.geometry.hessian import Curvature
 from crackbench.inference.postprocessing import PostProcessing
+from crackbench.io.files import GENERATED_MARKER
 from crackbench.progress import log
-from crackbench.ranking.batches import array_cases
-from crackbench.ranking.cases import Case
-from crackbench.ranking.scale import check_scale, read_scaled_pair
-from crackbench.ranking.scoring import Scores, score_pairs
-from crackbench.ranking.wanted import Wanted, check_can_store, wanted_metrics, with_variants
+from crackbench.scoring.batches import array_cases
+from crackbench.scoring.cases import Case
+from crackbench.scoring.measuring import Scores, score_pairs
+from crackbench.scoring.metric_choice import Wanted, check_can_store, wanted_metrics, with_variants
+from crackbench.scoring.scaled_pairs import check_scale, read_scaled_pair
 
 
 @may_use_cluster
@@ -105,7 +105,7 @@ def score(
     details: dict[str, Any] = {"data": data, "split": split}
     validation: Sequence[Case] = ()
     if val_predictions is not None:
-        from crackbench.ranking.selection import choose
+        from crackbench.scoring.selection import choose
 
         judge, *others = wanted_metrics(choose_by)
         if others:
@@ -142,7 +142,7 @@ def score(
     for message in scores.failures.values():
         log.warning(message)
     if report is not None:
-        from crackbench.report.score_report import write_report
+        from crackbench.report.score.score_report import write_report
 
         scores.details["report"] = str(write_report(Path(report), readers, scores, pictures))
     return scores
@@ -183,7 +183,7 @@ def _validation(
     scored: Sequence[Case],
     crack_value: str | int | None,
 ) -> Sequence[Case]:
-    from crackbench.ranking.validation import find_validation, held_apart, split_to_ask
+    from crackbench.ranking.outside_validation import find_validation, held_apart, split_to_ask
 
     if labels is not None:
         cases = _find_cases(predictions, labels, split_to_ask(_path(labels)), crack_value)[2]

@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.data.dataset import Dataset
-from crackbench.data.files import must_exist
-from crackbench.engine.quiet import quietly
+from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.shipped import DEFAULT, SHIPPED
 from crackbench.inference.tiling import Network, Tiling
+from crackbench.io.files import must_exist
 from crackbench.progress import log
-from crackbench.ranking.cases import network_cases
 from crackbench.ranking.entries import add_split
 from crackbench.ranking.seeds import Making
 from crackbench.runs.files import file_digest
-from crackbench.runs.photos import check_unseen
 from crackbench.runs.record import DAMAGE, ONNX, WEIGHTS, Run, damaged
+from crackbench.runs.seen_photos import check_unseen
 from crackbench.runs.store import NoSuchRunError, RunStore
+from crackbench.scoring.cases import network_cases
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ def open_model(run: Run) -> StoredModel:
     settings = chosen_settings(run)
     with quietly():
         from crackbench.engine.building import rebuild_model
-        from crackbench.engine.hardware import Hardware
         from crackbench.engine.predictor import Predictor
+        from crackbench.engine.runtime.hardware import Hardware
 
         hardware = Hardware.choose(None, "float32")
         network = Predictor(rebuild_model(run).to(hardware.device), hardware)

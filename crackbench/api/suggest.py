@@ -8,13 +8,13 @@ from crackbench.api.configs import check_new_config, write_config
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.advice import Advice, advise
 from crackbench.feedback.attempts import Attempt, pick_attempt, read_attempts
-from crackbench.feedback.knobs import changed
+from crackbench.feedback.hyperparameters import changed
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import pick, registry
 from crackbench.progress import log
-from crackbench.ranking.selection import check_can_choose
 from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
+from crackbench.scoring.selection import check_can_choose
 
 
 def suggest(

@@ -14,9 +14,9 @@ from crackbench.api.paths import Paths, paths
 from crackbench.api.run import check_request, load_training_data, read_recipes
 from crackbench.api.suggest import choosing_metric
 from crackbench.cluster import may_use_cluster
-from crackbench.engine import ranks
-from crackbench.engine.config import Settings
-from crackbench.engine.quiet import quietly
+from crackbench.config import Settings
+from crackbench.engine.runtime import ranks
+from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
@@ -109,7 +109,7 @@ def tune(
     loaded = load_training_data(data, test_data, negatives, crack_value, device)
     with quietly():
         from crackbench.api.jobs import Trainer
-        from crackbench.engine.training import Job
+        from crackbench.engine.training.training import Job
         from crackbench.feedback.search import Search
     trainer = Trainer(RunStore(runs), loaded, length, device, test=False)
     first = Job(name, file, start, seed)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from crackbench.engine import ranks
+from crackbench.engine.runtime import ranks
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 

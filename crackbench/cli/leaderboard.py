@@ -53,7 +53,7 @@ def command(runs: Path, split: str, form: str, weights: bool, as_json: bool, **r
     from crackbench.api.leaderboard import leaderboard
     from crackbench.api.suggest import closing_advice
     from crackbench.report.advice_text import closing_text
-    from crackbench.report.board_formats import FORMATS
+    from crackbench.report.board.formats import FORMATS
 
     if as_json and form not in ("table", "json"):
         raise click.UsageError(f"--json and --format {form} ask for two forms. Give one.")

@@ -46,10 +46,10 @@ from crackbench.errors import CrackbenchError
 def command(out: Path | None, as_json: bool, **settings: Any) -> None:
     """Measure the cracks in PHOTOS, which are files or folders, and hold them against a limit."""
     from crackbench.api.measure import measure
-    from crackbench.data.files import count
+    from crackbench.io.files import count
     from crackbench.progress import log
-    from crackbench.report.survey_text import inventory_text
-    from crackbench.survey.tables import inventory_json
+    from crackbench.report.survey.survey_text import inventory_text
+    from crackbench.survey.outputs.inventory_files import inventory_json
 
     inventory = measure(out=out, **settings)
     if as_json:

@@ -19,7 +19,7 @@ from crackbench.errors import CrackbenchError
 def command(out: Path, as_json: bool, **settings: Any) -> None:
     """Write a crack mask for each of PHOTOS, which are files or folders."""
     from crackbench.api.predict import predict
-    from crackbench.data.files import count
+    from crackbench.io.files import count
     from crackbench.report.text import terms_lines
 
     result = predict(out=out, **settings)

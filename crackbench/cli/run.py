@@ -72,7 +72,7 @@ def command(configs: tuple[Path, ...], no_test: bool, as_json: bool, **settings:
     """
     from crackbench.api.run import run
     from crackbench.report.advice_text import closing_text
-    from crackbench.report.board_table import leaderboard_text
+    from crackbench.report.board.board_table import leaderboard_text
 
     outcome = run(configs, test=not no_test, **settings)
     if not outcome.runs:  # under torchrun, the first process speaks for all

@@ -13,7 +13,7 @@ import click
 from crackbench.cli import completion, options
 
 if TYPE_CHECKING:
-    from crackbench.ranking.scores import Scores
+    from crackbench.scoring.set_scores import Scores
 
 
 @click.command("score")
@@ -103,7 +103,7 @@ def command(predictions: Path, labels: Path | None, as_json: bool, **settings: A
 
 
 def _lines(scores: Scores) -> list[str]:
-    from crackbench.report.score_table import HEADER, heading, rows
+    from crackbench.report.score.score_table import HEADER, heading, rows
     from crackbench.report.text import columns
 
     table = [HEADER, *rows(scores)]

@@ -40,8 +40,8 @@ def command(
     CONFIG is a config file, or the name of a model, to start from.
     """
     from crackbench.api.tune import tune
-    from crackbench.report.board_table import leaderboard_text
-    from crackbench.report.search_path import search_text
+    from crackbench.report.board.board_table import leaderboard_text
+    from crackbench.report.board.search_path import search_text
 
     tuning = tune(config, suggestions=not no_suggestions, test=not no_test, **settings)
     if as_json:

@@ -1,1 +1,1 @@
-"""Photos, masks and annotations, as people keep them."""
+"""Datasets, checked and split."""

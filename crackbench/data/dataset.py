@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.data.findings import Problem
-from crackbench.data.labels import Label
-from crackbench.data.photos import read_photo
+from crackbench.discovery.findings import Problem
+from crackbench.discovery.labels import Label
+from crackbench.io.photos import read_photo
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
-from crackbench.data.staging import new_folder
 from crackbench.errors import CrackbenchError, describe, did_you_mean
+from crackbench.io.staging import new_folder
 from crackbench.progress import log
 
 CHUNK_BYTES = 1 << 16

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
-from crackbench.data.classes import as_text
-from crackbench.data.contents import look_through
-from crackbench.data.copies import similar
+from crackbench.data.checks.copies import similar
+from crackbench.data.checks.leaks import Seen, copies_to_drop
+from crackbench.data.checks.scan import scan_photo
 from crackbench.data.dataset import Data, Dataset, Sample
-from crackbench.data.files import count, must_exist, read_each, walk_except
-from crackbench.data.findings import Findings
-from crackbench.data.leaks import Seen, copies_to_drop
-from crackbench.data.photos import find_photos
-from crackbench.data.scan import scan_photo
 from crackbench.data.sets import CheckedSet, read_set, read_test_set
-from crackbench.data.sources import source_photos
-from crackbench.data.words import is_structural, set_name
+from crackbench.discovery.classes import as_text
+from crackbench.discovery.contents import look_through
+from crackbench.discovery.findings import Findings
+from crackbench.discovery.sources import source_photos
+from crackbench.discovery.words import is_structural, set_name
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import count, must_exist, read_each, walk_except
+from crackbench.io.photos import find_photos
 
 
 def load_data(

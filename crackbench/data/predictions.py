@@ -7,23 +7,23 @@ from threading import Lock
 import numpy as np
 
 from crackbench.arrays import Mask, ScoreMap
-from crackbench.data.census import Census, Marks, take_census
-from crackbench.data.classes import as_text
-from crackbench.data.contents import look_of
-from crackbench.data.drawings import Drawing
-from crackbench.data.encoding import Encoding
-from crackbench.data.files import count, read_each, some, spread
-from crackbench.data.findings import Findings
-from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
-from crackbench.data.layout import Entry
-from crackbench.data.masks import check_same_size
-from crackbench.data.photos import distinct_names
-from crackbench.data.prediction_files import find_pairs, listed_pairs
-from crackbench.data.rasters import Raster, read_raster
-from crackbench.data.scores import ScoreScale, check_one_scale, prediction_encoding
-from crackbench.data.sources import source_photos
-from crackbench.data.words import set_name
+from crackbench.discovery.census import Census, Marks, take_census
+from crackbench.discovery.classes import as_text
+from crackbench.discovery.contents import look_of
+from crackbench.discovery.encoding import Encoding
+from crackbench.discovery.findings import Findings
+from crackbench.discovery.labels import crack_drawings, crack_masks, report_shapes
+from crackbench.discovery.layout import Entry
+from crackbench.discovery.masks import check_same_size
+from crackbench.discovery.prediction_files import find_pairs, listed_pairs
+from crackbench.discovery.scores import ScoreScale, check_one_scale, prediction_encoding
+from crackbench.discovery.sources import source_photos
+from crackbench.discovery.words import set_name
 from crackbench.errors import CrackbenchError
+from crackbench.io.drawings import Drawing
+from crackbench.io.files import count, read_each, some, spread
+from crackbench.io.photos import distinct_names
+from crackbench.io.rasters import Raster, read_raster
 
 KEPT_BYTES = 32 * 2**20  # spares a second decoding of some hundreds of pairs
 MOST_PROBED = 16

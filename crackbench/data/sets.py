@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 
-from crackbench.data.contents import Contents
-from crackbench.data.copies import similar
+from crackbench.data.checks.copies import similar
+from crackbench.data.checks.fit import misfits, unturned
+from crackbench.data.checks.leaks import Seen, copies_to_drop, report_shared_sources
+from crackbench.data.checks.scan import scan_pair
 from crackbench.data.dataset import Dataset, Sample
-from crackbench.data.encoding import MOST_CRACK
-from crackbench.data.files import GENERATED_MARKER, count, read_each, some
-from crackbench.data.findings import Findings
-from crackbench.data.fit import misfits, unturned
-from crackbench.data.labels import crack_drawings, crack_masks, report_shapes
-from crackbench.data.layout import Entry, pair_up
-from crackbench.data.leaks import Seen, copies_to_drop, report_shared_sources
-from crackbench.data.photos import distinct_names
-from crackbench.data.scan import scan_pair
-from crackbench.data.sources import source_photos
 from crackbench.data.splits import SHARE_OF_TRAINING, SHARES, connected, equal, hold_out
-from crackbench.data.words import SPLITS
+from crackbench.discovery.contents import Contents
+from crackbench.discovery.encoding import MOST_CRACK
+from crackbench.discovery.findings import Findings
+from crackbench.discovery.labels import crack_drawings, crack_masks, report_shapes
+from crackbench.discovery.layout import Entry, pair_up
+from crackbench.discovery.sources import source_photos
+from crackbench.discovery.words import SPLITS
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import GENERATED_MARKER, count, read_each, some
+from crackbench.io.photos import distinct_names
 
 MOST_INVERTED = 0.1  # a few close-ups may be mostly crack; more are masks of another convention
 

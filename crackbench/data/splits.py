@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from hashlib import sha256
 
-from crackbench.data.classes import fold
+from crackbench.discovery.classes import fold
 
 SHARES = {"test": 0.1, "val": 0.2}
 """Of a set with no split of its own; the rest is for training."""

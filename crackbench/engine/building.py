@@ -13,9 +13,9 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 import crackbench.engine.networks  # noqa: F401  (and ours)
-from crackbench.engine.config import Settings
-from crackbench.engine.config.foreign import parts_of
-from crackbench.engine.config.tuples import with_tuples
+from crackbench.config import Settings
+from crackbench.config.foreign import parts_of
+from crackbench.config.tuples import with_tuples
 from crackbench.engine.starting_weights import initialise
 from crackbench.engine.user_code import import_all
 from crackbench.errors import CrackbenchError, describe, did_you_mean

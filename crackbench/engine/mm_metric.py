@@ -19,9 +19,9 @@ from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.geometry import CrackMask
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.pair import Pair
-from crackbench.ranking.scale import check_scale
-from crackbench.ranking.scoring import Measured, Tally, measure_pair
-from crackbench.ranking.wanted import Wanted, wanted_metrics
+from crackbench.scoring.measuring import Measured, Tally, measure_pair
+from crackbench.scoring.metric_choice import Wanted, wanted_metrics
+from crackbench.scoring.scaled_pairs import check_scale
 
 HEADLINE = ("crack_error", "ecwi", "tcre", "weighted", "dice", "iou")
 

@@ -8,8 +8,8 @@ from unittest.mock import patch
 from mmengine.registry import DefaultScope
 from torch import nn
 
-from crackbench.engine.config import Settings
-from crackbench.engine.config.foreign import parts_of
+from crackbench.config import Settings
+from crackbench.config.foreign import parts_of
 from crackbench.errors import CrackbenchError, describe
 from crackbench.progress import log
 

@@ -8,18 +8,18 @@ from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from crackbench.engine.config import Settings
-from crackbench.engine.config.checks import check_settings
+from crackbench.config import Settings
+from crackbench.config.checks import check_settings
 from crackbench.errors import CrackbenchError, describe
 from crackbench.feedback.attempts import Attempt, Precedent, find_precedent, leaves_of
 from crackbench.feedback.evidence import Evidence, figures_of
-from crackbench.feedback.knobs import changed
+from crackbench.feedback.hyperparameters import changed
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
 from crackbench.plugins.rule import Change, Diagnosis, Rule
 from crackbench.progress import log
-from crackbench.ranking.selection import with_guards
 from crackbench.runs.record import CONFIG, DAMAGE, Run, damaged
+from crackbench.scoring.selection import with_guards
 
 
 @dataclass(frozen=True)

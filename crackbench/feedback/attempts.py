@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
 
-from crackbench.engine.config import NO_BEARING, Settings
+from crackbench.config import NO_BEARING, Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.evidence import figures_of
-from crackbench.feedback.knobs import changed
+from crackbench.feedback.hyperparameters import changed
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.comparison import read_settings
 from crackbench.ranking.rows import mean_of
-from crackbench.ranking.selection import Figures, pick_best, with_guards
 from crackbench.runs.record import DAMAGE, Run
 from crackbench.runs.searches import SearchRecord, Trial, read_searches
 from crackbench.runs.store import RunStore
+from crackbench.scoring.selection import Figures, pick_best, with_guards
 
 NEAR = 1.6  # rates or weights within this factor of each other are one try
 NEAR_STEPS = 1.25

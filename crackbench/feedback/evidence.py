@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crackbench.engine.config import setting_at
+from crackbench.config import setting_at
 from crackbench.errors import CrackbenchError
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
 from crackbench.ranking.comparison import read_settings
 from crackbench.ranking.probes import Probe, read_probes, symptom_metrics
 from crackbench.ranking.rows import read_entries
-from crackbench.ranking.scores import Scores
-from crackbench.ranking.selection import Figures
 from crackbench.runs.files import read_json
 from crackbench.runs.record import CURVES, Run
+from crackbench.scoring.selection import Figures
+from crackbench.scoring.set_scores import Scores
 
 
 class Evidence:

@@ -1,7 +1,7 @@
 """The changes that rules call for. Each is empty for a config that it does not fit."""
 
 from crackbench.feedback.evidence import Evidence
-from crackbench.feedback.knobs import changed, decays_apart, is_adaptive, read, turn
+from crackbench.feedback.hyperparameters import changed, decays_apart, is_adaptive, read, turn
 from crackbench.plugins.rule import Change
 
 HEALTHY_MOVEMENT = 1e-3  # the share of their size by which weights change in a step

@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from crackbench.cluster import each_anywhere, workers
-from crackbench.engine.config import Settings
+from crackbench.config import Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.advice import advise
 from crackbench.feedback.attempts import leaves_of, read_attempts, trial_settings
 from crackbench.feedback.evidence import figures_of
-from crackbench.feedback.knobs import Changes, changed
+from crackbench.feedback.hyperparameters import Changes, changed
 from crackbench.feedback.study import Study
 from crackbench.feedback.watching import HopelessError, Train, WatchedTrial
 from crackbench.metrics.metric import Metric
 from crackbench.progress import log
-from crackbench.ranking.selection import pick_best, with_guards
 from crackbench.runs.files import read_json
 from crackbench.runs.record import CURVES, Run
 from crackbench.runs.searches import SearchRecord, Trial
 from crackbench.runs.store import RunStore
+from crackbench.scoring.selection import pick_best, with_guards
 
 MOST_AT_ONCE = 3  # diagnoses that one trial answers, while the search is gaining
 PATIENCE = 3  # suggestions in a row that gain nothing, before the sampler has a turn

@@ -8,11 +8,11 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.trial import TrialState, create_trial
 
-from crackbench.engine.config import Settings
-from crackbench.feedback import knobs
+from crackbench.config import Settings
+from crackbench.feedback import hyperparameters
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.selection import badness, is_sound
 from crackbench.runs.searches import Trial
+from crackbench.scoring.selection import badness, is_sound
 
 RANDOM_TRIALS = 5  # before the sampler has enough to go on
 TRIALS_BEFORE_STOPPING = 2
@@ -23,8 +23,8 @@ _SWITCHES = ("width_scaling", "branch_synthesis", "flip", "zoom", "colour_jitter
 
 def search_space(settings: Settings) -> dict[str, BaseDistribution]:
     """Return the range of each knob that a config has."""
-    decoupled = knobs.decays_apart(settings)
-    rates = (3e-5, 1e-2) if knobs.is_adaptive(settings) else (1e-3, 0.3)
+    decoupled = hyperparameters.decays_apart(settings)
+    rates = (3e-5, 1e-2) if hyperparameters.is_adaptive(settings) else (1e-3, 0.3)
     space: dict[str, BaseDistribution] = {
         "rate": FloatDistribution(*rates, log=True),
         "weight_decay": FloatDistribution(*((1e-4, 0.3) if decoupled else (1e-7, 1e-3)), log=True),
@@ -37,7 +37,9 @@ def search_space(settings: Settings) -> dict[str, BaseDistribution]:
         "elastic": FloatDistribution(0, 10),
         **{name: CategoricalDistribution([False, True]) for name in _SWITCHES},
     }
-    return {name: own for name, own in space.items() if knobs.read(settings, name) is not None}
+    return {
+        name: own for name, own in space.items() if hyperparameters.read(settings, name) is not None
+    }
 
 
 class Study:
@@ -76,9 +78,9 @@ class Study:
             )
             self._study.add_trial(told)
 
-    def sample(self, settings: Settings) -> knobs.Changes:
+    def sample(self, settings: Settings) -> hyperparameters.Changes:
         """Return the changes to some settings that the sampler would try next."""
-        return knobs.turn(settings, **self._study.ask(self._space).params)
+        return hyperparameters.turn(settings, **self._study.ask(self._space).params)
 
     def propose(self, settings: Settings) -> None:
         """Make some settings the next trial."""
@@ -96,7 +98,7 @@ class Study:
         """Return each knob's value, or the nearest in its range."""
         parameters = {}
         for name, own in self._space.items():
-            value = knobs.read(settings, name)
+            value = hyperparameters.read(settings, name)
             if isinstance(own, FloatDistribution):
                 value = min(max(value or 0, own.low), own.high)
             parameters[name] = value

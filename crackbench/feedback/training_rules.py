@@ -6,7 +6,7 @@ from statistics import fmean, variance
 
 from crackbench.feedback import remedies
 from crackbench.feedback.evidence import Evidence
-from crackbench.feedback.knobs import is_adaptive, read
+from crackbench.feedback.hyperparameters import is_adaptive, read
 from crackbench.feedback.remedies import HEALTHY_MOVEMENT
 from crackbench.plugins.rule import Diagnosis
 

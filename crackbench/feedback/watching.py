@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from crackbench.engine.config import Settings
+from crackbench.config import Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.study import Study
 from crackbench.runs.record import Run

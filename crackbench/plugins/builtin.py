@@ -31,7 +31,7 @@ def crackbench_metrics() -> list[Metric]:
 def crackbench_augmentations() -> list[Augmentation]:
     """Return the built-in augmentations."""
     from crackbench.augment import catalogue
-    from crackbench.data import painted
+    from crackbench.generator import painted
 
     return [*catalogue.AUGMENTATIONS, *painted.AUGMENTATIONS]
 

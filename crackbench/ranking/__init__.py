@@ -1,1 +1,1 @@
-"""Scores of sets, and the leaderboard."""
+"""Boards, seeds and significance."""

@@ -10,11 +10,11 @@ from crackbench.metrics.metric import Metric
 from crackbench.ranking.leaderboard import Board, ranking_first
 from crackbench.ranking.rows import Entry, read_entries
 from crackbench.ranking.seeds import Making, group_seeds
-from crackbench.ranking.selection import badness
 from crackbench.ranking.significance import ALPHA, Difference, difference
 from crackbench.runs.files import read_json
 from crackbench.runs.record import CONFIG, DAMAGE, RECORD, Run, damaged
 from crackbench.runs.store import RunStore
+from crackbench.scoring.selection import badness
 
 Changes = dict[str, tuple[Any, Any]]
 """Both sides' values by dotted key, with ``None`` for a setting that a side lacks."""

@@ -14,13 +14,13 @@ from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking.cases import Case, LazyCase, read_pair
-from crackbench.ranking.scoring import Measured, Scores, Tally, measure_pair, score_pairs
 from crackbench.runs.evaluation import Evaluation, ScoredImage, drafting, mask_path
 from crackbench.runs.files import write_mask
-from crackbench.runs.labels import LabelStore
+from crackbench.runs.label_store import LabelStore
 from crackbench.runs.record import Run, write_record
 from crackbench.runs.store import RunStore
+from crackbench.scoring.cases import Case, LazyCase, read_pair
+from crackbench.scoring.measuring import Measured, Scores, Tally, measure_pair, score_pairs
 
 
 def add_evaluation(

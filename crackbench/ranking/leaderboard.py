@@ -13,11 +13,11 @@ from crackbench.metrics.metric import Metric
 from crackbench.progress import track
 from crackbench.ranking.rows import Entry, Photos, Row, read_entries
 from crackbench.ranking.seeds import group_seeds
-from crackbench.ranking.selection import badness
 from crackbench.ranking.significance import against_leader
-from crackbench.ranking.weights import WIDTH_WEIGHTS, weighted_scores
+from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS, weighted_scores
 from crackbench.runs.record import DAMAGE, Run, damaged
 from crackbench.runs.store import RunStore
+from crackbench.scoring.selection import badness
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.metric import Metric
 from crackbench.metrics.widths import WIDTH_BANDS
 from crackbench.plugins.registry import registry
-from crackbench.ranking.cases import Case, read_pair
-from crackbench.ranking.scoring import Scores, score_pairs
-from crackbench.ranking.selection import choose
 from crackbench.runs.files import read_json, write_json
 from crackbench.runs.record import PROBES
+from crackbench.scoring.cases import Case, read_pair
+from crackbench.scoring.measuring import Scores, score_pairs
+from crackbench.scoring.selection import choose
 
 SYMPTOMS = (
     *("crack_error", "length_found", "length_invented", "width_ratio", "tip_ratio", "breaks"),

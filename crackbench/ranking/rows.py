@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.entries import stored_scores
-from crackbench.ranking.scores import Scores
 from crackbench.ranking.seeds import Making
 from crackbench.ranking.significance import ALPHA, Estimate, Resampler
 from crackbench.runs.evaluation import Evaluation, ScoredImage
-from crackbench.runs.labels import LabelStore
+from crackbench.runs.label_store import LabelStore
 from crackbench.runs.record import Run
+from crackbench.scoring.set_scores import Scores
 
 SPARSE = 0.8
 """A figure that is defined on less than this share of the images is marked."""

@@ -16,14 +16,14 @@ from scipy.special import stdtr, stdtrit
 
 from crackbench.arrays import Floats
 from crackbench.metrics.metric import Metric, Value
-from crackbench.ranking.bootstrap import (
+from crackbench.scoring.bootstrap import (
     RESAMPLES,
     TAIL,
     Statistic,
     percentile_interval,
     photo_weights,
 )
-from crackbench.ranking.values import Column, MetricError
+from crackbench.scoring.values import Column, MetricError
 
 ALPHA = 2 * TAIL
 

@@ -9,12 +9,12 @@ from itertools import count as upwards
 from pathlib import Path
 from typing import Any
 
-from crackbench.data.files import count, printable
 from crackbench.feedback.advice import Advice, Finding
 from crackbench.feedback.attempts import Precedent
+from crackbench.io.files import count, printable
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.selection import badness
-from crackbench.report.score_table import number
+from crackbench.report.score.score_table import number
+from crackbench.scoring.selection import badness
 
 WIDTH = 100
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from crackbench.arrays import Mask, Photo
 from crackbench.data.dataset import Dataset, Sample
-from crackbench.data.files import spread
+from crackbench.io.files import spread
 from crackbench.parallel import map_in_order
 
 Augment: TypeAlias = Callable[[Photo, Mask, np.random.Generator], tuple[Photo, Mask]]

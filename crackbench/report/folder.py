@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crackbench.data.files import read_json, some
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import read_json, some
 from crackbench.runs.files import file_digest, write_json
 
 MANIFEST = ".crackbench-report.json"

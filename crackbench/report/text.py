@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from crackbench.data.files import printable
+from crackbench.io.files import printable
 
 
 def columns(table: Sequence[Sequence[str]], sides: str) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from crackbench.arrays import Mask
 from crackbench.metrics.metric import Metric, Value
 from crackbench.runs.files import read_json, read_mask, write_json
-from crackbench.runs.labels import set_fingerprint
+from crackbench.runs.label_store import set_fingerprint
 
 
 @dataclass(frozen=True)

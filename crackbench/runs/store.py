@@ -12,7 +12,7 @@ from pathlib import Path
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.progress import log
 from crackbench.runs.files import locked
-from crackbench.runs.labels import LabelStore
+from crackbench.runs.label_store import LabelStore
 from crackbench.runs.record import RECORD, Run
 
 PLAN = "plan.json"

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from crackbench.errors import CrackbenchError, did_you_mean
-from crackbench.survey.sheets import Column, parse_number, read_sheet
+from crackbench.survey.inputs.sheets import Column, parse_number, read_sheet
 
 INCH_MM = 25.4
 MOST_MM = 50

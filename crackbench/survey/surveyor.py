@@ -10,21 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.arrays import Mask, Photo
-from crackbench.data.files import reading
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import reading
 from crackbench.runs.files import file_digest, mask_png, read_mask
-from crackbench.survey.camera import Camera
+from crackbench.survey.calibration.exif import Camera
+from crackbench.survey.calibration.marker import find_markers, marker_scale
+from crackbench.survey.calibration.scale import Scale
 from crackbench.survey.cracks import measure_cracks
-from crackbench.survey.drawings import dxf, svg
-from crackbench.survey.finders import Finder
-from crackbench.survey.folder import SurveyFolder
+from crackbench.survey.inputs.finders import Finder
+from crackbench.survey.inputs.photo_table import Facts, ScaleSource
+from crackbench.survey.inputs.review import Review, match_reviews, pin_reviews, places_of
 from crackbench.survey.inventory import PhotoSurvey
-from crackbench.survey.marker import find_markers, marker_scale
-from crackbench.survey.photo_table import Facts, ScaleSource
-from crackbench.survey.pictures import picture
+from crackbench.survey.outputs.pictures import picture
+from crackbench.survey.outputs.survey_folder import SurveyFolder
+from crackbench.survey.outputs.svg_dxf import dxf, svg
 from crackbench.survey.quality import find_flaw
-from crackbench.survey.review import Review, match_reviews, pin_reviews, places_of
-from crackbench.survey.scale import Scale
 
 Read = Callable[[], Photo]
 

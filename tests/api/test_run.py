@@ -13,7 +13,7 @@ from training_jobs import NETWORKS, SMALL, make_data, stored, train, weights
 import crackbench
 from crackbench import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
-from crackbench.ranking.selection import Choice
+from crackbench.scoring.selection import Choice
 
 
 @pytest.fixture(scope="module")
@@ -259,7 +259,9 @@ def test_select_from_rules_out_early_checkpoints(share, chosen, small_set, tmp_p
     def judge(*_):
         return Choice(PostProcessing(), error := next(errors), {"crack_error": error})
 
-    monkeypatch.setattr("crackbench.engine.hooks.validation_steps", lambda *_: [1, 2, 3, 4])
-    monkeypatch.setattr("crackbench.engine.validation.Validator.judge", judge)
+    monkeypatch.setattr(
+        "crackbench.engine.training.loop_hooks.validation_steps", lambda *_: [1, 2, 3, 4]
+    )
+    monkeypatch.setattr("crackbench.engine.training.validation.Validator.judge", judge)
     (run,) = train(tmp_path, small_set, overrides={"select_from": share}, steps=4).runs
     assert run.record["selection"]["step"] == chosen

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 import crackbench
 from crackbench import CrackbenchError
-from crackbench.data.generator import generate_photo
+from crackbench.generator import generate_photo
 from crackbench.inference.shipped import SHIPPED
 from crackbench.runs.files import read_mask
 

@@ -238,7 +238,7 @@ def test_a_bad_value_is_named_even_on_a_crop_without_a_crack(augment, parameters
 
 def test_the_catalogue_loads_nothing_heavy():
     code = (
-        "import sys, crackbench.augment.catalogue, crackbench.data.painted; "
+        "import sys, crackbench.augment.catalogue, crackbench.generator.painted; "
         "print([name for name in ('cv2', 'numba', 'scipy') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -44,7 +44,7 @@ def test_weights_that_cannot_be_had_are_never_replaced_by_random_ones(small_set,
 
 
 def test_without_the_training_libraries_run_says_how_to_install_them(monkeypatch):
-    monkeypatch.setattr("crackbench.engine.quiet.find_spec", lambda name: name != "mmseg")
+    monkeypatch.setattr("crackbench.engine.runtime.quiet.find_spec", lambda name: name != "mmseg")
     assert 'pip install ".[train]"' in CliRunner().invoke(main, ["run", "mobile_d_v5"]).stderr
 
 

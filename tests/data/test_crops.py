@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from crackbench.data.crops import CropSource
 from crackbench.data.load import load_set
+from crackbench.data.sampling.crops import CropSource
 from crackbench.errors import CrackbenchError
 
 decodes = Counter()
@@ -127,7 +127,7 @@ def test_workers_filling_one_cache_never_see_half_a_file(tmp_path):
 
 
 def test_a_set_that_would_crowd_the_disk_is_compressed_with_exact_masks(tmp_path, monkeypatch):
-    monkeypatch.setattr("crackbench.data.tiles.RESERVE_BYTES", 0)
+    monkeypatch.setattr("crackbench.data.sampling.tiles.RESERVE_BYTES", 0)
     free_space(monkeypatch, 200_000)
     label = speckled(200, 200)
     grain = np.random.default_rng(0).integers(120, 136, (200, 200, 1)) - 80 * label[..., None]

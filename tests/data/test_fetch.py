@@ -15,9 +15,9 @@ from scipy.io import savemat
 
 from crackbench.cli import main
 from crackbench.data.fetch import PUBLIC_SETS, fetch
-from crackbench.data.generator import generate_photo
 from crackbench.data.load import load_data
 from crackbench.errors import CrackbenchError
+from crackbench.generator import generate_photo
 
 PUBLISHED = dict(PUBLIC_SETS)
 

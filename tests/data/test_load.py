@@ -8,9 +8,9 @@ from crack_sets import SIZE, by_mask, crack, photo, problems, save, white, write
 from PIL import Image
 
 from crackbench.data.load import load_data, load_set
-from crackbench.data.photos import read_photo
-from crackbench.data.sources import source_photos
+from crackbench.discovery.sources import source_photos
 from crackbench.errors import CrackbenchError
+from crackbench.io.photos import read_photo
 
 
 def names(samples):

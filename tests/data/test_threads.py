@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from crackbench.data.rasters import read_raster
+from crackbench.io.rasters import read_raster
 
 
 def test_numpy_headers_are_parsed_by_one_thread_at_a_time(tmp_path, monkeypatch):

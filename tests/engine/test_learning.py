@@ -5,16 +5,16 @@ from scipy import ndimage
 from torch import nn
 from torch.nn.functional import cross_entropy
 
-from crackbench.engine.checkpoint import History, load_checkpoint, save_checkpoint
-from crackbench.engine.hardware import Hardware
-from crackbench.engine.movement import Movement
 from crackbench.engine.networks.losses import (
     CrossEntropyDice,
     EdgeWeightedCrossEntropy,
     sobel_edges,
 )
-from crackbench.engine.optimiser import build_optimiser
-from crackbench.engine.schedule import rate_factor, validation_steps
+from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.training.checkpoint import History, load_checkpoint, save_checkpoint
+from crackbench.engine.training.movement import Movement
+from crackbench.engine.training.optimiser import build_optimiser
+from crackbench.engine.training.schedule import rate_factor, validation_steps
 
 CPU = Hardware(torch.device("cpu"))
 

@@ -13,12 +13,12 @@ from torch import nn
 from crackbench import CrackbenchError
 from crackbench.api.configs import find_config, read_settings
 from crackbench.engine.building import build_model
-from crackbench.engine.depthwise import DepthwiseConv2d, speed_up_depthwise
-from crackbench.engine.export import export_onnx
-from crackbench.engine.hardware import Hardware
-from crackbench.engine.optimiser import build_optimiser
+from crackbench.engine.export.export import export_onnx
 from crackbench.engine.predictor import Predictor
-from crackbench.engine.rehearsal import fit_tiling, rehearse
+from crackbench.engine.runtime.depthwise import DepthwiseConv2d, speed_up_depthwise
+from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.training.dry_run import fit_tiling, rehearse
+from crackbench.engine.training.optimiser import build_optimiser
 from crackbench.engine.user_code import user_code
 from crackbench.inference.exported import ExportedModel
 from crackbench.inference.postprocessing import PostProcessing

@@ -58,7 +58,7 @@ def test_two_processes_share_each_batch_and_store_one_run_a_job(small_set, tmp_p
 
 
 def test_a_batch_that_cannot_be_shared_is_refused(small_set, tmp_path, monkeypatch):
-    monkeypatch.setattr("crackbench.engine.ranks.count", lambda: 3)
+    monkeypatch.setattr("crackbench.engine.runtime.ranks.count", lambda: 3)
     monkeypatch.setattr("torch.distributed.init_process_group", lambda *_, **__: None)
     monkeypatch.setattr("torch.distributed.destroy_process_group", lambda: None)
     with pytest.raises(CrackbenchError, match=r"cannot share a batch of 4.*batch_size=6"):

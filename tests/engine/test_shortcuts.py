@@ -4,7 +4,7 @@ from mmseg.models.decode_heads import decode_head
 from mmseg.models.losses import accuracy
 from torch.nn import functional
 
-from crackbench.engine.shortcuts import shortcuts
+from crackbench.engine.runtime.shortcuts import shortcuts
 
 
 @pytest.mark.parametrize("channels", [1, 2, 32])

@@ -4,7 +4,7 @@ from diagnosed_runs import LABEL, RATE, cracks, curve, trained, zoo
 from scipy import ndimage
 
 import crackbench
-from crackbench.feedback import knobs
+from crackbench.feedback import hyperparameters
 from crackbench.feedback.study import search_space
 from crackbench.plugins.registry import registry
 
@@ -169,19 +169,19 @@ def test_the_papers_own_steps_are_among_the_changes_for_version_1(tmp_path):
 def test_every_knob_of_every_model_reads_back_as_it_was_turned(name):
     settings = zoo(name)
     space = search_space(settings)
-    assert name == "ridge_filter" or set(space) == set(knobs.KNOBS)
+    assert name == "ridge_filter" or set(space) == set(hyperparameters.KNOBS)
     for end in (0, -1):
         wanted = {
             knob: own.choices[end] if hasattr(own, "choices") else (own.low, own.high)[end]
             for knob, own in space.items()
         }
-        turned = knobs.changed(settings, knobs.turn(settings, **wanted))
-        assert {knob: knobs.read(turned, knob) for knob in space} == wanted
+        turned = hyperparameters.changed(settings, hyperparameters.turn(settings, **wanted))
+        assert {knob: hyperparameters.read(turned, knob) for knob in space} == wanted
 
 
 def test_a_stock_loss_is_replaced_whole():
-    stock = knobs.changed(zoo(), {LOSS: dict(type="CrossEntropyLoss", use_sigmoid=False)})
-    loss = knobs.turn(stock, dice_weight=1)[LOSS]
+    stock = hyperparameters.changed(zoo(), {LOSS: dict(type="CrossEntropyLoss", use_sigmoid=False)})
+    loss = hyperparameters.turn(stock, dice_weight=1)[LOSS]
     assert (loss["type"], loss["dice_weight"], "use_sigmoid" in loss) == ("CrossEntropyDice", 1, 0)
 
 

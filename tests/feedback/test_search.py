@@ -7,17 +7,17 @@ import pytest
 from diagnosed_runs import cracks, trained, zoo
 
 import crackbench
-from crackbench.feedback import knobs
+from crackbench.feedback import hyperparameters
 from crackbench.feedback.search import Search
 from crackbench.feedback.study import Study
 from crackbench.plugins.registry import registry
-from crackbench.report.search_path import search_text
+from crackbench.report.board.search_path import search_text
 from crackbench.runs.searches import SearchRecord, Trial, search_path
 from crackbench.runs.store import RunStore
 
 
 def by_class_weight(settings):
-    return cracks(12 + 2 * round(knobs.read(settings, "crack_weight") / 6))
+    return cracks(12 + 2 * round(hyperparameters.read(settings, "crack_weight") / 6))
 
 
 def search(runs, trials, predict=by_class_weight, by="crack_error", guided=True, **more):
@@ -50,7 +50,8 @@ def test_the_first_suggestion_mends_what_optuna_alone_has_to_stumble_on(tmp_path
     trial = guided.record.trials[1]
     assert (trial.parent, trial.source, guided.record.best) == (0, "suggestion", 1)
     assert (
-        "too_thick" in trial.reason and knobs.read(guided.settings_of(trial), "crack_weight") == 1
+        "too_thick" in trial.reason
+        and hyperparameters.read(guided.settings_of(trial), "crack_weight") == 1
     )
     assert alone.record.trials[1].source == "optuna"
 

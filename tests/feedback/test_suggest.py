@@ -8,8 +8,8 @@ from stored_runs import store_run
 import crackbench
 from crackbench.api.configs import read_settings
 from crackbench.cli import main
-from crackbench.engine.config.writing import config_text
-from crackbench.feedback.knobs import changed
+from crackbench.config.writing import config_text
+from crackbench.feedback.hyperparameters import changed
 from crackbench.plugins.registry import registry
 
 THICK = cracks(20, 2)

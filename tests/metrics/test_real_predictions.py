@@ -8,7 +8,7 @@ from PIL import Image
 
 from crackbench.geometry import CrackMask
 from crackbench.metrics.pair import Pair
-from crackbench.ranking.scoring import score_pairs
+from crackbench.scoring.measuring import score_pairs
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from stored_runs import edit, set_values, store_run
 import crackbench
 from crackbench.ranking import significance
 from crackbench.ranking.leaderboard import rank_runs
-from crackbench.report.board_table import leaderboard_text
+from crackbench.report.board.board_table import leaderboard_text
 from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
 

@@ -13,7 +13,7 @@ from PIL import Image
 from stored_runs import edit, store_run
 
 import crackbench
-from crackbench.report import board_page
+from crackbench.report.board import page as board_page
 from crackbench.runs.files import write_json
 
 TAG = "</td><img src=x onerror=alert(1)>$\\x$"

@@ -9,7 +9,8 @@ from PIL import Image
 from scored_files import bar, save, two_folders
 
 from crackbench import CrackbenchError, CrackMask, Pair, score
-from crackbench.report import overlays, score_report
+from crackbench.report import overlays
+from crackbench.report.score import score_report
 
 ODD_NAME = "=1+1 $^$ &amp; 裂缝"
 

@@ -7,7 +7,7 @@ from crackbench import CrackbenchError
 from crackbench.api.stored_model import find_model
 from crackbench.runs.evaluation import mask_path
 from crackbench.runs.files import replacing
-from crackbench.runs.labels import mask_fingerprint
+from crackbench.runs.label_store import mask_fingerprint
 from crackbench.runs.record import write_record
 from crackbench.runs.store import PLAN, RunStore
 

@@ -6,11 +6,11 @@ from PIL.ExifTags import IFD, Base
 from surveyed_files import marker_photo, oblique, on_stroke, stroke
 
 import crackbench
-from crackbench.report.marker_sheet import marker_figure
-from crackbench.survey.camera import Camera
+from crackbench.report.survey.marker_sheet import marker_figure
+from crackbench.survey.calibration.exif import Camera
+from crackbench.survey.calibration.marker import find_markers, marker_scale
+from crackbench.survey.calibration.scale import Scale
 from crackbench.survey.cracks import measure_cracks
-from crackbench.survey.marker import find_markers, marker_scale
-from crackbench.survey.scale import Scale
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 90, 135])

@@ -18,7 +18,7 @@ from crackbench.api import measure as api
 from crackbench.cli import main
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Tiling
-from crackbench.survey.finders import ModelFinder
+from crackbench.survey.inputs.finders import ModelFinder
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""What is checked in a dataset before any training."""

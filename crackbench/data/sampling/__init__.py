@@ -1,0 +1,1 @@
+"""Training crops, and the decoded tiles that they are cut from."""

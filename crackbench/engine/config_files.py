@@ -1,0 +1,107 @@
+"""A config file, its bases and the command line, resolved into one set of settings."""
+
+import ast
+import json
+import os
+import re
+import tokenize
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import IO, Any
+from unittest.mock import patch
+
+from mmengine.config import Config
+
+from crackbench.config import Settings
+from crackbench.config.checks import check_settings, complete_settings
+from crackbench.config.foreign import adapt_model
+from crackbench.config.overrides import apply_override
+from crackbench.config.tuples import note_tuples
+from crackbench.errors import CrackbenchError, describe_in
+from crackbench.plugins.builtin import BUNDLED
+from crackbench.progress import log
+
+RECIPE = BUNDLED / "configs" / "recipe.py"
+
+# mmengine's settings that crackbench takes over, each with what to write in its place.
+_TAKEN_OVER = {
+    "param_scheduler": "schedule = dict(...)",
+    "train_cfg": "--steps or schedule.epochs",
+    "train_dataloader": "--data, batch_size and augmentations",
+    "resume": "--resume",
+}
+
+
+def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """Run a config file. The baselines' recipe fills whichever settings it lacks."""
+    own = _run(path)
+    if not isinstance(own.get("model"), dict):
+        raise CrackbenchError(
+            f"{path} defines no model. Add model = dict(...), or inherit one:\n"
+            '    _base_ = ["{{$CRACKBENCH:}}/zoo/mobile_d_v5.py"]'
+        )
+    settings = _run(RECIPE)
+    if checkpoint := own.pop("load_from", None):
+        own["model"]["init_cfg"] = {"type": "Pretrained", "checkpoint": checkpoint}
+    if "train_dataloader" in own and "schedule" not in own:
+        log.info(f"{path}: taking its model; the data, optimiser and schedule are crackbench's")
+        own = {key: own[key] for key in ("model", "custom_imports") if key in own}
+    known = [*settings, "model"]
+    for key in [key for key in own if key not in known]:
+        _check_unknown(key, known, path)
+    settings |= {key: value for key, value in own.items() if key in known}
+    try:
+        plain: Settings = json.loads(json.dumps(settings, allow_nan=False, default=os.fspath))
+    except (TypeError, ValueError) as error:
+        raise CrackbenchError(
+            f"{path} holds a value that cannot be stored ({error}).\n"
+            'Use finite numbers, text, lists and dicts, and name classes as type="Name".'
+        ) from error
+    adapt_model(plain["model"])
+    note_tuples(plain["model"], own["model"])
+    complete_settings(plain)
+    for key, value in (overrides or {}).items():
+        apply_override(plain, key, value)
+        if key.startswith("model."):
+            note_tuples(plain["model"], value, key.removeprefix("model."))
+    check_settings(plain, path)
+    return plain
+
+
+def _check_unknown(name: str, known: list[str], path: Path) -> None:
+    """Refuse a misspelt setting. Other names may be variables on the way to a setting."""
+    nearest = (
+        [_TAKEN_OVER[name]] if name in _TAKEN_OVER else get_close_matches(name, known, 1, 0.85)
+    )
+    if nearest:
+        raise CrackbenchError(f"{path} sets {name}, which is not a setting. Write {nearest[0]}.")
+    if _written_once(name, path):
+        log.warning(f"{path} sets {name}, which nothing reads.")
+
+
+def _written_once(name: str, path: Path) -> bool:
+    """Whether a name stands once in a file, unlike a variable on the way to a setting."""
+    return len(re.findall(rf"\b{re.escape(name)}\b", path.read_text("latin-1"))) == 1
+
+
+def _run(path: Path) -> Settings:
+    # mmengine resolves a base outside the config's folder through the environment alone.
+    os.environ["CRACKBENCH"] = BUNDLED.as_posix()
+    try:
+        ast.parse(path.read_bytes(), path.name)  # mmengine would name a temporary copy
+        with patch("mmengine.config.config.open", _open_as_python_does, create=True):
+            config = Config.fromfile(str(path), import_custom_modules=False, lazy_import=False)
+        settings: Settings = config.to_dict()
+    except (Exception, SystemExit) as error:
+        raise CrackbenchError(
+            f"{path} is not a working config: {describe_in(error, path)}.\n"
+            "Mend that line. A zoo model is inherited as "
+            '_base_ = ["{{$CRACKBENCH:}}/zoo/mobile_d_v5.py"].'
+        ) from error
+    return settings
+
+
+def _open_as_python_does(file: str, mode: str = "r", encoding: str | None = None) -> IO[Any]:
+    """Read source as Python would, where mmengine fails on a byte-order mark."""
+    return tokenize.open(file) if mode == "r" else Path(file).open(mode, encoding=encoding)

@@ -1,0 +1,101 @@
+"""A trained model as ONNX, with its preprocessing, tiling and post-processing."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from crackbench.arrays import Photo
+from crackbench.engine.building import Segmentor, duplicate
+from crackbench.engine.export.traceable import traceable
+from crackbench.engine.predictor import Predictor, Scorer
+from crackbench.engine.runtime.hardware import Hardware
+from crackbench.errors import CrackbenchError, describe
+from crackbench.inference.exported import METADATA_KEY, ExportedModel
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.tiling import Tiling
+from crackbench.progress import log
+from crackbench.runs.files import replacing
+
+TOLERANCE = 2e-3  # of a score: half a grey level
+TRACED_SIDE = 128
+FIXED_SIDE = 512
+
+
+def export_onnx(
+    segmentor: Segmentor,
+    tiling: Tiling,
+    post_processing: PostProcessing,
+    path: Path,
+    trained_on: Sequence[str] = (),
+) -> None:
+    """Write the file, if it agrees with the model at a size other than the traced one.
+
+    A network whose code fixes the traced size in the graph is exported for tiles of one size.
+    """
+    segmentor = duplicate(segmentor).cpu().eval()
+    settings = {"post_processing": asdict(post_processing), "trained_on": list(trained_on)}
+    try:
+        _export(segmentor, tiling, settings, path)
+    except CrackbenchError:
+        if tiling.is_fixed:
+            raise
+        _export(
+            segmentor, replace(Tiling.fixed(FIXED_SIDE), close_ups=tiling.close_ups), settings, path
+        )
+        log.info(f"The exported model takes tiles of {FIXED_SIDE} px only")
+
+
+def _export(segmentor: Segmentor, tiling: Tiling, settings: dict[str, Any], path: Path) -> None:
+    try:
+        graph = _trace(segmentor, tiling, json.dumps({"tiling": asdict(tiling), **settings}))
+    except Exception as error:
+        raise CrackbenchError(f"The model could not be exported: {describe(error)}.") from error
+    with replacing(path) as draft:
+        draft.write_bytes(graph)
+        photo = _cracked_noise(150, 203)
+        trained = tiling.predict(Predictor(segmentor, Hardware(torch.device("cpu"))), photo)
+        try:
+            difference = np.abs(tiling.predict(ExportedModel(draft), photo) - trained).max()
+        except Exception as error:
+            cause = describe(error.__cause__ or error)
+            raise CrackbenchError(f"The exported model does not run: {cause}.") from error
+        if not difference <= TOLERANCE:
+            raise CrackbenchError(f"The exported model's scores are off by up to {difference:.2g}.")
+
+
+def _trace(segmentor: Segmentor, tiling: Tiling, settings: str) -> bytes:
+    import onnx
+
+    side = tiling.size if tiling.is_fixed else TRACED_SIDE
+    free = {0: "batch"} if tiling.is_fixed else {0: "batch", 1: "height", 2: "width"}
+    traced, scorer = io.BytesIO(), Scorer(duplicate(segmentor)).eval()
+    # A failed export prints its whole graph from C++, past any redirection.
+    with traceable(scorer), patch.object(torch._C, "_jit_onnx_log", print, create=True):
+        torch.onnx.export(
+            scorer,
+            (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
+            traced,  # type: ignore[arg-type]
+            input_names=["photo"],
+            output_names=["scores"],
+            dynamic_axes={"photo": free, "scores": free},
+            opset_version=18,
+            dynamo=False,  # tracing takes a second, and follows mmsegmentation's shape arithmetic
+        )
+    graph = onnx.load_from_string(traced.getvalue())
+    onnx.helper.set_model_props(graph, {METADATA_KEY: settings})
+    return bytes(graph.SerializeToString())
+
+
+def _cracked_noise(height: int, width: int) -> Photo:
+    """Return a grey photo with a dark line, so that scores are compared on both sides of 0.5."""
+    photo = np.random.default_rng(0).integers(130, 170, (height, width, 3), dtype=np.uint8)
+    rows, columns = np.indices((height, width))
+    photo[np.abs(rows - columns // 2 - 20) < 2] //= 4
+    return photo

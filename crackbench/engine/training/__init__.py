@@ -1,0 +1,1 @@
+"""The training loop, from its first batch to the files of a run."""

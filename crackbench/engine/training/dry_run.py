@@ -1,0 +1,123 @@
+"""Trying a model out before it trains: whether it runs, in which layout, and in how much memory."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+import torch
+from torch import Tensor
+
+from crackbench.config import Settings
+from crackbench.engine.building import Segmentor, duplicate
+from crackbench.engine.networks.plain import PlainNetwork
+from crackbench.engine.predictor import Predictor
+from crackbench.engine.runtime.depthwise import speed_up_depthwise
+from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.training.batches import Batch
+from crackbench.errors import CrackbenchError, describe
+from crackbench.inference.tiling import STRIDE, Tiling
+
+PROBE_SIDE = 512  # larger crops are tried at this size, so that the trial itself fits
+HEADROOM = 1.6  # gradients and workspace, beside the activations that are counted
+
+
+def place(segmentor: Segmentor, hardware: Hardware, *, channels_last: bool = True) -> None:
+    """Move a model to its device, in one memory layout or the other."""
+    layout = torch.channels_last if channels_last else torch.contiguous_format
+    segmentor.to(hardware.device)
+    for weight in segmentor.parameters():
+        if weight.ndim == 4:
+            weight.data = weight.data.to(memory_format=layout)
+    segmentor.data_preprocessor.channels_last = channels_last
+    if not hardware.is_gpu:
+        speed_up_depthwise(segmentor)
+
+
+def rehearse(segmentor: Segmentor, settings: Settings, hardware: Hardware, name: str) -> float:
+    """Place a model in the fastest layout that it runs in, and return its bytes for one crop."""
+    side = min(settings["crop_size"], PROBE_SIDE)
+    count = min(settings["batch_size"], 2)
+    batch = {
+        "photos": torch.randint(256, (count, side, side, 3), dtype=torch.uint8),
+        "masks": torch.eye(side, dtype=torch.bool).repeat(count, 1, 1),
+    }
+    try:
+        try:
+            place(segmentor, hardware)
+            held = _bytes_held(duplicate(segmentor), batch, hardware)
+        except RuntimeError:  # code that calls view() needs the usual layout
+            place(segmentor, hardware, channels_last=False)
+            held = _bytes_held(duplicate(segmentor), batch, hardware)
+    except CrackbenchError:
+        raise
+    except Exception as error:
+        mend = "Mend the model, or try --set precision=float32."
+        if is_out_of_memory(error):
+            mend = "Even that does not fit in memory. Try a smaller crop_size or model."
+        elif count == 1:
+            mend = "Batch normalisation may need two: --set batch_size=2"
+        raise CrackbenchError(
+            f"{name} fails on a batch of {count} at {side} px: {describe(error)}.\n{mend}"
+        ) from error
+    return float(HEADROOM * held / count * (settings["crop_size"] / side) ** 2)
+
+
+def _bytes_held(segmentor: Segmentor, batch: Batch, hardware: Hardware) -> int:
+    """Take one step's gradients, and return the size of the activations kept for them."""
+    weights = {weight.untyped_storage().data_ptr() for weight in segmentor.parameters()}
+    held = {}
+
+    def count(tensor: Tensor) -> Tensor:
+        if (storage := tensor.untyped_storage()).data_ptr() not in weights:
+            held[storage.data_ptr()] = storage.nbytes()
+        return tensor
+
+    segmentor.train()
+    with hardware.autocast(), torch.autograd.graph.saved_tensors_hooks(count, lambda kept: kept):
+        losses = segmentor(**segmentor.data_preprocessor(batch, True), mode="loss")
+    if (loss := segmentor.parse_losses(losses)[0]).requires_grad:
+        loss.backward()
+    if isinstance(segmentor.backbone, PlainNetwork):  # it checks its output, in this mode too
+        segmentor.eval().backbone(segmentor.data_preprocessor(batch)["inputs"])
+    return sum(held.values())
+
+
+def fit_tiling(segmentor: Segmentor, crop_size: int, hardware: Hardware) -> Tiling:
+    """Return large tiles, or tiles of the crop's size for a network that takes no other."""
+    with suppress(Exception):
+        Predictor(segmentor, hardware)(np.zeros((3 * STRIDE, 5 * STRIDE, 3), np.uint8))
+        return Tiling()
+    return Tiling.fixed(crop_size)
+
+
+def free_bytes(hardware: Hardware) -> int:
+    """Return the memory that training may take."""
+    if hardware.is_gpu:
+        return torch.cuda.mem_get_info(hardware.device)[0] + torch.cuda.memory_reserved()
+    free = int(psutil.virtual_memory().available)
+    with suppress(OSError, ValueError):  # a container's limit, which is "max" where there is none
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return free
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Return whether an error is a failed allocation, on either device."""
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(
+        error
+    )
+
+
+def out_of_memory(settings: Settings, crop_bytes: float, hardware: Hardware) -> CrackbenchError:
+    """Return the error for a batch that does not fit, with a size that would."""
+    size, free = settings["batch_size"], free_bytes(hardware)
+    fits = int(0.8 * free / crop_bytes)
+    fits = fits if fits < size else size // 2
+    mend = f"--set batch_size={fits}"
+    if fits < 2:
+        side = settings["crop_size"] * min(0.5, (0.4 * free / crop_bytes) ** 0.5)
+        mend = f"--set batch_size=2 --set crop_size={max(64, int(side) // STRIDE * STRIDE)}"
+    return CrackbenchError(
+        f"A batch of {size} crops of {settings['crop_size']} px does not fit in the memory of "
+        f"{hardware.device}: it needs about {size * crop_bytes / 1e9:.1f} GB. Try {mend}"
+    )

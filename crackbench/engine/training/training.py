@@ -1,0 +1,165 @@
+"""One training, from settings and data to the best weights and their post-processing."""
+
+import math
+import platform
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import mmengine
+import mmseg
+import numpy as np
+import timm
+import torch
+from mmengine.runner import set_random_seed
+
+from crackbench.config import Settings
+from crackbench.data.dataset import Data, pixels
+from crackbench.data.sampling.crops import CropSource
+from crackbench.engine.building import build_model
+from crackbench.engine.networks.losses import EdgeWeightedCrossEntropy
+from crackbench.engine.runtime import ranks
+from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.training.batches import Batches
+from crackbench.engine.training.budget import steps_within
+from crackbench.engine.training.checkpoint import CHECKPOINT, History, load_checkpoint
+from crackbench.engine.training.dry_run import (
+    fit_tiling,
+    free_bytes,
+    is_out_of_memory,
+    out_of_memory,
+    rehearse,
+)
+from crackbench.engine.training.loop_hooks import HistoryHook, ProgressHook, ScheduleHook, Watch
+from crackbench.engine.training.optimiser import build_optimiser
+from crackbench.engine.training.runner import PreparedRunner
+from crackbench.engine.training.validation import Validator
+from crackbench.engine.training.vis_backends import open_charts
+from crackbench.errors import CrackbenchError
+from crackbench.plugins.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Job:
+    """One config with one seed.
+
+    Attributes:
+        name: The run's name.
+        config: The file that the settings came from.
+        settings: The resolved config.
+        seed: Moves the starting weights, the crops and the augmentations.
+        code: A hash of the user's files that the settings name, once they are loaded.
+        origin: The ``parent`` and ``reason`` of a run that was derived from another.
+        watch: Is shown each validation's step, the steps in all, and the figure. It may end the
+            job by raising an error.
+    """
+
+    name: str
+    config: Path
+    settings: Settings
+    seed: int
+    code: str = ""
+    origin: Mapping[str, str | None] = field(default_factory=dict)
+    watch: Watch | None = None
+
+
+class Training:
+    """A job made ready in its folder, with whatever checkpoint lies there loaded.
+
+    Attributes:
+        model: The segmentor. After :meth:`run` it has the best validated weights.
+        history: The steps taken so far.
+        validator: Judges it.
+        scratch: A folder for what can be made again.
+    """
+
+    def __init__(self, job: Job, data: Data, hardware: Hardware, folder: Path) -> None:
+        self.job, self.hardware, self.folder = job, hardware, folder
+        self.scratch = folder / "scratch"
+        settings, resumed = job.settings, (folder / CHECKPOINT).exists()
+        share, rest = divmod(settings["batch_size"], ranks.count())
+        if rest:
+            raise CrackbenchError(
+                f"{ranks.count()} processes cannot share a batch of {settings['batch_size']}. "
+                f"Try --set batch_size={max(2, share + 1) * ranks.count()}"
+            )
+        set_random_seed(job.seed)
+        self.model = build_model(settings, job.config, fresh=not resumed)
+        crack_fraction = sum(sample.crack_pixels for sample in data.train) / pixels(data.train)
+        for module in self.model.modules():
+            if isinstance(module, EdgeWeightedCrossEntropy):
+                module.set_crack_fraction(crack_fraction)
+        self._crop_bytes = rehearse(self.model, settings, hardware, job.name)
+        if self._crop_bytes * share > free_bytes(hardware):
+            raise out_of_memory(settings, self._crop_bytes, hardware)
+
+        tiling = fit_tiling(self.model, settings["crop_size"], hardware)
+        tiling = replace(tiling, close_ups=settings["close_ups"])
+        self.validator = Validator([s for each in data.sets for s in each.val], settings, tiling)
+        crops = CropSource(
+            data.train, settings["crop_size"], self.scratch / "photos", settings["set_weights"]
+        )
+        pipeline = Pipeline(settings["augmentations"])
+        self.batches = Batches(crops, pipeline, share, job.seed, ranks.own())
+        self.history = History()
+        self.learns = any(weight.requires_grad for weight in self.model.parameters())
+        if self.learns:
+            self.optimiser = build_optimiser(self.model, settings["optim_wrapper"], hardware)
+            if resumed:
+                self.history = load_checkpoint(folder, self.model, self.optimiser.optimizer)
+
+    def steps_in_schedule(self) -> int:
+        """Return the steps in the config's epochs."""
+        crops = self.job.settings["schedule"]["epochs"] * self.batches.crops.crops_per_epoch
+        return math.ceil(float(crops) / int(self.job.settings["batch_size"]))
+
+    def steps_within(self, seconds: float) -> int:
+        """Return the steps that fit in a time."""
+        start = time.perf_counter()
+        with self._minding_memory():
+            steps = steps_within(
+                seconds, self.model, self.job.settings, self.batches, self.validator, self.hardware
+            )
+        self.history.seconds += time.perf_counter() - start
+        return steps
+
+    def run(self, steps: int) -> None:
+        """Train up to a number of steps, and take the best validated weights."""
+        settings, seed = self.job.settings, self.job.seed
+        if left := range(self.history.step, steps):
+            bar = ProgressHook(self.job.name, self.history, steps)
+            hooks = [ScheduleHook(settings["schedule"], seed), *settings["custom_hooks"], bar]
+            if not ranks.own():  # so each validation image counts once
+                watch = self.job.watch
+                hooks.append(
+                    HistoryHook(self.history, self.validator, settings, self.folder, watch)
+                )
+            workers = self.hardware.workers(settings["workers"])
+            loader = self.batches.loader(left, workers, pinned=self.hardware.is_gpu)
+            charts = open_charts(settings, self.job.name, self.folder)
+            runner = PreparedRunner(
+                self.model, self.optimiser, loader, left, hooks, charts, self.scratch, seed
+            )
+            with bar.shown(), self._minding_memory():
+                runner.train()
+        if self.history.best_weights:
+            self.model.load_state_dict(self.history.best_weights)
+
+    @contextmanager
+    def _minding_memory(self) -> Iterator[None]:
+        try:
+            yield
+        except (RuntimeError, MemoryError) as error:
+            if is_out_of_memory(error):
+                raise out_of_memory(self.job.settings, self._crop_bytes, self.hardware) from error
+            raise
+
+
+def library_versions() -> dict[str, Any]:
+    """Return the versions of Python and of the libraries that shape a result."""
+    libraries = (torch, timm, mmengine, mmseg, np)
+    versions = {library.__name__: str(library.__version__) for library in libraries}
+    return {"python": platform.python_version(), **versions}

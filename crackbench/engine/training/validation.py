@@ -1,0 +1,79 @@
+"""Judging a network on the validation images, during training and after it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from crackbench.config import Settings
+from crackbench.data.dataset import Sample, pixels
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.tiling import Network, Tiling
+from crackbench.io.files import spread
+from crackbench.io.rasters import map_array
+from crackbench.parallel import map_in_order
+from crackbench.plugins.registry import registry
+from crackbench.progress import log
+from crackbench.ranking.probes import take_probes
+from crackbench.scoring.cases import LazyCase, network_cases
+from crackbench.scoring.selection import FULL, QUICK, Choice, Search, choose
+from crackbench.scoring.values import MetricError
+
+CHECKPOINT_PIXELS = 16_000_000  # tells checkpoints apart; the final choice sees every image
+
+
+class Validator:
+    """Chooses by the config's metric, or by ``crack_error`` once that metric has failed.
+
+    Attributes:
+        metric: The metric in use.
+        samples: All the validation images.
+        few: Those on which checkpoints are compared, spread evenly over the rest.
+    """
+
+    def __init__(self, samples: Sequence[Sample], settings: Settings, tiling: Tiling) -> None:
+        self.metric = registry().metrics[settings["select_by"]]
+        self.samples, self.tiling = list(samples), tiling
+        self._fixed = settings["post_processing"]
+        self.few = spread(samples, max(1, len(samples) * CHECKPOINT_PIXELS // pixels(samples)))
+
+    def judge(self, network: Network, samples: Sequence[Sample] | None = None) -> Choice:
+        """Return a checkpoint's figure, at the best of a few thresholds."""
+        return self._choose(network_cases(network, self.tiling, samples or self.few), QUICK)
+
+    def settle(self, network: Network, scratch: Path) -> tuple[Choice, list[LazyCase]]:
+        """Return the final post-processing, and the cases with their scores kept on disk."""
+        cases = network_cases(network, self.tiling, self.samples)
+        scratch.mkdir(parents=True, exist_ok=True)
+
+        def keep(index: int) -> LazyCase:
+            np.save(path := scratch / f"{index}.npy", cases[index].read_prediction())
+            return replace(cases[index], read_prediction=lambda: np.array(map_array(path)))
+
+        kept = list(map_in_order(keep, range(len(cases)), "Predicting the validation images"))
+        return self._choose(kept, FULL), kept
+
+    def probe(
+        self,
+        network: Network,
+        validation: Sequence[LazyCase],
+        training: Sequence[Sample],
+        chosen: PostProcessing,
+        run: Path,
+    ) -> None:
+        """Store what ``suggest`` needs, from as many training images as a validation takes."""
+        labelled = [sample for sample in training if sample.label is not None]
+        few = spread(labelled, max(1, len(labelled) * pixels(self.few) // pixels(labelled)))
+        cases = network_cases(network, self.tiling, few)
+        take_probes(run, validation, cases, chosen, self._fixed)
+
+    def _choose(self, cases: Sequence[LazyCase], search: Search) -> Choice:
+        try:
+            return choose(cases, self.metric, self._fixed, search)
+        except MetricError as error:
+            if self.metric.name == "crack_error":
+                raise
+            log.warning(f"{error} Choosing by crack_error instead.")
+            self.metric = registry().metrics["crack_error"]
+            return self._choose(cases, search)

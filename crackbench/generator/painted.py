@@ -1,0 +1,82 @@
+"""Augmentations that paint new things. Importing them loads neither the generator nor OpenCV."""
+
+import math
+
+import numpy as np
+
+from crackbench.arrays import Mask, Photo
+from crackbench.augment.augmentation import Augmentation
+from crackbench.augment.clean_edges import clean_cracks
+from crackbench.augment.parameters import by_chance, check_range, log_uniform
+
+LEAST_SIDE_PX = 32  # the generator's
+FLOOR_FROM_PX = 4  # from the crack's edge: in a narrower one no floor shows
+
+
+def generated_cracks(
+    photo: Photo,
+    mask: Mask,
+    rng: np.random.Generator,
+    *,
+    probability: float = 0.2,
+    low: float = 1.2,
+    high: float = 40,
+) -> tuple[Photo, Mask]:
+    """Paint generated cracks, with their exact labels, on the crop.
+
+    Args:
+        probability: Of doing so.
+        low, high: The range of the main crack's width, in px. It is at most a sixth of the crop.
+    """
+    from crackbench.generator import paste_cracks
+
+    check_range("generated_cracks", low, high, 1, 64)
+    if not by_chance("generated_cracks", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
+        return photo, mask
+    made = paste_cracks(rng, photo, width_px=min(log_uniform(rng, low, high), min(mask.shape) / 6))
+    return made.photo, mask | made.mask
+
+
+def debris(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.5
+) -> tuple[Photo, Mask]:
+    """Fill stretches of a wide crack with the surface's own grain, but for its shaded rim."""
+    import cv2
+
+    from crackbench.generator.noise import above, blobs, slope
+
+    if not by_chance("debris", probability, rng) or mask.all():
+        return photo, mask
+    depth = np.asarray(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3), np.float32)
+    if depth.max() < FLOOR_FROM_PX:
+        return photo, mask
+    shape = mask.shape[0], mask.shape[1]
+    shaded_px = rng.uniform(1, 4) + 2 * slope(depth, rng.uniform(0, 2 * math.pi))
+    stretches = above(blobs(rng, shape, rng.uniform(10, 50)), rng.uniform(-1.5, 0.3), 0.7)
+    filled = above(depth - shaded_px, 0, 2.5) * stretches * mask * rng.uniform(0.6, 1)
+    lumps = np.exp(rng.uniform(0, 0.3) * blobs(rng, shape, rng.uniform(3, 10)))
+    warmth = 1 + rng.normal(0.03, 0.05) * np.array([1, 0, -1.3])
+    elsewhere = np.roll(photo, (rng.uniform(0.15, 0.85, 2) * shape).astype(int), (0, 1))
+    at, result = np.nonzero(filled), photo.copy()
+    floor = elsewhere[at] * lumps[at][:, None] * warmth * rng.uniform(0.5, 1.1)
+    result[at] = (photo[at] + filled[at][:, None] * (floor - photo[at])).clip(0, 255)
+    return result, mask
+
+
+def clutter(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.25
+) -> tuple[Photo, Mask]:
+    """Add joints, masonry, pits, a shadow, an object or writing. The last two hide cracks."""
+    from crackbench.generator.clutter import add_clutter
+
+    if not by_chance("clutter", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
+        return photo, mask
+    return add_clutter(rng, photo, mask)
+
+
+AUGMENTATIONS = [
+    Augmentation("generated_cracks", generated_cracks, description="Paints on generated cracks"),
+    Augmentation("clean_cracks", clean_cracks, description="Draws cracks with smooth edges"),
+    Augmentation("debris", debris, description="Gives wide cracks a pale floor"),
+    Augmentation("clutter", clutter, description="Adds dark things that are not cracks"),
+]

@@ -1,0 +1,1 @@
+"""Files to arrays and shapes, and writing a file whole or not at all."""

@@ -1,0 +1,171 @@
+"""Reading photos: any common format, upright, as 8-bit RGB."""
+
+import os
+import re
+import warnings
+from base64 import b64decode
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pi_heif
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from crackbench.arrays import Photo
+from crackbench.errors import CrackbenchError
+from crackbench.io.files import IMAGE_SUFFIXES, absolute, read_json, reading, some, walk
+
+MOST_PIXELS = 500_000_000
+# Naming the formats keeps Pillow from handing a disguised file to an outside program.
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "HEIF")
+QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+WHITE_IS_ZERO = 0  # a TIFF's photometric interpretation
+
+pi_heif.register_heif_opener()
+# Pillow's own limit is below the size of a stitched survey photo.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+warnings.filterwarnings("ignore", f".*limit of {MOST_PIXELS} ", Image.DecompressionBombWarning)
+
+
+def check_size(path: Path, height: int, width: int) -> None:
+    """Refuse an image that is too large to decode."""
+    if height * width > MOST_PIXELS:
+        raise _too_large(path)
+
+
+def _too_large(path: Path) -> CrackbenchError:
+    return CrackbenchError(
+        f"{path} has over {MOST_PIXELS // 10**6} megapixels. Cut it into smaller images."
+    )
+
+
+@contextmanager
+def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    """Open an image, or the one inside a LabelMe file, having read only its header.
+
+    ``content`` is the file's bytes, where they have been read already.
+    """
+    with reading(path, "an image"):
+        if path.suffix.lower() == ".json":
+            content = b64decode(read_json(path)["imageData"])
+        # Given a path, Pillow maps the file, and so scrambles an uncompressed TIFF that is turned.
+        with BytesIO(content) if content else path.open("rb") as source:
+            try:
+                image = Image.open(source, formats=FORMATS)
+            except Image.DecompressionBombError as error:
+                raise _too_large(path) from error
+            except UnidentifiedImageError as error:
+                raise ValueError("it is of no known image format") from error
+            with image:
+                check_size(path, image.height, image.width)
+                yield image
+
+
+def is_turned(image: Image.Image) -> bool:
+    """Return whether setting an open image upright swaps its width and height."""
+    # Pillow reports a TIFF's size as it is once upright.
+    return image.format != "TIFF" and orientation(image) in QUARTER_TURNS
+
+
+def orientation(image: Image.Image) -> int:
+    """Return the EXIF orientation of an open image: 1 if it is stored upright."""
+    turn: int = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return turn
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    """Return the height and width of an open image once it is upright."""
+    return image.size if is_turned(image) else (image.height, image.width)
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """Decode an open image and turn it as its EXIF says."""
+    image.load()
+    if image.info or image.format != "PNG":  # most masks have no metadata to search
+        # Pillow keeps the tags once read. It would write the block anew, and fail on an odd one.
+        image.getexif()
+        image.info.pop("exif", None)
+        ImageOps.exif_transpose(image, in_place=True)
+    return image
+
+
+def eight_bit(image: Image.Image, path: Path, mode: str) -> Image.Image:
+    """Decode an open image upright, as ``L`` or ``RGB``. Pillow alone would clip deep ones."""
+    deep = deep_colours(image, path)
+    image = upright(image) if deep is None else _shallow(deep)
+    if image.mode[0] in "IF":
+        tags = getattr(image, "tag_v2", {})
+        image = _shallow(np.asarray(image))
+        if tags.get(ExifTags.Base.PhotometricInterpretation) == WHITE_IS_ZERO:
+            image = ImageOps.invert(image)  # Pillow does so only up to 8 bits
+    elif image.mode in ("P", "LAB"):  # Lab has no direct way to grey
+        image = image.convert("RGBA")
+    return image if image.mode == mode else image.convert(mode)
+
+
+def deep_colours(image: Image.Image, path: Path) -> NDArray[Any] | None:
+    """Return an open image's RGB, upright, if it has 16 bits. Pillow keeps only the high bytes."""
+    if not (image.mode.startswith("RGB") and re.search(";16[BLN]", str(getattr(image, "tile", 0)))):
+        return None
+    import cv2
+
+    colours = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    return None if colours is None else colours[..., ::-1]
+
+
+def _shallow(deep: NDArray[Any]) -> Image.Image:
+    # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1.
+    levels = np.nan_to_num(deep.astype(np.float32), copy=False)
+    highest = levels.max()
+    white = next((top for top in (1, 255, 4095) if highest <= top), 65535)
+    levels.clip(0, white, out=levels)
+    levels *= 255 / white
+    return Image.fromarray(np.rint(levels, out=levels).astype(np.uint8))
+
+
+def read_photo(path: Path) -> Photo:
+    """Return a photo as the labelling tool showed it: upright, in 8-bit RGB."""
+    with open_image(Path(path)) as image:
+        return np.array(eight_bit(image, Path(path), "RGB"))
+
+
+def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
+    """Return the photos in some files and folders, each under a name of its own.
+
+    A name is the path below the folder that was given, without its suffix. Where two photos
+    would share a name, even in another letter case, it gains the folder or the suffix.
+    """
+    names: dict[Path, str] = {}
+    for given in map(Path, paths):
+        files = walk(given)
+        photos = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file == given]
+        if not photos:
+            raise CrackbenchError(
+                f"{given} holds no photos: found {some(file.name for file in files) or 'nothing'}. "
+                f"Give a folder of {', '.join(sorted(IMAGE_SUFFIXES))} files."
+            )
+        base = given if given.is_dir() else given.parent
+        for photo in photos:
+            names.setdefault(photo, photo.relative_to(base).with_suffix("").as_posix())
+    return {name: photo for photo, name in distinct_names(names).items()}
+
+
+def distinct_names(names: dict[Path, str]) -> dict[Path, str]:
+    """Lengthen the names that several files share, until each file has its own."""
+    whole = {path: absolute(path) for path in names}
+    names = {path: names[path] for path in {full: path for path, full in whole.items()}.values()}
+    for suffix_too in (False, True):
+        uses = Counter(name.casefold() for name in names.values())
+        shared = [path for path, name in names.items() if uses[name.casefold()] > 1]
+        if not shared:
+            break
+        base = os.path.commonpath([whole[path].parent for path in names])
+        for path in shared:
+            longer = whole[path].relative_to(base)
+            names[path] = (longer if suffix_too else longer.with_suffix("")).as_posix()
+    return names

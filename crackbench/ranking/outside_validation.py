@@ -1,0 +1,76 @@
+"""Validation images for predictions made elsewhere, kept apart from the images to be scored."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from crackbench.data.predictions import Item, pair_predictions
+from crackbench.discovery.words import split_of, structural_folders
+from crackbench.errors import CrackbenchError
+from crackbench.io.files import count, must_exist, some
+from crackbench.parallel import map_in_order
+from crackbench.progress import log
+from crackbench.runs.label_store import mask_fingerprint
+from crackbench.scoring.cases import Case
+
+
+def find_validation(
+    predictions: Path, labels: Path | None, crack_value: str | int | None
+) -> Sequence[Case]:
+    """Pair validation predictions with the labels in their own folder, or else with the set's."""
+    must_exist(predictions)
+    faults = []
+    for place in dict.fromkeys([None, labels]):
+        try:
+            return pair_predictions(predictions, place, split="val", crack_value=crack_value).items
+        except CrackbenchError as error:
+            faults.append(str(error))
+    lead = f"{predictions} does not pair with validation labels. Name them with --val-labels, or:"
+    raise CrackbenchError("\n".join([lead, *faults]))
+
+
+def split_to_ask(labels: Path | None) -> str:
+    """Return the split that reads these labels as validation: a set's own, or a folder as it is."""
+    # Asked for "val", the reader would go from a folder such as test_lab to the val_lab beside it.
+    named = labels and split_of(folder.name for folder in structural_folders(labels))
+    return "test" if named else "val"
+
+
+def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]:
+    """Return the validation images that are not among the scored ones.
+
+    Images are known by their labels' pixels, since a set may use one name in two splits. Published
+    sets hold stray copies, so a few are dropped; more than that is refused.
+    """
+    if twice := _prediction_files(validation) & _prediction_files(scored):
+        raise CrackbenchError(
+            f"The predictions {some(sorted(twice), 3)} are among the images to be scored. "
+            "Give --val-predictions the model's predictions of the validation images."
+        )
+    seen = set(map_in_order(_fingerprint, scored)) - {None}
+    fingerprints = list(map_in_order(_fingerprint, validation))
+    shared = [case.name for case, own in zip(validation, fingerprints, strict=True) if own in seen]
+    cracked = sum(own is not None for own in fingerprints)
+    if not cracked:
+        raise CrackbenchError(
+            "No validation label holds a crack, so predicting nothing would win. "
+            "Give validation images with cracks."
+        )
+    if 2 * len(shared) >= cracked:
+        raise CrackbenchError(
+            f"The validation images {some(shared)} are among the images to be scored, and settings "
+            "chosen on them would flatter the model. Give other images with --val-predictions, and "
+            "their labels with --val-labels."
+        )
+    if shared:
+        images = count(len(shared), "validation image")
+        log.warning(f"Left out {images} that the scored set also holds: {some(shared)}.")
+    return [case for case, own in zip(validation, fingerprints, strict=True) if own not in seen]
+
+
+def _prediction_files(cases: Sequence[Case]) -> set[Path]:
+    return {case.prediction.path.resolve() for case in cases if isinstance(case, Item)}
+
+
+def _fingerprint(case: Case) -> str | None:
+    label = case.read_label()
+    return mask_fingerprint(label) if label.any() else None  # empty labels are all alike

@@ -1,0 +1,1 @@
+"""The leaderboard as text, files and a page."""

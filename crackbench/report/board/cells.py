@@ -1,0 +1,176 @@
+"""The wording and the numbers of a board, which all of its formats share."""
+
+from collections.abc import Callable
+
+from crackbench.io.files import count
+from crackbench.metrics.metric import Metric
+from crackbench.ranking.leaderboard import Board
+from crackbench.ranking.rows import SPARSE, Row
+from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS
+from crackbench.report.score.score_table import number
+
+TIPS = "paired_tips"  # shown as what the tip error rests on, not as a metric
+MAIN = ("crack_error", "ecwi", "tcre", "weighted", "dice")
+LESSER = ("f1", "iou", "pixel_accuracy")
+TIED, THIN, RANDOM = "=", "!", "*"
+WEIGHT_HEADS = [f"{weight:g}/{1 - weight:g}" for weight in WIDTH_WEIGHTS]
+WEIGHT_NOTE = (
+    "Rank (weighted score in %) under each pair of weights on ecwi/tcre; the paper's is 0.4/0.6. "
+    "It covers only the images with paired tips, and does not charge for missed crack."
+)
+
+COSTS: dict[str, Callable[[Row], float | None]] = {
+    "seeds": lambda row: len(row.entries),
+    "steps": lambda row: row.steps,
+    "M params": lambda row: _scaled(row.making.parameters, 1e6),
+    "GFLOPs": lambda row: _scaled(row.making.flops, 1e9),
+    "MP/s": lambda row: row.megapixels_per_second,
+}
+
+
+def subject(board: Board) -> str:
+    """Return what a board's labels are."""
+    generated = " (generated data)" if board.generated else ""
+    return f"{board.data}{generated}, {extent(board)}"
+
+
+def extent(board: Board) -> str:
+    """Return a board's split and size."""
+    photos = f" from {count(board.sources, 'photo')}" if board.sources < board.images else ""
+    return f"{board.split} set, {count(board.images, 'image')}{photos}"
+
+
+def title(board: Board, by: Metric) -> str:
+    """Return what a board is of, and what ranks it."""
+    return f"{subject(board)}, by {by.name} ({direction(by)})"
+
+
+def direction(metric: Metric) -> str:
+    """Return which way a metric ranks."""
+    return f"{'higher' if metric.higher_is_better else 'lower'} is better"
+
+
+def metrics_of(board: Board, *, brief: bool = False) -> list[Metric]:
+    """Return the metrics that get a column, the one that ranks first."""
+    by, *others = board.rows[0].records.values()
+    left_out = (TIPS, *LESSER) if brief else (TIPS,)
+    return [by, *(metric for metric in others if metric.name not in left_out)]
+
+
+def head(metric: Metric) -> str:
+    """Return a metric's name with its unit."""
+    return f"{metric.name} {metric.unit}".strip()
+
+
+def mean(row: Row, metric: Metric) -> str:
+    """Return a row's mean over its seeds."""
+    failed = row.has_failed(metric.name)
+    return "failed" if failed else number(row.metrics[metric.name], metric.unit)
+
+
+def deviation(row: Row, metric: Metric) -> str:
+    """Return the standard deviation over its seeds, if it has several."""
+    value = row.deviations[metric.name]
+    return "" if value is None else f" ± {number(value, metric.unit)}"
+
+
+def figure(row: Row, metric: Metric) -> str:
+    """Return both."""
+    return mean(row, metric) + deviation(row, metric)
+
+
+def rests_on(row: Row, metric: Metric, board: Board) -> str:
+    """Return the number of images behind a figure, if that is not all of them."""
+    images = row.counts[metric.name]
+    return f" ({images})" if 0 < images < board.images else ""
+
+
+def interval(row: Row, metric: Metric) -> str:
+    """Return a row's 95% interval."""
+    ends = row.interval(metric.name)
+    return " to ".join(number(end, metric.unit) for end in ends) if ends else "-"
+
+
+def tips(row: Row) -> str:
+    """Return how many pairs of tips the tip error rests on."""
+    return f"{row.metrics[TIPS] or 0:.0f}"
+
+
+def cost(value: float | None) -> str:
+    """Return one of ``COSTS`` as text."""
+    if value is None:
+        return "-"
+    return f"{value:.0f}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"
+
+
+def trained_on(row: Row) -> str:
+    """Return the training sets' names."""
+    names = [
+        name + (" (generated)" if generated and name != "generated" else "")
+        for name, generated in row.making.trained_on
+    ]
+    return " + ".join(names) or "outside"
+
+
+def marks(row: Row, by: Metric) -> str:
+    """Return the signs that :func:`notes` explains."""
+    signs = {
+        TIED: row.tied_with_leader,
+        THIN: row.is_sparse(by.name),
+        RANDOM: row.making.from_random_weights,
+    }
+    return "".join(sign for sign, holds in signs.items() if holds)
+
+
+def weight_cells(board: Board) -> list[list[str]]:
+    """Return each row's rank and score under each weight."""
+    return [
+        ["-" if score is None else f"{rank} ({number(score, '%')})" for rank, score in places]
+        for places in board.by_weight
+    ]
+
+
+def verdict(board: Board, by: Metric) -> str:
+    """Return what the test makes of the leader's lead."""
+    leader, *others = board.rows
+    if leader.metrics[by.name] is None:
+        return f"No model has a figure for {by.name}."
+    if not others:
+        return ""
+    tested = [row for row in others if row.p is not None]
+    if not tested:
+        return f"{by.name} rests on too few source photos to test the order."
+    test = "paired test at 5%, corrected for all pairs"
+    if tied := sum(bool(row.tied_with_leader) for row in tested):
+        text = f"{count(tied, 'row')} (marked {TIED}) cannot be told from the leader: {test}."
+    else:
+        text = f"The leader is ahead of every tested row by more than the noise: {test}."
+    if untested := len(others) - len(tested):
+        text += f" {count(untested, 'row')} had too few figures to test."
+    return text
+
+
+def notes(board: Board, by: Metric) -> list[str]:
+    """Return what a reader needs to know of a board's signs and of its verdict."""
+    rows, signs = board.rows, "".join(marks(row, by) for row in board.rows)
+    seeds = {len(row.entries) for row in rows}
+    devices = {row.making.device for row in rows if row.megapixels_per_second}
+    lines = {
+        verdict(board, by): True,
+        "With one seed, a verdict is about these weights and not about the method.": (
+            1 in seeds and len(rows) > 1
+        ),
+        "Two seeds can show only large differences. Train three or more.": (
+            2 in seeds and TIED in signs
+        ),
+        "± is the standard deviation over seeds.": max(seeds) > 1,
+        f"{THIN} {by.name} is undefined on over {1 - SPARSE:.0%} of the images.": THIN in signs,
+        f"{RANDOM} Trained from random weights.": RANDOM in signs,
+        "(n): defined on n images only. tips: the pairs of tips behind tcre.": True,
+        "The speeds come from different devices.": len(devices) > 1,
+    }
+    return [line for line, applies in lines.items() if line and applies]
+
+
+def _scaled(value: float | None, unit: float) -> float | None:
+    return None if value is None else value / unit

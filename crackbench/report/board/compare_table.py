@@ -1,0 +1,71 @@
+"""A comparison of two models for a terminal."""
+
+import json
+from typing import Any
+
+from crackbench.io.files import count, printable, some
+from crackbench.metrics.metric import Metric
+from crackbench.ranking.comparison import Comparison, Contest
+from crackbench.ranking.seeds import Making
+from crackbench.report.board import cells
+from crackbench.report.score.score_table import number
+from crackbench.report.text import columns
+
+MOST_CHARACTERS = 40  # of a setting's value; the JSON has all of it
+
+
+def comparison_text(comparison: Comparison, images: int = 5) -> str:
+    """Return the settings that differ, and on each set the figures and the largest wins."""
+    sides = [
+        printable(f"{side}: {Making.of(runs[0]).name} ({some(run.folder.name for run in runs)})")
+        for side, runs in (("A", comparison.a), ("B", comparison.b))
+    ]
+    table = [[key, *map(setting_text, both)] for key, both in comparison.settings.items()]
+    settings = columns([["setting", "A", "B"], *table], "<<<") if table else ["No setting differs."]
+    parts = [sides, settings]
+    for contest in comparison.contests:
+        parts += [_figures(contest, comparison.by), _wins(contest, comparison.by, images)]
+    return "\n\n".join("\n".join(lines) for lines in parts)
+
+
+def setting_text(value: Any) -> str:
+    """Return a setting's value, cut short if it is long."""
+    if value is None or value == {}:
+        return "-" if value is None else "on"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = text.replace('"', "")
+    return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 3] + "..."
+
+
+def _figures(contest: Contest, by: Metric) -> list[str]:
+    board = contest.board
+    table = [["metric", "A", "B", "A - B", "95% interval", "p"]]
+    for metric in cells.metrics_of(board):
+        line = [cells.figure(r, metric) + cells.rests_on(r, metric, board) for r in board.rows]
+        if test := contest.differences.get(metric.name):
+            value, low, high = (number(x, metric.unit) for x in (test.value, test.low, test.high))
+            line += [value, f"{low} to {high}", "<0.001" if test.p < 0.001 else f"{test.p:.3f}"]
+        table.append([cells.head(metric), *line, *["-"] * (5 - len(line))])
+    table.append(["paired tips", *map(cells.tips, board.rows), "", "", ""])
+    if contest.better:
+        verdict = f"{contest.better.upper()} is better by {by.name}."
+    elif contest.differences[by.name]:
+        verdict = f"A and B cannot be told apart by {by.name}."
+    else:
+        verdict = f"{by.name} rests on too few source photos for a test."
+    if any(len(row.entries) == 1 for row in board.rows):
+        verdict += " With one seed, this is about these weights and not about the method."
+    note = "p is not corrected for the number of metrics. (n): defined on n images only."
+    return [printable(cells.title(board, by)), *columns(table, "<>>>>>"), verdict, note]
+
+
+def _wins(contest: Contest, by: Metric, images: int) -> list[str]:
+    a, b = contest.won_by("a"), contest.won_by("b")
+    neither = len(contest.images) - len(a) - len(b)
+    summary = f"A wins on {count(len(a), 'image')}, B on {len(b)}, and neither on {neither}."
+    table = [
+        [side, image.name, number(image.a, by.unit), number(image.b, by.unit)]
+        for side, wins in (("A", a), ("B", b))
+        for image in wins[:images]
+    ]
+    return [summary, *(columns([["winner", "image", "A", "B"], *table], "<<>>") if table else ())]

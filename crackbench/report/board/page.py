@@ -1,0 +1,166 @@
+"""The leaderboard as one page that needs no network and no other file."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from importlib.metadata import version
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from crackbench.arrays import Floats
+from crackbench.errors import CrackbenchError, describe
+from crackbench.geometry import CrackMask
+from crackbench.metrics.metric import Metric
+from crackbench.metrics.pair import Pair
+from crackbench.metrics.tables import point_table, tip_table
+from crackbench.parallel import map_in_order
+from crackbench.progress import log, track
+from crackbench.ranking.comparison import differing, read_settings
+from crackbench.ranking.leaderboard import Board, Leaderboard
+from crackbench.ranking.rows import Entry, Row
+from crackbench.report.board import cells, charts
+from crackbench.report.board.compare_table import setting_text
+from crackbench.report.board.gallery import HIT, Allowance, figure_uri, gallery
+from crackbench.report.board.search_path import search_steps, search_summary
+from crackbench.report.overlays import INVENTED, MISSED, overlay_figure
+from crackbench.report.pages import render
+from crackbench.report.score.error_counts import Spread, set_figure
+from crackbench.report.score.heat_map import heat_map_figure
+from crackbench.runs.files import replacing
+from crackbench.runs.record import DAMAGE
+from crackbench.runs.searches import SearchRecord
+
+SIGNATURE = b'<meta name="generator" content="crackbench leaderboard">'
+PICTURE_BYTES = 16e6  # with the tables, the page stays under what mail will carry
+MOST_SEARCHES = 8
+PAPER_SETTINGS = ("augmentations", "optim_wrapper", "schedule")  # others may hold a local path
+
+
+def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path: Path) -> None:
+    """Write the page, in place of an earlier one but of no other file."""
+    if path.is_dir():
+        raise CrackbenchError(
+            f"{path} is a folder. Give --html a file, such as {path / 'board.html'}."
+        )
+    if path.exists():
+        with path.open("rb") as file:
+            start = file.read(400)
+        if start and SIGNATURE not in start:
+            raise CrackbenchError(f"{path} is not a leaderboard's page. Give --html another file.")
+    boards, by = leaderboard.boards, leaderboard.by
+    # The user's own matplotlib settings could ask for LaTeX, or for a dark background.
+    with matplotlib.style.context(["default", charts.STYLE]):
+        sections = [
+            _section(board, by, Allowance(PICTURE_BYTES / len(boards)))
+            for board in track(boards, len(boards), "Drawing")
+        ]
+        paths = [shown for search in searches[:MOST_SEARCHES] if (shown := _search(search))]
+    page = render(
+        "board.html",
+        by=by,
+        sections=sections,
+        searches=paths,
+        problems=len(leaderboard.problems),  # their messages name local folders
+        version=version("crackbench"),
+        cells=cells,
+        colour=charts.colour,
+        sources=charts.SOURCES,
+        fills={"found": HIT, "missed": MISSED, "invented": INVENTED},
+    )
+    with replacing(path) as draft:
+        draft.write_text(page, "utf-8", "replace")
+
+
+def _section(board: Board, by: Metric, allowance: Allowance) -> dict[str, Any]:
+    leading = board.rows[: len(charts.COLOURS)]
+    section: dict[str, Any] = {"board": board, "leading": leading, "charts": {}, "gallery": []}
+    section |= {"path": [], "changes": {}, "paper": {}, "typical": ""}
+    drawings: dict[str, Callable[[], Figure | None]] = {
+        "intervals": partial(charts.interval_chart, leading, by),
+        "speed": partial(charts.speed_chart, board.rows, by),
+        "width_error": partial(charts.band_chart, leading, "width_error"),
+        "recall": partial(charts.band_chart, leading, "recall"),
+        "weights": partial(charts.weight_chart, leading),
+        "val": partial(charts.curve_chart, leading, "val"),
+        "train": partial(charts.curve_chart, leading, "train"),
+    }
+    for name, draw in drawings.items():
+        with _optional(f"the chart of {name}", board.data):
+            if (figure := draw()) and allowance.take(uri := figure_uri(figure)):
+                section["charts"][name] = uri
+    if versions := charts.paper_versions(board.rows):
+        metrics = [m for m in cells.metrics_of(board) if m is by or m.name in ("ecwi", "tcre")]
+        path = [figure_uri(charts.version_chart(versions, metric)) for metric in metrics]
+        section["path"] = path if allowance.take(*path) else []
+        with _optional("the versions' settings", board.data):
+            section["changes"] = _changes(versions)
+    with _optional("the paper's figures", board.data):
+        section["typical"], paper = _paper_figures(board.rows[0].entries[0])
+        section["paper"] = paper if allowance.take(*paper.values()) else {}
+    with _optional("the gallery", board.data):
+        section["gallery"] = gallery(leading, by, allowance)
+    return section
+
+
+def _search(search: SearchRecord) -> dict[str, Any] | None:
+    with _optional("a search", search.name):
+        return {
+            "record": search,
+            "summary": search_summary(search),
+            "steps": search_steps(search),
+            "chart": figure_uri(charts.search_chart(search)),
+        }
+    return None
+
+
+@contextmanager
+def _optional(part: str, subject: str) -> Iterator[None]:
+    """Let the page go without a part whose files are damaged."""
+    try:
+        yield
+    except (*DAMAGE, AttributeError, CrackbenchError) as error:
+        log.warning(f"The page lacks {part} for {subject}: a run is not whole ({describe(error)}).")
+
+
+def _changes(versions: dict[str, Row]) -> dict[str, list[tuple[str, str, str]]]:
+    """Return what each version changed: the setting, its old value and its new one."""
+    settings = {name: read_settings(row.run) for name, row in versions.items()}
+    return {
+        f"{old} to {new}": [
+            (".".join(key.split(".")[1:]), setting_text(before), setting_text(after))
+            for key, (before, after) in differing(settings[old], settings[new]).items()
+            if key.partition(".")[0] in PAPER_SETTINGS
+        ]
+        for old, new in pairwise(settings)
+    }
+
+
+def _paper_figures(entry: Entry) -> tuple[str, dict[str, str]]:
+    """Return a run's median image's name, and the paper's figures of it and of the whole set."""
+
+    def read(place: int) -> Pair:
+        image = entry.images[place]
+        masks = entry.evaluation.read_prediction(image), entry.labels.read(image.label)
+        prediction, label = map(CrackMask, masks)
+        return Pair(prediction, label, name=image.name, label_has_width=image.has_width)
+
+    def errors_of(place: int) -> tuple[Floats, Floats]:
+        pair = read(place)
+        return point_table(pair)["error_percent"], tip_table(pair)["error_percent"]
+
+    places, points, tips = range(len(entry.images)), Spread(), Spread()
+    for widths, radii in map_in_order(errors_of, places):
+        points.add(widths)
+        tips.add(radii)
+    errors, tip_errors = [e or 0.0 for e in entry.column("crack_error")], entry.column("tcre")
+    with_tips = [place for place in places if tip_errors[place] is not None] or list(places)
+    pair = read(sorted(with_tips, key=errors.__getitem__)[len(with_tips) // 2])
+    figures = {"Histograms of the errors": set_figure(points, tips, errors)}
+    if len((table := point_table(pair))["serial"]):
+        figures["Width error along the crack"] = heat_map_figure(table, pair.label.mask.shape)
+    figures["Circles fitted to the tips"] = overlay_figure(pair)
+    return pair.name, {name: figure_uri(figure, "webp") for name, figure in figures.items()}

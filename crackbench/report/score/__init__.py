@@ -1,0 +1,1 @@
+"""The scores of one set as a table and as a report."""

@@ -1,0 +1,1 @@
+"""A survey as text and as a printable report."""

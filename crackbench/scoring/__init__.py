@@ -1,0 +1,1 @@
+"""A set's values and intervals, and choosing a threshold."""

@@ -1,0 +1,104 @@
+"""Crack metrics inside someone else's training loop."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.parallel import map_in_order
+from crackbench.progress import log
+from crackbench.scoring.batches import array_cases
+from crackbench.scoring.cases import Case
+from crackbench.scoring.measuring import Measured, Scores, Tally, measure_pair
+from crackbench.scoring.metric_choice import Wanted, wanted_metrics
+from crackbench.scoring.scaled_pairs import check_scale, read_scaled_pair
+
+WORTH_THREADS = 1e-3  # seconds an image; quicker work only queues for the interpreter lock
+
+
+class Accumulator:
+    """Scores batch after batch, as a torchmetrics metric does. It keeps values, and no masks.
+
+    >>> import numpy as np
+    >>> label = np.zeros((2, 32, 32), bool)
+    >>> label[:, 10:14] = True
+    >>> accumulator = Accumulator(["dice", "ecwi"])
+    >>> accumulator.update(label * 0.9, label)
+    >>> accumulator.compute()
+    {'dice': 1.0, 'ecwi': 0.0}
+
+    Args:
+        metrics: Names or records; by default those that ``score`` measures.
+        threshold: A pixel whose score is above it is crack.
+        mm_per_px: Gives widths and radii in mm.
+        crack_value: The crack's value, where the labels hold several.
+    """
+
+    def __init__(
+        self,
+        metrics: Wanted = None,
+        *,
+        threshold: float = 0.5,
+        mm_per_px: float | None = None,
+        crack_value: str | int | None = None,
+    ) -> None:
+        check_scale(mm_per_px)
+        self._metrics = wanted_metrics(metrics)
+        self._post_processing = PostProcessing(threshold)
+        self._mm_per_px = mm_per_px
+        self._crack_value = crack_value
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the images so far."""
+        self._tally = Tally(self._metrics)
+        self._sources: list[str] = []
+
+    def update(
+        self,
+        prediction: Any,
+        label: Any,
+        *,
+        names: Sequence[str] | None = None,
+        sources: Sequence[str] | None = None,
+    ) -> None:
+        """Take in one image, a batch or a list. A batch that raises adds nothing.
+
+        Args:
+            prediction: Masks, probabilities or logits, as arrays or as tensors on any device.
+            label: Masks.
+            names: The images' names; by default their numbers.
+            sources: The photo that each was cut from, for the intervals.
+        """
+        cases = array_cases(
+            prediction,
+            label,
+            names=names,
+            sources=sources,
+            crack_value=self._crack_value,
+            first=len(self),
+        )
+        start = time.perf_counter()
+        results = [self._measure(case) for case in cases[:1]]
+        each = map_in_order if time.perf_counter() - start > WORTH_THREADS else map
+        for measured in [*results, *each(self._measure, cases[1:])]:
+            self._tally.add(measured)
+        self._sources += [case.source for case in cases]
+
+    def _measure(self, case: Case) -> Measured:
+        pair = read_scaled_pair(case, self._post_processing, self._mm_per_px)
+        return measure_pair(pair, self._metrics)
+
+    def compute(self) -> dict[str, float | None]:
+        """Return each metric's figure over the images so far; ``None`` where it is undefined."""
+        return self.scores().metrics
+
+    def scores(self) -> Scores:
+        """Return those figures with their intervals, and each image's own."""
+        scores = self._tally.scores(self._sources)
+        for message in scores.failures.values():
+            log.warning(message)
+        return scores if self._mm_per_px is None else scores.in_mm(self._mm_per_px)
+
+    def __len__(self) -> int:
+        return len(self._sources)

@@ -1,0 +1,1 @@
+"""A photo's scale, from a number, its EXIF or a marker."""

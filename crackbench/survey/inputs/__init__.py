@@ -1,0 +1,1 @@
+"""What a survey is given besides its photos: masks, tables and reviews."""

@@ -1,0 +1,150 @@
+"""The engineer's word on single cracks. It is tied to places, so it outlasts a change of model."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from crackbench.io.files import count, some
+from crackbench.progress import log
+from crackbench.survey.cracks import Crack
+from crackbench.survey.inputs.photo_table import PHOTO, PhotoNames
+from crackbench.survey.inputs.sheets import BLANKS, Column, Row, read_sheet
+
+CRACK, X, Y = Column("crack", "number"), Column("x"), Column("y")
+LENGTH_PX = Column("length_px")
+REJECT = Column("reject", "rejected")
+GAUGE = Column("gauge_mm", "gauge", "gauge reading", decimals="mostly")
+NOTE = Column("note", "notes", "comment")
+HEADINGS = [column.name for column in (PHOTO, CRACK, X, Y, LENGTH_PX, REJECT, GAUGE, NOTE)]
+
+YES, NO = {"x", "yes", "y", "true", "1", "reject", "rejected"}, {"no", "n", "false", "0", *BLANKS}
+REACH_PX = 5
+MOST_GROWTH = 1.5  # a rejected crack that has grown more may have joined a real one
+MOST_GAUGE_MM = 200
+
+
+@dataclass(frozen=True)
+class Review:
+    """A row with a decision or a note.
+
+    Attributes:
+        outdated: Whether it was written of an earlier photo of the same name.
+    """
+
+    row: Row
+    number: int | None
+    place: tuple[float, float] | None
+    length_px: float | None
+    rejected: bool
+    gauge_mm: float | None
+    note: str
+    outdated: bool = False
+
+
+def read_reviews(files: Sequence[Path], photos: Mapping[str, Path]) -> dict[str, list[Review]]:
+    """Return the decisions on each photo."""
+    names, reviews = PhotoNames(photos), defaultdict(list)
+    for path in files:
+        strays = []
+        for row in read_sheet(path, PHOTO, CRACK, X, Y, LENGTH_PX, REJECT, GAUGE, NOTE):
+            if not (review := _review(row)):
+                continue
+            if (name := names.find(row)) is not None:
+                reviews[name].append(review)
+            elif review.gauge_mm:
+                raise row.error(
+                    f"has a gauge reading for {row.text(PHOTO)}, which is not among the photos. "
+                    "Mend the name, or delete the row."
+                )
+            else:
+                strays.append(row.text(PHOTO))
+        if strays:
+            log.warning(f"{path} has {count(len(strays), 'row')} on other photos: {some(strays)}.")
+    return dict(reviews)
+
+
+def pin_reviews(
+    reviews: Sequence[Review], sha256: str, before: Mapping[str, Any]
+) -> tuple[list[Review], dict[str, Any]]:
+    """Tie each row to the photo and the crack that the engineer saw on writing it.
+
+    Args:
+        reviews: A photo's rows.
+        sha256: The photo's now.
+        before: The last survey's ``sha256``, its cracks' ``places`` by number, and its ``pins``.
+
+    Returns:
+        The rows with their places, and the pins to keep for the next survey.
+    """
+    pinned, pins = [], {}
+    for review in reviews:
+        key = repr((review.number, review.place, review.rejected, review.gauge_mm))
+        new = before.get("sha256", sha256), before.get("places", {}).get(str(review.number))
+        pins[key] = seen, crack = before.get("pins", {}).get(key, new)
+        if review.place is None and crack:
+            review = replace(review, place=(crack[0], crack[1]), length_px=crack[2])
+        pinned.append(replace(review, outdated=seen != sha256))
+    return pinned, pins
+
+
+def places_of(cracks: Sequence[Crack]) -> dict[str, list[float]]:
+    """Return what :func:`pin_reviews` needs to know of a survey's cracks."""
+    return {str(crack.number): [crack.x, crack.y, crack.length_px] for crack in cracks}
+
+
+def match_reviews(
+    reviews: Sequence[Review], cracks: Sequence[Crack]
+) -> tuple[dict[int, Review], list[str]]:
+    """Return the reviews by their cracks' numbers, and a note on each that is in doubt."""
+    matched: dict[int, Review] = {}
+    notes = []
+    # Of two words on one crack, the graver stands.
+    for review in sorted(reviews, key=lambda each: (each.rejected, -(each.gauge_mm or 0))):
+        crack, row = _crack_of(review, cracks), f"Row {review.row.line} of the review"
+        if review.outdated:
+            fault = "it was written of an earlier photo of this name"
+        elif crack is None:
+            fault = "no crack was found there"
+        elif review.rejected and crack.length_px > MOST_GROWTH * (review.length_px or 1e12) + 1:
+            fault = f"crack {crack.number} is now far longer than the one that was rejected"
+        elif earlier := matched.get(crack.number):
+            fault = f"row {earlier.row.line} is of the same crack, {crack.number}"
+        else:
+            matched[crack.number] = review
+            if review.number not in (None, crack.number):
+                notes.append(f"{row} says crack {review.number}; its place is on {crack.number}.")
+            continue
+        own = f" Its note: {review.note}" if review.note else ""
+        if review.gauge_mm:
+            own = f" Its reading of {review.gauge_mm:g} mm still counts against the photo.{own}"
+        notes.append(f"{row} is applied to no crack: {fault}.{own}")
+    return matched, notes
+
+
+def _crack_of(review: Review, cracks: Sequence[Crack]) -> Crack | None:
+    if (place := review.place) is None:
+        return next((crack for crack in cracks if crack.number == review.number), None)
+    nearest = min(cracks, key=lambda crack: crack.distance_to(*place), default=None)
+    return nearest if nearest and nearest.distance_to(*place) <= REACH_PX else None
+
+
+def _review(row: Row) -> Review | None:
+    # "<0.1", as read off a crack card, is judged as its bound.
+    row = replace(row, cells=row.cells | {GAUGE: row.text(GAUGE).lstrip("<≤ ")})
+    word, gauge_mm = row.text(REJECT).casefold(), row.number(GAUGE, "mm")
+    if word not in YES | NO:
+        raise row.error(f"has reject {word!r}. Write x to reject the crack, or leave it empty.")
+    if word in NO and gauge_mm is None and not row.text(NOTE):
+        return None
+    if gauge_mm is not None and not 0 < gauge_mm <= MOST_GAUGE_MM:
+        raise row.error(f"has a gauge reading of {gauge_mm:g}. Give the crack's width in mm.")
+    if word in YES and gauge_mm is not None:
+        raise row.error("both rejects a crack and gives its width. Keep one of the two.")
+    number, x, y, length_px = (row.number(c, "px", large=True) for c in (CRACK, X, Y, LENGTH_PX))
+    place = None if x is None or y is None else (x, y)
+    if place is None and (number is None or number % 1):
+        raise row.error("does not say which crack it means. Give its number, or its x and y.")
+    whole = None if number is None else int(number)
+    return Review(row, whole, place, length_px, word in YES, gauge_mm, row.text(NOTE))

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from crackbench.generator.painted import AUGMENTATIONS, clutter, debris, generated_cracks
+
+
+def wall(width_px):
+    mask = np.zeros((128, 128), bool)
+    mask[50 : 50 + width_px] = True
+    return np.where(mask[..., None], 30, [170, 170, 160]).astype(np.uint8), mask
+
+
+@pytest.mark.parametrize("record", AUGMENTATIONS, ids=lambda record: record.name)
+@pytest.mark.parametrize("shape", [(64, 64), (37, 91), (1, 1)])
+@pytest.mark.parametrize("share", [0, 0.97, 1])
+def test_any_crop_keeps_its_form_and_its_inputs_and_the_seed_decides(record, shape, share):
+    source = np.random.default_rng(0)
+    photo, mask = source.integers(0, 256, (*shape, 3), np.uint8), source.random(shape) < share
+    photo.flags.writeable = mask.flags.writeable = False
+    for seed in range(12):
+        one, again = (
+            record.apply(photo, mask, np.random.default_rng(seed), probability=1) for _ in "12"
+        )
+        assert (one[0].shape, one[0].dtype, one[1].dtype) == (photo.shape, np.uint8, bool)
+        assert all(map(np.array_equal, one, again))
+
+
+def test_generated_cracks_are_dark_and_join_the_label():
+    photo, mask = wall(4)
+    rng = np.random.default_rng(0)
+    made, label = generated_cracks(photo, mask, rng, probability=1, low=4, high=4)
+    assert label[mask].all() and made[label & ~mask].mean() < 0.7 * made[~label].mean()
+
+
+def test_debris_pales_the_floor_of_a_wide_crack_and_nothing_else():
+    photo, mask = wall(24)
+    made = [debris(photo, mask, np.random.default_rng(s), probability=1)[0] for s in range(8)]
+    assert all(np.array_equal(each[~mask], photo[~mask]) for each in made)
+    assert np.mean([each[ndimage.binary_erosion(mask, iterations=6)] for each in made]) > 50
+    assert all(30 in (each[50].max(), each[73].max()) for each in made)  # the wall in shade
+    narrow = wall(5)
+    assert debris(*narrow, np.random.default_rng(0), probability=1)[0] is narrow[0]
+
+
+def test_clutter_is_never_labelled_and_what_it_hides_leaves_the_label():
+    photo, mask = wall(6)
+    made = [clutter(photo, mask, np.random.default_rng(s), probability=1) for s in range(40)]
+    assert not any((label & ~mask).any() for _, label in made)
+    assert 2 <= sum(label.sum() < mask.sum() for _, label in made) <= 20
+    assert sum(not np.array_equal(each, photo) for each, _ in made) >= 36
+    assert all(np.median(each[label]) < 60 for each, label in made if label.any())
