@@ -14,7 +14,7 @@ import crackbench
 from crackbench.data.load import load_set
 from crackbench.generator import default_data
 from crackbench.io.files import spread
-from crackbench.runs.files import write_mask
+from crackbench.io.records import write_mask
 
 STEPS = 200
 SMALL = {"crop_size": 128, "validations": 1}  # so that a run takes a minute

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import crackbench
-from crackbench.runs.files import read_mask
+from crackbench.io.records import read_mask
 from crackbench.runs.searches import read_searches
 from crackbench.runs.store import RunStore
 

@@ -7,9 +7,10 @@ from typing import Any
 from crackbench.config import Settings
 from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.io.ledger import file_digest
+from crackbench.io.writing import replacing
 from crackbench.plugins.pipeline import Pipeline
 from crackbench.plugins.registry import registry
-from crackbench.runs.files import file_digest, replacing
 
 
 def find_config(config: str | Path) -> tuple[str, Path]:

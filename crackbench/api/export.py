@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from crackbench.api.stored_model import chosen_settings, training_sets
+from crackbench.api.stored_model import chosen_settings
 from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
-from crackbench.runs.files import replacing
+from crackbench.io.writing import replacing
 from crackbench.runs.record import ONNX
 from crackbench.runs.store import RunStore
 
@@ -32,7 +32,7 @@ def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path =
             from crackbench.engine.building import rebuild_model
             from crackbench.engine.export.export import export_onnx
 
-            export_onnx(rebuild_model(stored), *settings, own, training_sets(stored))
+            export_onnx(rebuild_model(stored), *settings, own, stored.info.trained_on)
     if out is None:
         return own
     with replacing(Path(out)) as draft:

@@ -19,10 +19,10 @@ from crackbench.engine.training.finishing import finish
 from crackbench.engine.training.training import Job, Training
 from crackbench.engine.user_code import user_code
 from crackbench.errors import CrackbenchError, describe
+from crackbench.io.records import read_record, write_json
 from crackbench.progress import log
-from crackbench.runs.files import read_json, write_json
 from crackbench.runs.record import LOG, Run
-from crackbench.runs.store import PLAN, RunStore
+from crackbench.runs.store import PLAN, Plan, RunStore
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,10 @@ class Trainer:
                 self.add_tests(run)
             return run
         for folder, plan in self._plans():
-            if (plan["name"], plan["seed"]) == (job.name, job.seed):
+            if (plan.name, plan.seed) == (job.name, job.seed):
                 raise CrackbenchError(
                     f"{folder} was started with other data, settings or code, or another length "
-                    f"({plan['length']}).\nRepeat the first command with --resume added, or "
+                    f"({plan.length}).\nRepeat the first command with --resume added, or "
                     "leave --resume out to start anew."
                 )
         log.info(f"There is nothing to resume for {job.name}, so it starts from the beginning")
@@ -89,7 +89,7 @@ class Trainer:
     def _finished(self, job: Job) -> Run | None:
         key = self._key(job)
         for run in reversed(self.store.read_all()[0]):
-            if run.record.get("job") == key:
+            if run.info.job == key:
                 log.info(f"{job.name} with seed {job.seed} has already finished: {run.folder}")
                 return run
         return None
@@ -114,11 +114,11 @@ class Trainer:
         settings = job.settings | dict.fromkeys(NO_BEARING)
         return _digest(job.name, settings, job.code, self.data.fingerprint)
 
-    def _plans(self) -> list[tuple[Path, dict[str, object]]]:
-        return [(folder, read_json(folder / PLAN)) for folder in self.store.unfinished()]
+    def _plans(self) -> list[tuple[Path, Plan]]:
+        return [(each, read_record(each / PLAN, Plan, each)) for each in self.store.unfinished()]
 
     def _unfinished(self, job: Job) -> Path | None:
-        return next((f for f, plan in self._plans() if plan["job"] == self._key(job)), None)
+        return next((f for f, plan in self._plans() if plan.job == self._key(job)), None)
 
     def _train(self, job: Job, place: Path | None, *, keep: bool = True) -> Run:
         hardware = Hardware.choose(self.device, job.settings["precision"])
@@ -143,19 +143,26 @@ class Trainer:
         return run
 
     def _train_in(self, folder: Path, job: Job, hardware: Hardware) -> None:
-        identity = {"job": self._key(job), "recipe": self._recipe(job), "length": str(self.length)}
         try:
             training = Training(job, self.data, hardware, folder)
             if not (folder / PLAN).exists():
-                plan = {"name": job.name, "seed": job.seed, "steps": self._count_steps(training)}
-                write_json(folder / PLAN, identity | plan)
-            steps, done = read_json(folder / PLAN)["steps"], training.history.step
+                plan = Plan(
+                    job=self._key(job),
+                    recipe=self._recipe(job),
+                    length=str(self.length),
+                    name=job.name,
+                    seed=job.seed,
+                    steps=self._count_steps(training),
+                )
+                write_json(folder / PLAN, plan)
+            plan = read_record(folder / PLAN, Plan, folder)
+            steps, done = plan.steps, training.history.step
             where = "{device}, {precision}".format(**hardware.describe())
             resumed = f", going on from step {done}" if done else ""
             log.info(f"Training {job.name}, seed {job.seed}: {steps} steps on {where}{resumed}")
             ranks.told((job, folder.resolve(), steps))
             training.run(steps)
-            finish(training, self.data, self.store.labels, identity, test=self.test)
+            finish(training, self.data, self.store.labels, plan, test=self.test)
         except (CrackbenchError, OSError):
             raise
         except Exception as error:  # a config can bring any code with it

@@ -10,9 +10,9 @@ from crackbench.api.paths import Paths, paths
 from crackbench.cluster import map_anywhere, may_use_cluster
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count, some
+from crackbench.io.ledger import file_digest
 from crackbench.io.photos import find_photos
 from crackbench.progress import log
-from crackbench.runs.files import file_digest
 from crackbench.survey.inputs.finders import Finder, MaskFinder, ModelFinder
 from crackbench.survey.inputs.photo_table import Facts, ScaleSource, read_photo_table
 from crackbench.survey.inputs.review import Review, read_reviews
@@ -180,7 +180,7 @@ def _check_folder(
     if overwrite:
         return
     mend = "Give another --out, or add --overwrite."
-    if taken := [path for path in outputs if folder.is_taken(path)]:
+    if taken := [path for path in outputs if folder.ledger.is_taken(path)]:
         if any(path.suffix == ".png" for path in taken):
             mend += " To measure masks that you have corrected, give them with --masks."
         raise CrackbenchError(
@@ -194,7 +194,7 @@ def _check_folder(
             f"dropped: {some(gone)}. Name them too. Or: {mend}"
         )
     for name in earlier:
-        if folder.recall(name).get("sha256") not in (None, file_digest(photos[name])):
+        if folder.recall(name).sha256 not in (None, file_digest(photos[name])):
             raise CrackbenchError(
                 f"{folder.root} holds the result of another photo named {name} than "
                 f"{photos[name]}. {mend}"
@@ -216,6 +216,6 @@ def _write(
         [survey_page(inventory).encode("utf-8", "replace")],
     )
     for name, chunks in zip(SUMMARIES, contents, strict=True):
-        folder.put(folder.root / name, chunks)
-    if not folder.is_taken(folder.root / REVIEW):
-        folder.put(folder.root / REVIEW, [tables.review_csv(inventory)])
+        folder.ledger.put(folder.root / name, chunks)
+    if not folder.ledger.is_taken(folder.root / REVIEW):
+        folder.ledger.put(folder.root / REVIEW, [tables.review_csv(inventory)])

@@ -9,8 +9,8 @@ from crackbench.api.stored_model import find_model
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count
 from crackbench.io.photos import find_photos, read_photo
+from crackbench.io.records import write_mask
 from crackbench.progress import log, track
-from crackbench.runs.files import write_mask
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,10 @@ from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.shipped import DEFAULT, SHIPPED
 from crackbench.inference.tiling import Network, Tiling
 from crackbench.io.files import must_exist
+from crackbench.io.ledger import file_digest
 from crackbench.progress import log
 from crackbench.ranking.entries import add_split
-from crackbench.ranking.seeds import Making
-from crackbench.runs.files import file_digest
-from crackbench.runs.record import DAMAGE, ONNX, WEIGHTS, Run, damaged
+from crackbench.runs.record import ONNX, WEIGHTS, Run
 from crackbench.runs.seen_photos import check_unseen
 from crackbench.runs.store import NoSuchRunError, RunStore
 from crackbench.scoring.cases import network_cases
@@ -77,7 +76,7 @@ def find_model(model: str | Path | None, runs: str | Path) -> StoredModel:
 def open_model(run: Run) -> StoredModel:
     """Open a run's model: on ONNX Runtime, or with torch if it could not be exported."""
     if (run.folder / ONNX).exists():
-        return replace(_exported(run.folder / ONNX), name=run.name, trained_on=training_sets(run))
+        return replace(_exported(run.folder / ONNX), name=run.name, trained_on=run.info.trained_on)
     settings = chosen_settings(run)
     with quietly():
         from crackbench.engine.building import rebuild_model
@@ -86,7 +85,7 @@ def open_model(run: Run) -> StoredModel:
 
         hardware = Hardware.choose(None, "float32")
         network = Predictor(rebuild_model(run).to(hardware.device), hardware)
-    return StoredModel(network, *settings, run.folder / WEIGHTS, run.name, training_sets(run))
+    return StoredModel(network, *settings, run.folder / WEIGHTS, run.name, run.info.trained_on)
 
 
 def add_tests(run: Run, datasets: Sequence[Dataset]) -> None:
@@ -103,17 +102,9 @@ def add_tests(run: Run, datasets: Sequence[Dataset]) -> None:
 
 def chosen_settings(run: Run) -> tuple[Tiling, PostProcessing]:
     """Return how a trained run's model is applied."""
-    if "tiling" not in run.record:
+    if run.info.tiling is None:
         raise CrackbenchError(f"{run.folder} holds predictions and no model. Name a trained run.")
-    return Tiling(**run.record["tiling"]), PostProcessing(**run.record["post_processing"])
-
-
-def training_sets(run: Run) -> list[str]:
-    """Return the names of the sets that a run was trained on."""
-    try:
-        return [name for name, _ in Making.of(run).trained_on]
-    except DAMAGE as error:
-        raise damaged(run.folder, error) from error
+    return run.info.tiling, run.info.post_processing
 
 
 def _exported(path: Path) -> StoredModel:

@@ -72,7 +72,7 @@ def closing_advice(among: Sequence[Run], by: Metric) -> Advice | None:
 
 def _attempts_like(run: Run, by: Metric) -> list[Attempt]:
     store = RunStore(run.folder.parent if run.folder.name else run.folder.resolve().parent)
-    return read_attempts(store, run.record.get("data_fingerprint"), by)
+    return read_attempts(store, run.info.data_fingerprint, by)
 
 
 def _advise(run: Run, by: Metric) -> Advice:
@@ -81,9 +81,9 @@ def _advise(run: Run, by: Metric) -> Advice:
 
 def _advise_best(among: Sequence[Run], by: Metric) -> Advice | None:
     """Advise the best on validation of those trained on the same data as the newest."""
-    if not (trained := [run for run in among if run.record.get("steps")]):
+    if not (trained := [run for run in among if run.info.steps]):
         return None
-    attempts = _attempts_like(max(trained, key=lambda run: run.record["created"]), by)
+    attempts = _attempts_like(max(trained, key=lambda run: run.info.created), by)
     names = {run.folder.name for run in trained}
     rivals = [attempt for attempt in attempts if attempt.name in names]
     best = pick_attempt(rivals, by).run if rivals else None
@@ -104,6 +104,5 @@ def _write(advice: Advice, path: Path) -> None:
     change = top.changes[0]
     comment = f"{change.text}.\n\nFrom {advice.run.folder.name}, which is {top.name}."
     write_config(path, changed(advice.settings, change.settings), comment, advice.run.name)
-    record = advice.run.record
-    same = f"--steps {record.get('steps')} --seed {record.get('seed', 0)} --no-test"
+    same = f"--steps {advice.run.info.steps} --seed {advice.run.info.seed or 0} --no-test"
     log.info(f"Wrote {path}. To compare, run it on the same data with {same}")

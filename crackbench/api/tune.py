@@ -18,9 +18,10 @@ from crackbench.config import Settings
 from crackbench.engine.runtime import ranks
 from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError
+from crackbench.io.ledger import file_digest
+from crackbench.io.writing import locked
 from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
-from crackbench.runs.files import file_digest, locked
 from crackbench.runs.record import Run
 from crackbench.runs.searches import SearchRecord, Trial, read_searches, search_path
 from crackbench.runs.store import RunStore
@@ -119,15 +120,15 @@ def tune(
     def train(trial: Trial, settings: Settings, watch: Callable[..., None]) -> Run:
         if trial.parent is None:
             return trainer.attempt(replace(first, watch=watch))
-        origin = {"parent": record.trials[trial.parent].run, "reason": trial.reason}
-        job = Job(f"{name}_trial{trial.number}", file, settings, seed, origin=origin, watch=watch)
+        job = replace(first, name=f"{name}_trial{trial.number}", settings=settings, watch=watch)
+        job = replace(job, parent=record.trials[trial.parent].run, reason=trial.reason)
         return replace(trainer, length=Length(record.steps)).attempt(job)
 
     with locked(path.with_suffix(".lock"), f"Another command is running the search in {path}."):
         sets = [each.name for each in loaded.sets]
-        new = SearchRecord(path, name, sets, metric.name, bool(metric.higher_is_better), budget)
+        new = SearchRecord(name, sets, metric.name, bool(metric.higher_is_better), budget)
         record = SearchRecord.read(path) if path.exists() else new
-        search = Search(record, start, trainer.store, metric, seed, suggestions)
+        search = Search(record, path, start, trainer.store, metric, seed, suggestions)
         search.go_on(train, budget, trials, begun)
         best = record.trials[record.best or 0]
         winner, settings = search.run_of(best), search.settings_of(best)
@@ -138,7 +139,7 @@ def tune(
             comment = f"{name}, tuned for {metric.name} at {record.steps} steps.\n\n{reasons}"
             write_config(Path(write), settings, comment.strip(), name, ours)
             record.written = file_digest(Path(write))
-            record.write()
+            search.write()
             log.info(f"Wrote {write}. The winner is that config at --steps {record.steps}")
         if test:
             trainer.add_tests(winner)

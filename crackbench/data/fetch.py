@@ -9,7 +9,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 from crackbench.errors import CrackbenchError, describe, did_you_mean
-from crackbench.io.staging import new_folder
+from crackbench.io.writing import new_folder
 from crackbench.progress import log
 
 CHUNK_BYTES = 1 << 16

@@ -8,7 +8,6 @@ import mmseg.models  # noqa: F401  (registers mmsegmentation's parts)
 from mmengine.config import ConfigDict
 from mmengine.registry import DefaultScope
 from mmseg.registry import MODELS
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -19,9 +18,9 @@ from crackbench.config.tuples import with_tuples
 from crackbench.engine.starting_weights import initialise
 from crackbench.engine.user_code import import_all
 from crackbench.errors import CrackbenchError, describe, did_you_mean
+from crackbench.io.records import damaged
 from crackbench.plugins.registry import registry
-from crackbench.runs.files import read_json
-from crackbench.runs.record import CONFIG, DAMAGE, WEIGHTS, Run, damaged
+from crackbench.runs.record import WEIGHTS, Run
 
 Segmentor = Any
 """An mmsegmentation segmentor, which has no type information."""
@@ -54,7 +53,7 @@ def build_model(settings: Settings, config: Path, *, fresh: bool = True) -> Segm
 def rebuild_model(run: Run) -> Segmentor:
     """Return a stored run's trained model. Nothing in the run is executed or imported."""
     try:
-        model = _without_pretrained(read_json(run.folder / CONFIG)["model"])
+        model = _without_pretrained(run.read_settings()["model"])
         _import_plugins_for(model)
         # mmengine imports and calls whatever a dotted name or a scope points at.
         unsafe = _unregistered(model) + [
@@ -72,7 +71,9 @@ def rebuild_model(run: Run) -> Segmentor:
             )
         segmentor = _build(model)
         segmentor.load_state_dict(load_file(run.folder / WEIGHTS))
-    except (*DAMAGE, SafetensorError, RuntimeError) as error:
+    except CrackbenchError:
+        raise
+    except Exception as error:  # whatever a part raises on settings or weights that do not fit
         raise damaged(run.folder, error) from error
     return segmentor.eval()
 

@@ -18,7 +18,7 @@ from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
 from crackbench.plugins.rule import Change, Diagnosis, Rule
 from crackbench.progress import log
-from crackbench.runs.record import CONFIG, DAMAGE, Run, damaged
+from crackbench.runs.record import CONFIG, Run
 from crackbench.scoring.selection import with_guards
 
 
@@ -108,12 +108,9 @@ class Advice:
 
 def advise(run: Run, by: Metric, attempts: Sequence[Attempt] = ()) -> Advice:
     """Diagnose a run. A rule that fails is named in a warning, and the others still count."""
-    try:
-        evidence = Evidence(run)
-        figures = figures_of(run, evidence.split, with_guards(by))
-        current = Attempt(run.folder.name, evidence.settings, run.record.get("steps", 0), figures)
-    except DAMAGE as error:
-        raise damaged(run.folder, error) from error
+    evidence = Evidence(run)
+    figures = figures_of(run, evidence.split, with_guards(by))
+    current = Attempt(run.folder.name, evidence.settings, run.info.steps or 0, figures)
     findings = []
     for rule in registry().rules.values():
         try:

@@ -14,9 +14,8 @@ from crackbench.errors import CrackbenchError
 from crackbench.feedback.evidence import figures_of
 from crackbench.feedback.hyperparameters import changed
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.comparison import read_settings
 from crackbench.ranking.rows import mean_of
-from crackbench.runs.record import DAMAGE, Run
+from crackbench.runs.record import Run
 from crackbench.runs.searches import SearchRecord, Trial, read_searches
 from crackbench.runs.store import RunStore
 from crackbench.scoring.selection import Figures, pick_best, with_guards
@@ -60,20 +59,20 @@ class Precedent:
     helped: bool
 
 
-def read_attempts(store: RunStore, fingerprint: object, by: Metric) -> list[Attempt]:
+def read_attempts(store: RunStore, fingerprint: str | None, by: Metric) -> list[Attempt]:
     """Return the whole runs on the same data, and the trials that searches gave up there."""
     attempts, metrics = {}, with_guards(by)
     for run in store.read_all()[0] if fingerprint else ():
-        if run.record.get("data_fingerprint") == fingerprint:
-            with suppress(CrackbenchError, *DAMAGE):  # the leaderboard names these
+        if run.info.data_fingerprint == fingerprint:
+            with suppress(CrackbenchError):  # the leaderboard names these
                 name, figures = run.folder.name, figures_of(run, "val", metrics)
                 attempts[name] = Attempt(
-                    name, read_settings(run), int(run.record["steps"]), figures, run
+                    name, run.read_settings(), run.info.steps or 0, figures, run
                 )
     given_up = []
     for search in read_searches(store.root)[0]:
         if search.trials and (start := attempts.get(str(search.trials[0].run))):
-            with suppress(CrackbenchError, AttributeError, *DAMAGE):
+            with suppress(CrackbenchError):
                 given_up += [
                     Attempt(
                         f"trial {t.number}",

@@ -5,13 +5,12 @@ from typing import Any
 
 from crackbench.config import setting_at
 from crackbench.errors import CrackbenchError
+from crackbench.io.records import damaged
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
-from crackbench.ranking.comparison import read_settings
-from crackbench.ranking.probes import Probe, read_probes, symptom_metrics
+from crackbench.ranking.probes import read_probes, symptom_metrics
 from crackbench.ranking.rows import read_entries
-from crackbench.runs.files import read_json
-from crackbench.runs.record import CURVES, Run
+from crackbench.runs.record import Run
 from crackbench.scoring.selection import Figures
 from crackbench.scoring.set_scores import Scores
 
@@ -21,6 +20,7 @@ class Evidence:
 
     Attributes:
         record: The content of ``run.json``.
+        info: The same, typed.
         settings: The resolved config. It is empty for predictions from outside.
         split: ``val``, or ``test`` for outside predictions that have no validation images.
         scores: The per-image values of the metrics that the built-in rules read.
@@ -30,13 +30,12 @@ class Evidence:
     """
 
     def __init__(self, run: Run) -> None:
-        self._run, self.record, self.settings = run, run.record, read_settings(run)
+        self._run, self.info, self.record = run, run.info, run.record
+        self.settings = run.read_settings()
         self.split = "val" if self.settings or run.evaluations("val") else "test"
         self.scores = pooled_scores(run, self.split, symptom_metrics())
-        curves = read_json(run.folder / CURVES) if self.settings else {"train": [], "val": []}
-        self.curve: list[dict[str, float]] = curves["train"]
-        self.validations: list[dict[str, Any]] = curves["val"]
-        self.probes: dict[str, Probe] = read_probes(run.folder)
+        curves = run.read_curves()
+        self.curve, self.validations, self.probes = curves.train, curves.val, read_probes(run)
 
     def metric(self, name: str) -> float | None:
         """Return any registered metric's figure. One that the run lacks is measured now."""
@@ -57,7 +56,7 @@ def pooled_scores(run: Run, split: str, metrics: Sequence[Metric]) -> Scores:
     """Return a run's scores over all its sets together, as its training judged them."""
     each = [entry.scores for entry in read_entries(run, split, metrics)]
     if not each:
-        raise ValueError(f"it holds no {split} scores")
+        raise damaged(run.folder, f"it holds no {split} scores")
     for failure in (failure for scores in each for failure in scores.failures.values()):
         raise CrackbenchError(failure)
     values = {

@@ -216,11 +216,12 @@ def _widths(run: Evidence, ratio: float, plain: float | None) -> str:
     text = f"The cracks found have {ratio:.2f} times their true width"
     if plain is None:
         return f"{text}."
-    chosen = run.record["post_processing"]
-    steps = [f"{step} of {chosen[step]} px" for step in ("opening", "closing") if chosen.get(step)]
-    if chosen["threshold"] == 0.5 and not steps:
+    chosen = run.info.post_processing
+    sizes = {"opening": chosen.opening, "closing": chosen.closing}
+    steps = [f"{step} of {size} px" for step, size in sizes.items() if size]
+    if chosen.threshold == 0.5 and not steps:
         return f"{text}."
-    settings = " and the ".join([f"threshold of {chosen['threshold']:g}", *steps])
+    settings = " and the ".join([f"threshold of {chosen.threshold:g}", *steps])
     return f"{text} at the {settings}, and {plain:.2f} times at 0.5{' alone' * bool(steps)}."
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from crackbench.cluster import each_anywhere, workers
@@ -15,10 +16,10 @@ from crackbench.feedback.evidence import figures_of
 from crackbench.feedback.hyperparameters import Changes, changed
 from crackbench.feedback.study import Study
 from crackbench.feedback.watching import HopelessError, Train, WatchedTrial
+from crackbench.io.records import write_json
 from crackbench.metrics.metric import Metric
 from crackbench.progress import log
-from crackbench.runs.files import read_json
-from crackbench.runs.record import CURVES, Run
+from crackbench.runs.record import Run
 from crackbench.runs.searches import SearchRecord, Trial
 from crackbench.runs.store import RunStore
 from crackbench.scoring.selection import pick_best, with_guards
@@ -34,11 +35,13 @@ class Search:
 
     Attributes:
         record: What it has done, which is stored after every validation.
+        path: The record's file.
         start: The settings of trial 0.
         guided: Whether suggestions are proposed, or Optuna searches alone.
     """
 
     record: SearchRecord
+    path: Path
     start: Settings
     store: RunStore
     by: Metric
@@ -50,7 +53,7 @@ class Search:
         self._ticked, self._budget, trials = begun, seconds, self.record.trials
         if self.record.steps:
             log.info(
-                f"Going on with {self.record.path}: {self.record.seconds / 60:.1f} min are spent, "
+                f"Going on with {self.path}: {self.record.seconds / 60:.1f} min are spent, "
                 f"and a trial has {self.record.steps} steps. Delete that file to search anew."
             )
         self._run([each for each in trials if each.state == "running"], train)
@@ -65,6 +68,10 @@ class Search:
                 log.warning(f"The search ends early: {MOST_FAILURES} trials in a row have failed.")
                 break
 
+    def write(self) -> None:
+        """Store the record."""
+        write_json(self.path, self.record.to_json())
+
     def settings_of(self, trial: Trial) -> Settings:
         """Return a trial's resolved config."""
         return trial_settings(self.record, trial, self.start)
@@ -74,15 +81,15 @@ class Search:
         if not (folder := self.store.root / str(trial.run)).is_dir():
             raise CrackbenchError(
                 f"{folder}, the run of trial {trial.number}, is gone. Restore it, or delete "
-                f"{self.record.path} to search anew."
+                f"{self.path} to search anew."
             )
         return Run.read(folder)
 
     def _has_time(self) -> bool:
         # A trial that was found among the stored runs took no time here, but its training did.
-        trained = self.run_of(self.record.trials[0]).record["seconds"]
+        trained = self.run_of(self.record.trials[0]).info.seconds or 0
         whole = [trial.seconds for trial in self.record.trials if trial.state == "finished"]
-        return bool(self.record.seconds + max(trained, *whole[-2:]) <= self._budget)
+        return self.record.seconds + max(trained, *whole[-2:]) <= self._budget
 
     def _study(self, number: int) -> Study:
         ended = [(t, self.settings_of(t)) for t in self.record.trials if t.state != "running"]
@@ -103,7 +110,7 @@ class Search:
     def _suggestion(self, best: Trial) -> tuple[str, Changes] | None:
         """Return a reason and changes: several diagnoses' after a gain, and else one's."""
         record, run, settings = self.record, self.run_of(best), self.settings_of(best)
-        attempts = read_attempts(self.store, run.record["data_fingerprint"], self.by)
+        attempts = read_attempts(self.store, run.info.data_fingerprint, self.by)
         tried = [leaves_of(self.settings_of(trial)) for trial in record.trials]
         most = MOST_AT_ONCE if best is record.trials[-1] else 1
         reasons, changes = list[str](), Changes()
@@ -138,7 +145,7 @@ class Search:
                 trial.state = "stopped" if isinstance(ending, HopelessError) else "failed"
                 log.info(f"Trial {trial.number} is given up: {str(ending).splitlines()[0]}")
             else:
-                self.record.path.unlink()
+                self.path.unlink()
                 raise ending
             self._tick()
 
@@ -147,10 +154,10 @@ class Search:
         trial.figures = figures_of(run, "val", with_guards(self.by))
         trial.state, trial.run = "finished", run.folder.name
         # From the run, since one that was stored before was not watched.
-        points = read_json(run.folder / CURVES)["val"]
+        points = run.read_curves().val
         curve = [(p["step"], p["value"]) for p in points if p["value"] is not None]
         trial.curve = curve or trial.curve
-        record.steps = record.steps or run.record["steps"]
+        record.steps = record.steps or run.info.steps
         if not record.steps:
             raise CrackbenchError(f"{run.name} has nothing to train, and so nothing to tune.")
         finished = [(each.number, each.figures) for each in record.trials if each.figures]
@@ -161,7 +168,7 @@ class Search:
         now = time.perf_counter()
         self.record.seconds += now - self._ticked
         self._ticked = now
-        self.record.write()
+        self.write()
 
 
 def _overlap(one: Changes, other: Mapping[str, Any]) -> bool:

@@ -9,6 +9,7 @@ from crackbench.feedback.evidence import Evidence
 from crackbench.feedback.hyperparameters import is_adaptive, read
 from crackbench.feedback.remedies import HEALTHY_MOVEMENT
 from crackbench.plugins.rule import Diagnosis
+from crackbench.runs.record import TrainingPoint
 
 SLOW, FAST = 0.6 * HEALTHY_MOVEMENT, 6 * HEALTHY_MOVEMENT
 DECADES_TO_STALL = 1.5  # so many powers of ten too slow or too fast, and little is learned
@@ -57,7 +58,7 @@ def underfit(run: Evidence) -> Diagnosis | None:
 
 def overfit(run: Evidence) -> Diagnosis | None:
     """The model does far better on its training images than on others."""
-    if "training" not in run.probes or (passes := run.record["passes"]) < LEAST_PASSES:
+    if "training" not in run.probes or (passes := run.info.passes or 0) < LEAST_PASSES:
         return None
     seen, unseen = (
         [error or 0.0 for error in scores.column("crack_error")]
@@ -72,7 +73,7 @@ def overfit(run: Evidence) -> Diagnosis | None:
     return Diagnosis(
         min(1, 1.5 * by_heart * gap / 100),
         f"crack_error is {fmean(seen):.1f} on training images and {fmean(unseen):.1f} on "
-        f"validation, after {passes:.0f} passes over {run.record['training_images']} images.",
+        f"validation, after {passes:.0f} passes over {run.info.training_images} images.",
         [
             remedies.flip_photos(run),
             remedies.vary_photos(run),
@@ -159,7 +160,7 @@ def _decades(larger: float, smaller: float) -> float:
     return math.log10(larger / max(smaller, 1e-12)) if larger > smaller else 0
 
 
-def _late_fall(curve: Sequence[dict[str, float]]) -> float:
+def _late_fall(curve: Sequence[TrainingPoint]) -> float:
     """Return the share by which the loss fell from the middle third of the steps to the last."""
     losses, third = [point["loss"] for point in curve], len(curve) // 3
     if not third or (middle := fmean(losses[-2 * third : -third])) <= 0:

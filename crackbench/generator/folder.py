@@ -16,7 +16,7 @@ from crackbench.errors import CrackbenchError, describe
 from crackbench.generator.noise import Shape
 from crackbench.generator.scene import generate_photo, photo_shape
 from crackbench.io.files import GENERATED_MARKER
-from crackbench.io.staging import new_folder
+from crackbench.io.writing import new_folder
 from crackbench.parallel import map_in_order
 from crackbench.progress import log
 

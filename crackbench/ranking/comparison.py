@@ -1,7 +1,6 @@
 """Two models side by side: what differs in how they were made, and where each wins."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,9 @@ from typing import Any
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.leaderboard import Board, ranking_first
 from crackbench.ranking.rows import Entry, read_entries
-from crackbench.ranking.seeds import Making, group_seeds
+from crackbench.ranking.seeds import group_seeds, with_declared_seed
 from crackbench.ranking.significance import ALPHA, Difference, difference
-from crackbench.runs.files import read_json
-from crackbench.runs.record import CONFIG, DAMAGE, RECORD, Run, damaged
+from crackbench.runs.record import RECORD, Run
 from crackbench.runs.store import RunStore
 from crackbench.scoring.selection import badness
 
@@ -84,7 +82,10 @@ class Comparison:
     def to_json(self) -> dict[str, Any]:
         """Return what ``compare --json`` prints."""
         sides = {
-            side: {"name": Making.of(runs[0]).name, "runs": [run.folder.name for run in runs]}
+            side: {
+                "name": model_name(runs),
+                "runs": [run.folder.name for run in runs],
+            }
             for side, runs in (("a", self.a), ("b", self.b))
         }
         return {
@@ -95,16 +96,19 @@ class Comparison:
         }
 
 
+def model_name(seeds: Sequence[Run]) -> str:
+    """Return the name that the seeds of a model share."""
+    return with_declared_seed(seeds[0].info).name
+
+
 def find_seeds(store: RunStore, which: str | Path) -> list[Run]:
     """Return one run by its folder, or all seeds of the newest model of a name."""
     if not any((folder / RECORD).exists() for folder in (Path(which), store.root / which)):
-        whole = []
-        for run in store.read_all()[0]:
-            with suppress(*DAMAGE):
-                whole.append((run, Making.of(run)))
-        for group in reversed(group_seeds([making for _, making in whole])):
-            if whole[group[0]][1].name == str(which):
-                return [whole[place][0] for place in group]
+        runs = store.read_all()[0]
+        infos = [with_declared_seed(run.info) for run in runs]
+        for group in reversed(group_seeds(infos)):
+            if infos[group[0]].name == str(which):
+                return [runs[place] for place in group]
     return [store.find(which)]
 
 
@@ -116,19 +120,10 @@ def compare_runs(
     ours, theirs = (_entries(runs, split, metrics) for runs in (a, b))
     boards = [Board.of([ours[labels], theirs[labels]]) for labels in ours if labels in theirs]
     contests = [_contest(board, by) for board in sorted(boards, key=lambda board: board.data)]
-    configs = [read_settings(runs[0]) for runs in (a, b)]
+    configs = [runs[0].read_settings() for runs in (a, b)]
     # Against outside predictions, every key of a config would count as a difference.
     changes = (differing(*configs) if all(configs) else {}) | differing(_training(a), _training(b))
     return Comparison(by, list(a), list(b), changes, contests)
-
-
-def read_settings(run: Run) -> dict[str, Any]:
-    """Return a run's config. Outside predictions have none."""
-    try:
-        trained = run.record.get("kind") != "outside"
-        return dict(read_json(run.folder / CONFIG)) if trained else {}
-    except DAMAGE as error:
-        raise damaged(run.folder, error) from error
 
 
 def differing(a: dict[str, Any], b: dict[str, Any]) -> Changes:
@@ -150,13 +145,12 @@ def _training(runs: Sequence[Run]) -> dict[str, Any]:
         values = [run.record.get(key) for run in runs]
         return values[0] if values.count(values[0]) == len(values) else values
 
-    makings = [Making.of(run) for run in runs]
-    seeds = [making.seed for making in makings]
+    seeds = [with_declared_seed(run.info).seed for run in runs]
     keys = ("data_fingerprint", "steps", "parameters", "hardware", "versions")
     chosen = [run.record.get("post_processing") for run in runs]
     return {
         "run": {
-            "data": [name for name, _ in makings[0].trained_on] or None,
+            "data": runs[0].info.trained_on or None,
             "seed": seeds if seeds[1:] else seeds[0],
             **{key: of_seeds(key) for key in keys},
             # Each seed chooses its own, so among seeds it is an outcome and not a setting.
@@ -168,11 +162,8 @@ def _training(runs: Sequence[Run]) -> dict[str, Any]:
 def _entries(runs: Sequence[Run], split: str, metrics: Sequence[Metric]) -> dict[str, list[Entry]]:
     found: dict[str, list[Entry]] = {}
     for run in runs:
-        try:
-            for entry in read_entries(run, split, metrics):
-                found.setdefault(entry.evaluation.fingerprint, []).append(entry)
-        except DAMAGE as error:
-            raise damaged(run.folder, error) from error
+        for entry in read_entries(run, split, metrics):
+            found.setdefault(entry.evaluation.fingerprint, []).append(entry)
     return found
 
 

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from crackbench.cluster import map_anywhere
 from crackbench.data.dataset import Dataset
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
+from crackbench.io.records import write_json, write_mask
+from crackbench.io.writing import draft_in
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.runs.evaluation import Evaluation, ScoredImage, drafting, mask_path
-from crackbench.runs.files import write_mask
+from crackbench.runs.evaluation import SCORED_SET, Evaluation, ScoredImage, ScoredSet, mask_path
 from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import Run, write_record
+from crackbench.runs.record import RECORD, Run, RunInfo
 from crackbench.runs.store import RunStore
 from crackbench.scoring.cases import Case, LazyCase, read_pair
 from crackbench.scoring.measuring import Measured, Scores, Tally, measure_pair, score_pairs
@@ -40,21 +39,22 @@ def add_evaluation(
     are returned, so that all of a run's figures come from one set of masks.
     """
     tally, images = Tally(metrics), []
-    with drafting(run) as draft:
+    with draft_in(run / "evaluations") as draft:
 
         def read_and_keep(case: Case) -> tuple[ScoredImage, Measured]:
             pair = read_pair(case, post_processing)
-            write_mask(mask_path(draft, case.name), pair.prediction.mask)
             label, photo = labels.add(pair.label.mask), getattr(case, "photo", None)
             image = ScoredImage(case.name, case.source, label, case.has_width, photo)
+            write_mask(mask_path(draft, image), pair.prediction.mask)
             return image, measure_pair(pair, metrics)
 
         for image, measured in map_anywhere(read_and_keep, cases, f"Scoring {data} {split}"):
             images.append(image)
             tally.add(measured)
         scores = tally.scores([case.source for case in cases])
-        evaluation = Evaluation(draft, data, split, generated, tuple(images))
-        evaluation.write()
+        scored = ScoredSet(data=data, split=split, generated=generated, images=tuple(images))
+        write_json(draft / SCORED_SET, scored)
+        evaluation = Evaluation.read(draft)
         _keep_values(evaluation, scores)
         folder = draft.with_name(f"{split}-{evaluation.fingerprint}")
         if folder.exists():
@@ -111,8 +111,8 @@ def enter_predictions(
         scores = add(cases, post_processing, metrics, split=split)
         if validation:
             add(validation, post_processing, metrics, split="val")
-        details: dict[str, Any] = {"kind": "outside", "post_processing": asdict(post_processing)}
-        write_record(folder, name, details)
+        info = RunInfo(name=name, kind="outside", post_processing=post_processing)
+        write_json(folder / RECORD, info)
         return store.publish(folder), scores
 
 

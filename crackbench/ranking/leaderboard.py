@@ -15,7 +15,7 @@ from crackbench.ranking.rows import Entry, Photos, Row, read_entries
 from crackbench.ranking.seeds import group_seeds
 from crackbench.ranking.significance import against_leader
 from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS, weighted_scores
-from crackbench.runs.record import DAMAGE, Run, damaged
+from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
 from crackbench.scoring.selection import badness
 
@@ -126,15 +126,15 @@ def rank_runs(store: RunStore, split: str, by: Metric, metrics: Sequence[Metric]
             for entry in read_entries(run, split, metrics):
                 problems += entry.scores.failures.values()
                 entries[entry.evaluation.fingerprint].append(entry)
-        except DAMAGE as error:
-            problems.append(str(damaged(run.folder, error)))
+        except CrackbenchError as error:
+            problems.append(str(error))
     boards = [_ranked(own, by) for own in entries.values()]
     boards.sort(key=lambda board: (board.data, board.fingerprint))
     return Leaderboard(by, boards, list(dict.fromkeys(problems)))
 
 
 def _ranked(entries: Sequence[Entry], by: Metric) -> Board:
-    groups = group_seeds([entry.making for entry in entries])
+    groups = group_seeds([entry.info for entry in entries])
     board = Board.of([[entries[place] for place in group] for group in groups])
     rows = board.rows
     rows.sort(key=lambda row: badness(by, row.metrics[by.name]))
@@ -159,7 +159,7 @@ def _tell_apart(rows: Sequence[Row]) -> None:
     for row in rows:
         namesakes[row.name].append(row)
     details: tuple[Callable[[Row], str], ...] = (
-        lambda row: " + ".join(name for name, _ in row.making.trained_on) or "outside",
+        lambda row: " + ".join(row.info.trained_on) or "outside",
         lambda row: f"{row.steps or 0} steps",
     )
     for same in (same for same in namesakes.values() if len(same) > 1):

@@ -1,17 +1,19 @@
 """Scores that show why a model errs. They need its grey scores, so they are taken as a run ends."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from crackbench.inference.postprocessing import PostProcessing
+from crackbench.io.records import as_json, write_json
 from crackbench.metrics.metric import Metric
 from crackbench.metrics.widths import WIDTH_BANDS
 from crackbench.plugins.registry import registry
-from crackbench.runs.files import read_json, write_json
-from crackbench.runs.record import PROBES
+from crackbench.runs.record import PROBES, Run
 from crackbench.scoring.cases import Case, read_pair
 from crackbench.scoring.measuring import Scores, score_pairs
 from crackbench.scoring.selection import choose
@@ -28,6 +30,16 @@ class Probe:
 
     post_processing: PostProcessing
     scores: Scores
+
+
+class _StoredProbe(Struct):
+    post_processing: PostProcessing
+    names: list[str]
+    values: dict[str, list[float | list[float] | None]]
+
+    def __post_init__(self) -> None:
+        if any(len(values) != len(self.names) for values in self.values.values()):
+            raise ValueError("it lacks some images' values")
 
 
 def symptom_metrics() -> list[Metric]:
@@ -51,21 +63,16 @@ def take_probes(
     for name, (cases, post_processing) in wanted.items():
         readers = [partial(read_pair, case, post_processing) for case in cases]
         scores = score_pairs(readers, symptom_metrics())
-        probes[name] = {
-            "post_processing": asdict(post_processing),
-            "names": scores.names,
-            "values": scores.values,
-        }
+        probes[name] = _StoredProbe(post_processing, scores.names, as_json(scores.values))
     write_json(run / PROBES, probes)
 
 
-def read_probes(run: Path) -> dict[str, Probe]:
+def read_probes(run: Run) -> dict[str, Probe]:
     """Return a run's probes by name. Predictions from outside have none."""
-    stored = read_json(run / PROBES) if (run / PROBES).exists() else {}
-    return {
-        name: Probe(
-            PostProcessing(**probe["post_processing"]),
-            Scores(symptom_metrics(), probe["names"], probe["values"]),
-        )
-        for name, probe in stored.items()
-    }
+    if not (run.folder / PROBES).exists():
+        return {}
+    probes = {}
+    for name, probe in run.read_file(PROBES, dict[str, _StoredProbe]).items():
+        metrics = [metric for metric in symptom_metrics() if metric.name in probe.values]
+        probes[name] = Probe(probe.post_processing, Scores(metrics, probe.names, probe.values))
+    return probes

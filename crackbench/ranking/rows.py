@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crackbench.io.records import damaged
 from crackbench.metrics.metric import Metric
 from crackbench.ranking.entries import stored_scores
-from crackbench.ranking.seeds import Making
+from crackbench.ranking.seeds import with_declared_seed
 from crackbench.ranking.significance import ALPHA, Estimate, Resampler
 from crackbench.runs.evaluation import Evaluation, ScoredImage
 from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import Run
+from crackbench.runs.record import Run, RunInfo
 from crackbench.scoring.set_scores import Scores
 
 SPARSE = 0.8
@@ -27,9 +28,13 @@ class Entry:
     """One run's scores against one set of labels."""
 
     run: Run
-    making: Making
     evaluation: Evaluation
     scores: Scores
+
+    @cached_property
+    def info(self) -> RunInfo:
+        """How its run was made."""
+        return with_declared_seed(self.run.info)
 
     @property
     def labels(self) -> LabelStore:
@@ -57,17 +62,12 @@ class Entry:
 
 
 def read_entries(run: Run, split: str, metrics: Sequence[Metric]) -> list[Entry]:
-    """Return a run's entries on a split. A damaged run raises one of ``DAMAGE``."""
-    making, labels = Making.of(run), LabelStore(run.folder.resolve().parent)
+    """Return a run's entries on a split."""
+    labels = LabelStore(run.folder.resolve().parent)
     evaluations = run.evaluations(split)
     if not (evaluations or any(run.folder.glob("evaluations/[!.]*"))):
-        raise ValueError("it holds no scores")
-    for evaluation in evaluations:
-        texts = (text for i in evaluation.images for text in (i.name, i.source, i.label))
-        if not (evaluation.images and all(isinstance(t, str) for t in (evaluation.data, *texts))):
-            raise TypeError(f"{evaluation.folder.name} does not list its images")
-        _ = evaluation.fingerprint  # raises here, where the damage can be named
-    return [Entry(run, making, each, stored_scores(each, labels, metrics)) for each in evaluations]
+        raise damaged(run.folder, "it holds no scores")
+    return [Entry(run, each, stored_scores(each, labels, metrics)) for each in evaluations]
 
 
 class Photos:
@@ -94,7 +94,7 @@ class Row:
     Attributes:
         entries: By seed.
         run: The first seed's run.
-        making: How that run was made.
+        info: How that run was made.
         name: The model's name.
         label: The name, or more where another row of the board has the same.
         metrics: Each metric's mean over the seeds; ``None`` if it is undefined for any.
@@ -105,8 +105,8 @@ class Row:
 
     def __init__(self, entries: Sequence[Entry], photos: Photos) -> None:
         self.entries, self._photos = list(entries), photos
-        self.run, self.making = entries[0].run, entries[0].making
-        self.name = self.label = self.making.name
+        self.run, self.info = entries[0].run, entries[0].info
+        self.name = self.label = self.info.name
         self.records = entries[0].scores.records
         self.metrics = {name: mean_of(self._figures(name)) for name in self.records}
         self.deviations = {
@@ -128,13 +128,13 @@ class Row:
     @property
     def steps(self) -> int | None:
         """The training steps, as a mean where a length in minutes made them differ."""
-        steps = mean_of([entry.making.steps for entry in self.entries])
+        steps = mean_of([entry.info.steps for entry in self.entries])
         return None if steps is None else round(steps)
 
     @property
     def megapixels_per_second(self) -> float | None:
         """The mean prediction speed of the seeds that ran on the first one's device."""
-        alike = (e.making for e in self.entries if e.making.device == self.making.device)
+        alike = (e.info for e in self.entries if e.info.device == self.info.device)
         return mean_of([m.megapixels_per_second for m in alike if m.megapixels_per_second])
 
     @cached_property
@@ -192,23 +192,23 @@ class Row:
 
     def to_json(self) -> dict[str, Any]:
         """Return the row as ``leaderboard --json`` prints it."""
-        making = self.making
+        info = self.info
         return {
             "rank": self.rank,
             "name": self.name,
             "label": self.label,
             "run": self.run.folder.name,
             "runs": [entry.run.folder.name for entry in self.entries],
-            "seed": making.seed,
-            "seeds": [entry.making.seed for entry in self.entries],
-            "trained_on": [name for name, _ in making.trained_on],
-            "trained_on_generated": any(generated for _, generated in making.trained_on),
-            "pretrained": making.pretrained,
+            "seed": info.seed,
+            "seeds": [entry.info.seed for entry in self.entries],
+            "trained_on": info.trained_on,
+            "trained_on_generated": any(each.generated for each in info.data),
+            "pretrained": info.pretrained,
             "steps": self.steps,
-            "parameters": making.parameters,
-            "flops": making.flops,
+            "parameters": info.parameters,
+            "flops": info.flops,
             "megapixels_per_second": self.megapixels_per_second,
-            "device": making.device,
+            "device": info.device,
             "p": self.p,
             "tied_with_leader": self.tied_with_leader,
             "metrics": self.metrics,

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from crackbench.arrays import Mask, Photo
 from crackbench.data.dataset import Dataset, Sample
 from crackbench.io.files import spread
+from crackbench.io.writing import replacing
 from crackbench.parallel import map_in_order
 
 Augment: TypeAlias = Callable[[Photo, Mask, np.random.Generator], tuple[Photo, Mask]]
@@ -107,5 +108,5 @@ def _save(cells: Sequence[_Cell], path: Path) -> None:
             sheet.paste(strip, (x, y))
             sheet.paste(cell.plain, (x, y + CAPTION_PX))
             sheet.paste(cell.marked, (x + cell.plain.width + 2, y + CAPTION_PX))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    sheet.save(path, compress_level=1)
+    with replacing(path, durable=False) as draft:
+        sheet.save(draft, "PNG", compress_level=1)

@@ -1,18 +1,17 @@
 """A report's folder. A new report replaces an earlier one, and no other file."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import read_json, some
-from crackbench.runs.files import file_digest, write_json
+from crackbench.io.files import some
+from crackbench.io.ledger import Ledger
+from crackbench.io.writing import draft_in
 
-MANIFEST = ".crackbench-report.json"
-"""The digest of each file that the last report wrote. A file edited since is the user's."""
-
+LEDGER = ".crackbench-report"
 FIXED_NAMES = ("index.html", "scores.json", "images.csv", "points.csv", "tips.csv", "errors.png")
+PICTURES = ("[0-9]*-overlay.png", "[0-9]*-heat-map.png")
 
 
 def check_report_folder(folder: Path, inputs: Iterable[Path]) -> None:
@@ -26,35 +25,28 @@ def check_report_folder(folder: Path, inputs: Iterable[Path]) -> None:
                 f"The report {folder} would lie in {path}, where its pictures would be taken for "
                 "masks. Give --report a folder outside it."
             )
-    _refuse_foreign(folder, FIXED_NAMES, _own_files(folder))
+    _refuse_foreign(folder, FIXED_NAMES)
 
 
 @contextmanager
 def replacing_report(folder: Path) -> Iterator[Path]:
     """Yield an empty folder, whose files take the earlier report's place if all goes well."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as name:
-        yield (draft := Path(name))
-        new = {file.name: file_digest(file) for file in sorted(draft.iterdir())}
-        old = _own_files(folder)
-        _refuse_foreign(folder, new, old)
-        for file in old:
-            (folder / file).unlink()
-        write_json(folder / MANIFEST, new)
+    with draft_in(folder) as draft:
+        draft.mkdir()
+        yield draft
+        new, ledger = sorted(draft.iterdir()), Ledger(folder / LEDGER)
+        _refuse_foreign(folder, [file.name for file in new])
+        for old in (file for name in (*FIXED_NAMES, *PICTURES) for file in folder.glob(name)):
+            if ledger.is_ours(old):
+                old.unlink()
         for file in new:
-            (draft / file).replace(folder / file)
+            ledger.note(file)
+            file.replace(folder / file.name)
 
 
-def _own_files(folder: Path) -> set[str]:
-    listed = read_json(folder / MANIFEST) if (folder / MANIFEST).exists() else {}
-    if not listed or not isinstance(listed, dict):
-        return set()
-    present = (file for file in folder.iterdir() if file.name in listed and file.is_file())
-    return {file.name for file in present if file_digest(file) == listed[file.name]}
-
-
-def _refuse_foreign(folder: Path, names: Iterable[str], own: set[str]) -> None:
-    if taken := [name for name in names if name not in own and (folder / name).exists()]:
+def _refuse_foreign(folder: Path, names: Iterable[str]) -> None:
+    ledger = Ledger(folder / LEDGER)
+    if taken := [name for name in names if ledger.is_taken(folder / name)]:
         raise CrackbenchError(
             f"The report would overwrite {some(taken)} in {folder}, which crackbench did not write "
             "or which has been edited since. Give --report another folder."

@@ -1,21 +1,21 @@
 """A run's predicted masks and per-image values on one split of one set."""
 
-import secrets
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, structs
 
 from crackbench.arrays import Mask
+from crackbench.io.records import damaged, read_mask, read_record, write_json
 from crackbench.metrics.metric import Metric, Value
-from crackbench.runs.files import read_json, read_mask, write_json
 from crackbench.runs.label_store import set_fingerprint
 
+SCORED_SET = "evaluation.json"
 
-@dataclass(frozen=True)
-class ScoredImage:
+
+class ScoredImage(Struct, frozen=True):
     """An image of an evaluation.
 
     Attributes:
@@ -32,37 +32,37 @@ class ScoredImage:
     has_width: bool
     photo: str | None = None
 
+    def __post_init__(self) -> None:
+        if Path(self.name).anchor or ".." in Path(self.name).parts:
+            raise ValueError(f"the image name {self.name} leads out of the run")
 
-@dataclass(frozen=True)
-class Evaluation:
-    """A folder under a run's ``evaluations``.
+
+class ScoredSet(Struct, frozen=True, kw_only=True):
+    """``evaluation.json``.
 
     Attributes:
-        folder: Where it lies.
         data: The set's name.
         split: ``val`` or ``test``.
         generated: Whether the set's photos are generated.
         images: The images, in the order of the stored values.
     """
 
-    folder: Path
     data: str
     split: str
     generated: bool
-    images: tuple[ScoredImage, ...]
+    images: Annotated[tuple[ScoredImage, ...], Meta(min_length=1)]
+
+
+class Evaluation(ScoredSet, frozen=True, dict=True):
+    """A folder under a run's ``evaluations``."""
+
+    folder: Path
 
     @classmethod
     def read(cls, folder: Path) -> "Evaluation":
         """Open a stored evaluation."""
-        record = read_json(folder / "evaluation.json")
-        images = tuple(ScoredImage(**image) for image in record["images"])
-        return cls(folder, record["data"], record["split"], record["generated"], images)
-
-    def write(self) -> None:
-        """Store what the evaluation is of."""
-        record = asdict(self)
-        del record["folder"]
-        write_json(self.folder / "evaluation.json", record)
+        scored = read_record(folder / SCORED_SET, ScoredSet, folder.parents[1])
+        return cls(folder, **structs.asdict(scored))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -71,15 +71,16 @@ class Evaluation:
 
     def read_prediction(self, image: ScoredImage) -> Mask:
         """Return an image's predicted mask."""
-        return read_mask(mask_path(self.folder, image.name))
+        return read_mask(mask_path(self.folder, image))
 
     def read_values(self, metric: Metric) -> list[Value] | None:
         """Return a metric's per-image values, if this version of it has been measured."""
         if not (path := self._values_path(metric)).exists():
             return None
-        values = list(read_json(path))
+        kind: Any = list[list[float] | None] if metric.pool else list[float | None]
+        values: list[Value] = read_record(path, kind, run := self.folder.parents[1])
         if len(values) != len(self.images):
-            raise ValueError(f"{path.name} has {len(values)} values for {len(self.images)} images")
+            raise damaged(run, f"{path.name} has {len(values)} of {len(self.images)} values")
         return values
 
     def write_values(self, metric: Metric, values: Sequence[Value]) -> None:
@@ -90,19 +91,6 @@ class Evaluation:
         return self.folder / "values" / f"{metric.name}.v{metric.version}.json"
 
 
-def mask_path(evaluation: Path, name: str) -> Path:
+def mask_path(evaluation: Path, image: ScoredImage) -> Path:
     """Return where an image's predicted mask lies."""
-    if Path(name).anchor or ".." in Path(name).parts:
-        raise ValueError(f"the image name {name} leads out of the run")
-    return evaluation / "masks" / f"{name}.png"
-
-
-@contextmanager
-def drafting(run: Path) -> Iterator[Path]:
-    """Yield a hidden folder in which to build an evaluation. What is left there is removed."""
-    draft = run / "evaluations" / f".{secrets.token_hex(6)}.draft"
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    return evaluation / "masks" / f"{image.name}.png"

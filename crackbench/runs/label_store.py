@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crackbench.arrays import Mask
-from crackbench.runs.files import read_mask, write_mask
+from crackbench.io.records import read_mask, write_mask
 
 
 def mask_fingerprint(mask: Mask) -> str:

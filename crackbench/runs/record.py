@@ -1,16 +1,21 @@
-"""A finished run's folder."""
+"""A finished run's folder, and the records in it."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
-from crackbench.errors import CrackbenchError, describe
+from msgspec import Meta, Struct, field
+
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.tiling import Tiling
+from crackbench.io.records import FORMAT, as_json, read_record
 from crackbench.runs.evaluation import Evaluation
-from crackbench.runs.files import read_json, write_json
 
-FORMAT = 1
+T = TypeVar("T")
+Finite = Annotated[float, Meta(ge=0, lt=1e30)]
 
 RECORD = "run.json"
 CONFIG = "config.json"
@@ -20,64 +25,135 @@ CURVES = "curves.json"
 PROBES = "probes.json"
 LOG = "train.log"
 
-DAMAGE = (OSError, ValueError, KeyError, TypeError)
-"""What reading a missing, truncated or mangled file of a run raises."""
+
+class TrainingSet(Struct, frozen=True):
+    """A set that a model was trained on, with its numbers of images."""
+
+    name: str
+    generated: bool = False
+    train: int = 0
+    val: int = 0
+
+
+class Selection(Struct, frozen=True):
+    """The step that validation chose, and its figure."""
+
+    metric: str
+    value: float | None
+    step: int
+
+
+class RunInfo(Struct, frozen=True, kw_only=True):
+    """``run.json``, whose keys docs/runs.md explains. What a run does not record is ``None``."""
+
+    format: int = FORMAT
+    name: str
+    created: str = field(
+        default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds")
+    )
+    kind: Literal["trained", "outside"]
+    parent: str | None = None
+    reason: str | None = None
+    job: str | None = None
+    recipe: str | None = None
+    length: str | None = None
+    seed: int | None = None
+    steps: int | None = None
+    seconds: Finite | None = None
+    data: tuple[TrainingSet, ...] = ()
+    training_images: int | None = None
+    passes: Finite | None = None
+    data_fingerprint: str | None = None
+    pretrained: bool | None = None
+    parameters: int | None = None
+    flops: int | Finite | None = None
+    megapixels_per_second: Finite | None = None
+    selection: Selection | None = None
+    post_processing: PostProcessing
+    tiling: Tiling | None = None
+    hardware: dict[str, str | int] | None = None
+    versions: dict[str, str] = field(default_factory=lambda: {"crackbench": version("crackbench")})
+
+    @property
+    def trained_on(self) -> list[str]:
+        """The names of the sets that its weights have learned from."""
+        return [each.name for each in self.data]
+
+    @property
+    def device(self) -> str | None:
+        """What it was trained on: ``cpu``, or a GPU's name."""
+        return str(self.hardware.get("device")) if self.hardware else None
+
+
+class TrainingPoint(TypedDict):
+    """Means over the last few steps. ``moved`` is the weights' relative change in one step."""
+
+    step: int
+    lr: float
+    loss: float
+    clipped_share: float
+    moved: float
+
+
+class ValidationPoint(TypedDict):
+    """One validation: the judging metric's value, and the figures that guard it."""
+
+    step: int
+    metric: str
+    value: float | None
+    threshold: float
+    figures: dict[str, float | None]
+
+
+class Curves(Struct):
+    """``curves.json``."""
+
+    train: list[TrainingPoint]
+    val: list[ValidationPoint]
 
 
 @dataclass(frozen=True)
 class Run:
     """A stored run: a trained model, or predictions entered from outside.
 
+    A file of it that is missing or damaged raises ``CrackbenchError`` when it is read.
+
     Attributes:
         folder: Where it lies. The folder's name is the run's identity.
-        record: The content of ``run.json``.
+        info: How it was made.
     """
 
     folder: Path
-    record: dict[str, Any]
+    info: RunInfo
 
     @classmethod
     def read(cls, folder: Path) -> "Run":
         """Open a run."""
-        try:
-            record = read_json(folder / RECORD)
-            if record["format"] > FORMAT:
-                raise CrackbenchError(
-                    f"{folder} has format {record['format']}, and this crackbench reads up to "
-                    f"{FORMAT}. Upgrade crackbench to open it."
-                )
-            if not all(isinstance(record[key], str) for key in ("name", "created")):
-                raise TypeError("its name or date is not text")
-        except DAMAGE as error:
-            raise damaged(folder, error) from error
-        return cls(folder, record)
+        return cls(folder, read_record(folder / RECORD, RunInfo, folder))
 
     @property
     def name(self) -> str:
         """The config's stem, or the name given to outside predictions."""
-        return str(self.record["name"])
+        return self.info.name
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        """``info`` as JSON holds it."""
+        return dict(as_json(self.info))
+
+    def read_file(self, name: str, kind: type[T]) -> T:
+        """Decode one of its JSON files."""
+        return read_record(self.folder / name, kind, self.folder)
+
+    def read_settings(self) -> dict[str, Any]:
+        """Return its config. Outside predictions have none."""
+        return self.read_file(CONFIG, dict[str, Any]) if self.info.kind == "trained" else {}
+
+    def read_curves(self) -> Curves:
+        """Return the curves of its training. Outside predictions have empty ones."""
+        return self.read_file(CURVES, Curves) if self.info.kind == "trained" else Curves([], [])
 
     def evaluations(self, split: str) -> list[Evaluation]:
         """Return its evaluations on a split, one for each set."""
         folders = sorted((self.folder / "evaluations").glob(f"{split}-*"))
         return [Evaluation.read(folder) for folder in folders]
-
-
-def write_record(folder: Path, name: str, details: dict[str, Any]) -> None:
-    """Write ``run.json``."""
-    record = {
-        "format": FORMAT,
-        "name": name,
-        "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "parent": None,
-        **details,
-        "versions": {"crackbench": version("crackbench"), **details.get("versions", {})},
-    }
-    write_json(folder / RECORD, record)
-
-
-def damaged(folder: Path, error: Exception) -> CrackbenchError:
-    """Return the error for a run that cannot be read."""
-    return CrackbenchError(
-        f"{folder} is not a whole run ({describe(error)}). Restore it, or move it away."
-    )

@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from crackbench.errors import CrackbenchError, describe
-from crackbench.runs.files import read_json, write_json
-from crackbench.runs.record import DAMAGE, FORMAT
+from crackbench.errors import CrackbenchError
+from crackbench.io.records import FORMAT, read_record
 
 FOLDER = "_searches"
 
@@ -51,7 +50,6 @@ class SearchRecord:
     """A search so far.
 
     Attributes:
-        path: Its file.
         name: The name of the config that it started from.
         data: The names of the sets.
         by: The metric that judges.
@@ -63,7 +61,6 @@ class SearchRecord:
         written: The SHA-256 of the config that it last wrote, which it may replace.
     """
 
-    path: Path
     name: str
     data: list[str]
     by: str
@@ -76,26 +73,21 @@ class SearchRecord:
     written: str | None = None
     trials: list[Trial] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        for place, trial in enumerate(self.trials):
+            if trial.number != place or trial.parent not in (range(place) if place else [None]):
+                raise ValueError(f"its trial {place} is out of order")
+        if self.best not in (None, *range(len(self.trials))):
+            raise ValueError("its best trial is missing")
+
     @classmethod
     def read(cls, path: Path) -> "SearchRecord":
         """Open a search."""
-        try:
-            stored = read_json(path)
-            if stored.pop("format") > FORMAT:
-                raise CrackbenchError(f"{path} has a newer format. Upgrade crackbench to open it.")
-            search = cls(path, **stored | {"trials": [Trial(**each) for each in stored["trials"]]})
-            for place, trial in enumerate(search.trials):
-                if trial.number != place or trial.parent not in (range(place) if place else [None]):
-                    raise ValueError(f"its trial {place} is out of order")
-        except (*DAMAGE, AttributeError) as error:
-            raise CrackbenchError(
-                f"{path} is not a whole search ({describe(error)}). Restore it, or move it away."
-            ) from error
-        return search
+        return read_record(path, cls, path, "search")
 
     def value(self, trial: Trial) -> float | None:
         """Return a trial's final figure."""
-        return trial.figures[self.by] if trial.figures else None
+        return trial.figures.get(self.by) if trial.figures else None
 
     def lineage(self, trial: Trial) -> list[Trial]:
         """Return the trials from the start to this one."""
@@ -108,11 +100,7 @@ class SearchRecord:
 
     def to_json(self) -> dict[str, Any]:
         """Return what the file holds."""
-        return {"format": FORMAT, **{k: v for k, v in asdict(self).items() if k != "path"}}
-
-    def write(self) -> None:
-        """Store it."""
-        write_json(self.path, self.to_json())
+        return {"format": FORMAT, **asdict(self)}
 
 
 def search_path(runs: Path, key: str) -> Path:
@@ -128,4 +116,4 @@ def read_searches(runs: Path) -> tuple[list[SearchRecord], list[str]]:
             searches.append(SearchRecord.read(path))
         except CrackbenchError as error:
             problems.append(str(error))
-    return sorted(searches, key=lambda search: str(search.created), reverse=True), problems
+    return sorted(searches, key=lambda search: search.created, reverse=True), problems

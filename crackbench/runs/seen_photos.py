@@ -6,8 +6,9 @@ from pathlib import Path
 from crackbench.data.dataset import Dataset, Sample
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import some
+from crackbench.io.ledger import file_digest
+from crackbench.io.records import read_record, write_json
 from crackbench.parallel import map_in_order
-from crackbench.runs.files import file_digest, read_json, write_json
 
 PHOTOS = "photos.json"
 
@@ -19,7 +20,7 @@ def note_photos(run: Path, samples: Sequence[Sample]) -> None:
 
 def check_unseen(run: Path, dataset: Dataset) -> None:
     """Refuse a test set that holds a photo which the run was trained on."""
-    trained_on = set(read_json(run / PHOTOS))
+    trained_on = set(read_record(run / PHOTOS, list[str], run))
     digests = map_in_order(_digest, dataset.test)
     if seen := [s.photo for s, d in zip(dataset.test, digests, strict=True) if d in trained_on]:
         raise CrackbenchError(

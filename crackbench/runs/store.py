@@ -9,14 +9,27 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from msgspec import Struct
+
 from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.io.writing import locked
 from crackbench.progress import log
-from crackbench.runs.files import locked
 from crackbench.runs.label_store import LabelStore
 from crackbench.runs.record import RECORD, Run
 
 PLAN = "plan.json"
 """Written when training starts. Unfinished work that has one is worth keeping."""
+
+
+class Plan(Struct):
+    """What an unfinished training is of. The fields are those of ``RunInfo``."""
+
+    job: str
+    recipe: str
+    length: str
+    name: str
+    seed: int
+    steps: int
 
 
 class NoSuchRunError(CrackbenchError):
@@ -43,7 +56,7 @@ class RunStore:
                 runs.append(Run.read(folder))
             except CrackbenchError as error:
                 problems.append(str(error))
-        return sorted(runs, key=lambda run: run.record["created"]), problems
+        return sorted(runs, key=lambda run: run.info.created), problems
 
     def find(self, which: Path | str) -> Run:
         """Return a run by its folder or its folder's name, or the newest of a name."""

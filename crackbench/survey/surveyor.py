@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from crackbench.arrays import Mask, Photo
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import reading
-from crackbench.runs.files import file_digest, mask_png, read_mask
+from crackbench.io.ledger import file_digest
+from crackbench.io.records import mask_png, read_mask
 from crackbench.survey.calibration.exif import Camera
 from crackbench.survey.calibration.marker import find_markers, marker_scale
 from crackbench.survey.calibration.scale import Scale
@@ -22,7 +22,7 @@ from crackbench.survey.inputs.photo_table import Facts, ScaleSource
 from crackbench.survey.inputs.review import Review, match_reviews, pin_reviews, places_of
 from crackbench.survey.inventory import PhotoSurvey
 from crackbench.survey.outputs.pictures import picture
-from crackbench.survey.outputs.survey_folder import SurveyFolder
+from crackbench.survey.outputs.survey_folder import MaskOrigin, PhotoState, SurveyFolder
 from crackbench.survey.outputs.svg_dxf import dxf, svg
 from crackbench.survey.quality import find_flaw
 
@@ -43,9 +43,9 @@ class Surveyor:
         read = cache(partial(self.finder.read, path))
         with reading(path, "an image"):
             sha256 = file_digest(path)
-        before = self.folder.recall(name) if self.folder else {}
-        reviews, pins = pin_reviews(reviews, sha256, before)
-        mask, found = self._mask(name, read, sha256, before.get("mask", {}))
+        before = self.folder.recall(name) if self.folder else PhotoState()
+        reviews, pins = pin_reviews(reviews, sha256, before.sha256, before.places, before.pins)
+        mask, found = self._mask(name, read, sha256, before.mask)
         camera = Camera.of(path) if self.finder.about or facts.source.distance_mm else None
         mask, scale, notes = _scale(facts.source, mask, camera, read)
         photo = read() if self.finder.about else None
@@ -53,7 +53,7 @@ class Surveyor:
             cracks = measure_cracks(mask, scale, photo)
         except CrackbenchError as error:
             raise CrackbenchError(f"{path} is not measured: {error}. Look at its mask.") from error
-        if photo is not None and not cracks and not found["flaw"]:
+        if photo is not None and not cracks and not found.flaw:
             notes.append("No crack was found. A model can miss a dead straight or a faint one.")
         matched, doubts = match_reviews(reviews, cracks)
         survey = PhotoSurvey(
@@ -64,7 +64,7 @@ class Surveyor:
             position=camera.position if camera and self.gps else None,
             facts=facts,
             scale=scale,
-            flaw=found["flaw"],
+            flaw=found.flaw,
             measured=cracks,
             reviews=matched,
             readings_mm=[review.gauge_mm for review in reviews if review.gauge_mm],
@@ -72,24 +72,24 @@ class Surveyor:
             remarks=notes + doubts,
         )
         if self.folder:
-            _draw(self.folder, survey, read, before.get("drawn"))
+            _draw(self.folder, survey, read, before.drawn)
             self.folder.remember(name, sha256=sha256, places=places_of(cracks), pins=pins)
         return survey
 
     def _mask(
-        self, name: str, read: Read, sha256: str, before: dict[str, Any]
-    ) -> tuple[Mask, dict[str, Any]]:
+        self, name: str, read: Read, sha256: str, before: MaskOrigin
+    ) -> tuple[Mask, MaskOrigin]:
         """Return the mask, and what it was made from, with any flaw of the photo."""
         if not self.finder.about:
-            return self.finder.find(read()), {"flaw": ""}
-        origin, folder = {"photo": sha256, "model": self.finder.about["sha256"]}, self.folder
-        same = origin.items() <= before.items()
-        if folder and same and folder.is_ours(stored := folder.part("mask", name)):
+            return self.finder.find(read()), MaskOrigin()
+        model, folder = self.finder.about["sha256"], self.folder
+        same = (before.photo, before.model) == (sha256, model)
+        if folder and same and folder.ledger.is_ours(stored := folder.part("mask", name)):
             return read_mask(stored), before
-        mask, found = self.finder.find(read()), origin | {"flaw": find_flaw(read())}
+        mask, found = self.finder.find(read()), MaskOrigin(sha256, model, find_flaw(read()))
         if folder:
-            folder.remember(name, mask={})  # nobody's, until the new one is in place
-            folder.put(folder.part("mask", name), [mask_png(mask)])
+            folder.remember(name, mask=MaskOrigin())  # nobody's, until the new one is in place
+            folder.ledger.put(folder.part("mask", name), [mask_png(mask)])
             folder.remember(name, mask=found)
         return mask, found
 
@@ -121,9 +121,11 @@ def _draw(folder: SurveyFolder, survey: PhotoSurvey, read: Read, before: str | N
     drawn = hashlib.sha256(content.encode()).hexdigest()
     makers: dict[str, Callable[[PhotoSurvey], bytes]] = {"svg": svg, "dxf": dxf}
     makers["picture"] = lambda survey: picture(read(), survey)
-    if drawn == before and all(folder.is_ours(folder.part(kind, survey.name)) for kind in makers):
+    if drawn == before and all(
+        folder.ledger.is_ours(folder.part(kind, survey.name)) for kind in makers
+    ):
         return
     folder.remember(survey.name, drawn=None)
     for kind, make in makers.items():
-        folder.put(folder.part(kind, survey.name), [make(survey)])
+        folder.ledger.put(folder.part(kind, survey.name), [make(survey)])
     folder.remember(survey.name, drawn=drawn)

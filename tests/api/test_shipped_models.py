@@ -16,7 +16,7 @@ import crackbench
 from crackbench import CrackbenchError
 from crackbench.generator import generate_photo
 from crackbench.inference.shipped import SHIPPED
-from crackbench.runs.files import read_mask
+from crackbench.io.records import read_mask
 
 both = pytest.mark.parametrize("model", SHIPPED)
 

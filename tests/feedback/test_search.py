@@ -23,7 +23,7 @@ def by_class_weight(settings):
 def search(runs, trials, predict=by_class_weight, by="crack_error", guided=True, **more):
     """Go on with the search in a folder, and return it."""
     path, metric = search_path(runs, "key"), registry().metrics[by]
-    new = SearchRecord(path, more.get("name", "net"), ["walls"], by, False, 3600)
+    new = SearchRecord(more.get("name", "net"), ["walls"], by, False, 3600)
     record = SearchRecord.read(path) if path.exists() else new
 
     def train(trial, settings, watch):
@@ -36,7 +36,7 @@ def search(runs, trials, predict=by_class_weight, by="crack_error", guided=True,
             watch(step, 300, value)
         return trained(runs, mask, settings=settings, seconds=more.get("seconds", 0))
 
-    going = Search(record, zoo(), RunStore(runs), metric, 0, guided)
+    going = Search(record, path, zoo(), RunStore(runs), metric, 0, guided)
     going.go_on(train, 3600, trials, time.perf_counter())
     return going
 

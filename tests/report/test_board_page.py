@@ -13,8 +13,8 @@ from PIL import Image
 from stored_runs import edit, store_run
 
 import crackbench
+from crackbench.io.records import write_json
 from crackbench.report.board import page as board_page
-from crackbench.runs.files import write_json
 
 TAG = "</td><img src=x onerror=alert(1)>$\\x$"
 PROBE = """<script>
@@ -46,8 +46,9 @@ def runs(tmp_path_factory):
     for name, widths, speed in (("mobile_d_v1", [8, 12, 6], 9), ("mobile_d_v5", [4, 6, 4], 10)):
         config = {"augmentations": {"alpha": speed}, "model": {"source": f"{root}/{name}.py"}}
         run = store_run(root / "runs", name, widths, config=config, megapixels_per_second=speed)
-        validation = [{"step": 9, "metric": "dice", "value": None}]
-        write_json(run / "curves.json", {"train": [{"step": 9, "loss": 1}], "val": validation})
+        validation = [dict(step=9, metric="dice", value=None, threshold=0.5, figures={})]
+        training = [{"step": 9, "loss": 1, "lr": 0.1, "clipped_share": 0, "moved": 0.01}]
+        write_json(run / "curves.json", {"train": training, "val": validation})
         edit(
             next(run.glob("evaluations/*/evaluation.json")),
             lambda old: (

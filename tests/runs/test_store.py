@@ -5,16 +5,19 @@ import pytest
 
 from crackbench import CrackbenchError
 from crackbench.api.stored_model import find_model
-from crackbench.runs.evaluation import mask_path
-from crackbench.runs.files import replacing
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.io.records import write_json
+from crackbench.io.writing import replacing
+from crackbench.runs.evaluation import ScoredImage
 from crackbench.runs.label_store import mask_fingerprint
-from crackbench.runs.record import write_record
+from crackbench.runs.record import RunInfo
 from crackbench.runs.store import PLAN, RunStore
 
 
 def add(store, name):
     with store.working(name) as folder:
-        write_record(folder, name, {})
+        info = RunInfo(name=name, kind="outside", post_processing=PostProcessing())
+        write_json(folder / "run.json", info)
         assert folder not in store.folders()
         return store.publish(folder)
 
@@ -72,7 +75,7 @@ def test_a_label_is_kept_once_and_known_by_its_pixels_and_shape(tmp_path):
 
 def test_an_image_name_cannot_lead_out_of_a_run(tmp_path):
     with pytest.raises(ValueError, match="out of the run"):
-        mask_path(tmp_path, "../../x")
+        ScoredImage("../../x", "x", "label", True)
 
 
 @pytest.mark.parametrize("earlier", [0, 1])

@@ -1,6 +1,5 @@
 """Stored runs with known faults, made without training."""
 
-from dataclasses import asdict
 from functools import cache
 
 import numpy as np
@@ -8,11 +7,11 @@ import numpy as np
 from crackbench.api.configs import find_config, read_settings
 from crackbench.feedback.hyperparameters import changed
 from crackbench.inference.postprocessing import PostProcessing
+from crackbench.io.records import write_json
 from crackbench.plugins.registry import registry
 from crackbench.ranking.entries import add_evaluation
 from crackbench.ranking.probes import take_probes
-from crackbench.runs.files import write_json
-from crackbench.runs.record import write_record
+from crackbench.runs.record import RunInfo
 from crackbench.runs.store import RunStore
 from crackbench.scoring.cases import LazyCase
 
@@ -56,6 +55,6 @@ def trained(runs, prediction, changes=None, *, name="net", settings=None, **more
         write_json(folder / "config.json", settings)
         write_json(folder / "curves.json", {"train": more.pop("curve", curve()), "val": []})
         record = dict(kind="trained", steps=300, seconds=0, passes=1, training_images=100)
-        record |= dict(data_fingerprint="walls", post_processing=asdict(chosen))
-        write_record(folder, name, record | more)
+        record |= dict(data_fingerprint="walls", post_processing=chosen)
+        write_json(folder / "run.json", RunInfo(name=name, **record | more))
         return store.publish(folder)

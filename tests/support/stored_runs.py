@@ -1,13 +1,15 @@
 """Stored runs of bars 4 px wide, whose ECWI follows from the predicted width."""
 
+import json
+
 import numpy as np
 from scored_files import bar
 
 from crackbench.api.leaderboard import SHOWN
 from crackbench.inference.postprocessing import PostProcessing
+from crackbench.io.records import write_json
 from crackbench.plugins.registry import registry
 from crackbench.ranking.entries import enter_predictions
-from crackbench.runs.files import read_json, write_json
 from crackbench.scoring.cases import LazyCase
 
 
@@ -39,7 +41,7 @@ def store_run(runs, name, widths, *, names=None, sources=None, top=20, data="wal
 
 def edit(path, change):
     """Rewrite a JSON file."""
-    write_json(path, change(read_json(path)))
+    write_json(path, change(json.loads(path.read_bytes())))
 
 
 def set_values(run, metric, values):

@@ -9,7 +9,6 @@ import io
 import itertools
 import math
 import shutil
-import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +21,7 @@ from PIL import Image
 
 from crackbench.arrays import Mask, Photo
 from crackbench.data.dataset import Sample
+from crackbench.io.writing import replacing
 from crackbench.progress import log
 
 TILE_PX = 128  # a 256 px crop reads nine, a little over twice its own area
@@ -115,16 +115,13 @@ class TileCache:
         packed = _pack(sample.read_photo(), sample.read_mask(), self.compressed)
         # On a full disk training goes on, slowly, by decoding this photo each time.
         if shutil.disk_usage(self.folder).free - len(packed) > RESERVE_BYTES:
-            draft = path.with_suffix(f".{uuid.uuid4().hex}.part")
             try:
-                draft.write_bytes(packed)
-                draft.replace(path)
+                with replacing(path, durable=False) as draft:
+                    draft.write_bytes(packed)
             except PermissionError:
                 # Windows does not replace the copy that a quicker worker is already reading.
                 if not path.exists():
                     raise
-            finally:
-                draft.unlink(missing_ok=True)
         return io.BytesIO(packed)
 
 

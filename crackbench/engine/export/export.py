@@ -20,8 +20,8 @@ from crackbench.errors import CrackbenchError, describe
 from crackbench.inference.exported import METADATA_KEY, ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Tiling
+from crackbench.io.writing import replacing
 from crackbench.progress import log
-from crackbench.runs.files import replacing
 
 TOLERANCE = 2e-3  # of a score: half a grey level
 TRACED_SIDE = 128

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from crackbench.errors import CrackbenchError, describe
-from crackbench.runs.files import replacing
-from crackbench.runs.record import DAMAGE
+from crackbench.io.writing import replacing
+from crackbench.runs.record import TrainingPoint, ValidationPoint
 
 CHECKPOINT = "checkpoint.safetensors"
 
@@ -36,9 +36,9 @@ class History:
 
     step: int = 0
     seconds: float = 0
-    train: list[dict[str, Any]] = field(default_factory=list)
-    val: list[dict[str, Any]] = field(default_factory=list)
-    best: dict[str, Any] | None = None
+    train: list[TrainingPoint] = field(default_factory=list)
+    val: list[ValidationPoint] = field(default_factory=list)
+    best: ValidationPoint | None = None
     best_weights: Weights = field(default_factory=dict)
 
 
@@ -82,7 +82,7 @@ def load_checkpoint(folder: Path, model: nn.Module, optimizer: Optimizer) -> His
         history = History(**json.loads(metadata["history"]), best_weights=groups.pop("best", {}))
         state = {int(index): values for index, values in groups.items()}
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-    except (*DAMAGE, SafetensorError, RuntimeError) as error:
+    except Exception as error:  # safetensors and torch each have errors of their own
         raise CrackbenchError(
             f"{folder / CHECKPOINT} is damaged, or is of another network ({describe(error)}). "
             "Start again without --resume."

@@ -2,7 +2,8 @@
 
 import shutil
 import time
-from dataclasses import asdict
+
+from msgspec import structs
 
 from crackbench.config.foreign import starts_pretrained
 from crackbench.data.dataset import Data
@@ -13,25 +14,31 @@ from crackbench.engine.runtime.hardware import Hardware
 from crackbench.engine.training.checkpoint import snapshot, write_weights
 from crackbench.engine.training.training import Training, library_versions
 from crackbench.errors import CrackbenchError
+from crackbench.io.records import write_json
 from crackbench.progress import log
 from crackbench.ranking.entries import add_split
-from crackbench.runs.files import write_json
 from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import CONFIG, CURVES, ONNX, WEIGHTS, write_record
+from crackbench.runs.record import (
+    CONFIG,
+    CURVES,
+    ONNX,
+    RECORD,
+    WEIGHTS,
+    Curves,
+    Run,
+    RunInfo,
+    Selection,
+    TrainingSet,
+)
 from crackbench.runs.seen_photos import note_photos
+from crackbench.runs.store import Plan
 from crackbench.scoring.cases import network_cases
 
 
-def finish(
-    training: Training, data: Data, labels: LabelStore, identity: dict[str, str], *, test: bool
-) -> None:
+def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, test: bool) -> None:
     """Choose the post-processing, score, export, and write the record."""
-    job, folder, history, validator = (
-        training.job,
-        training.folder,
-        training.history,
-        training.validator,
-    )
+    job, folder = training.job, training.folder
+    history, validator = training.history, training.validator
     # In float32, as the exported model runs.
     network = Predictor(training.model, Hardware(training.hardware.device))
     start = time.perf_counter()
@@ -53,33 +60,30 @@ def finish(
     write_weights(folder / WEIGHTS, snapshot(training.model.state_dict()))
     note_photos(folder, data.train if training.learns else ())
     write_json(folder / CONFIG, job.settings)
-    write_json(folder / CURVES, {"train": history.train, "val": history.val})
+    write_json(folder / CURVES, Curves(history.train, history.val))
+    crops = history.step * job.settings["batch_size"]
+    info = RunInfo(
+        **structs.asdict(plan),
+        kind="trained",
+        parent=job.parent,
+        reason=job.reason,
+        seconds=round(seconds, 1),
+        data=tuple(TrainingSet(s.name, s.generated, len(s.train), len(s.val)) for s in data.sets),
+        training_images=len(data.train),
+        passes=round(crops / training.batches.crops.crops_per_epoch, 2),
+        data_fingerprint=data.fingerprint,
+        pretrained=starts_pretrained(job.settings["model"]),
+        **measure_cost(training.model, network, validator.tiling),
+        selection=Selection(validator.metric.name, choice.value, step),
+        post_processing=post_processing,
+        tiling=validator.tiling,
+        hardware=training.hardware.describe(),
+        versions=library_versions(),
+    )
+    write_json(folder / RECORD, info)
+    # As it is stored, so that `export` makes the same file again.
+    chosen = Run.read(folder).info.post_processing
     try:
-        sets = [dataset.name for dataset in data.sets]
-        export_onnx(training.model, validator.tiling, post_processing, folder / ONNX, sets)
+        export_onnx(training.model, validator.tiling, chosen, folder / ONNX, info.trained_on)
     except CrackbenchError as error:
         log.warning(f"{error} The run is stored without {ONNX}.")
-    crops = history.step * job.settings["batch_size"]
-    details = {
-        "kind": "trained",
-        **identity,
-        **job.origin,
-        "seed": job.seed,
-        "steps": history.step,
-        "seconds": round(seconds, 1),
-        "data": [
-            {"name": s.name, "generated": s.generated, "train": len(s.train), "val": len(s.val)}
-            for s in data.sets
-        ],
-        "training_images": len(data.train),
-        "passes": round(crops / training.batches.crops.crops_per_epoch, 2),
-        "data_fingerprint": data.fingerprint,
-        "pretrained": starts_pretrained(job.settings["model"]),
-        **measure_cost(training.model, network, validator.tiling),
-        "selection": {"metric": validator.metric.name, "value": choice.value, "step": step},
-        "post_processing": asdict(post_processing),
-        "tiling": asdict(validator.tiling),
-        "hardware": training.hardware.describe(),
-        "versions": library_versions(),
-    }
-    write_record(folder, job.name, details)

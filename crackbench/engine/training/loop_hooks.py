@@ -25,6 +25,7 @@ from crackbench.engine.training.schedule import rate_factor, validation_steps
 from crackbench.engine.training.validation import Validator
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
+from crackbench.runs.record import TrainingPoint, ValidationPoint
 from crackbench.scoring.selection import pick_best
 
 CURVE_STEPS = 10
@@ -79,9 +80,14 @@ class HistoryHook(Hook):  # type: ignore[misc]
         self._recent["clipped_share"].append(float(wrapper.clipped_share))
         due = step in validation_steps(runner.max_iters, self.settings["validations"])
         if due or step % CURVE_STEPS == 0:
-            point = {name: fmean(values) for name, values in self._recent.items()}
-            point["moved"] = self._movement.take() / len(self._recent["loss"])
-            history.train.append({"step": step, "lr": min(wrapper.get_lr()["lr"]), **point})
+            point = TrainingPoint(
+                step=step,
+                lr=min(wrapper.get_lr()["lr"]),
+                loss=fmean(self._recent["loss"]),
+                clipped_share=fmean(self._recent["clipped_share"]),
+                moved=self._movement.take() / len(self._recent["loss"]),
+            )
+            history.train.append(point)
             self._recent.clear()
         if due:
             self._validate(runner)
@@ -100,7 +106,7 @@ class HistoryHook(Hook):  # type: ignore[misc]
             raise self._diverged(f"The weights were not finite at step {history.step}")
         choice = self.validator.judge(Predictor(runner.segmentor, runner.optim_wrapper.hardware))
         metric, best = self.validator.metric, history.best
-        point: dict[str, Any] = {
+        point: ValidationPoint = {
             "step": history.step,
             "metric": metric.name,
             "value": choice.value,

@@ -3,11 +3,11 @@
 import math
 import platform
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import mmengine
 import mmseg
@@ -52,7 +52,8 @@ class Job:
         settings: The resolved config.
         seed: Moves the starting weights, the crops and the augmentations.
         code: A hash of the user's files that the settings name, once they are loaded.
-        origin: The ``parent`` and ``reason`` of a run that was derived from another.
+        parent: The run whose settings a search changed to make this job.
+        reason: Why it did.
         watch: Is shown each validation's step, the steps in all, and the figure. It may end the
             job by raising an error.
     """
@@ -62,7 +63,8 @@ class Job:
     settings: Settings
     seed: int
     code: str = ""
-    origin: Mapping[str, str | None] = field(default_factory=dict)
+    parent: str | None = None
+    reason: str | None = None
     watch: Watch | None = None
 
 
@@ -158,8 +160,8 @@ class Training:
             raise
 
 
-def library_versions() -> dict[str, Any]:
+def library_versions() -> dict[str, str]:
     """Return the versions of Python and of the libraries that shape a result."""
     libraries = (torch, timm, mmengine, mmseg, np)
     versions = {library.__name__: str(library.__version__) for library in libraries}
-    return {"python": platform.python_version(), **versions}
+    return {"crackbench": version("crackbench"), "python": platform.python_version(), **versions}

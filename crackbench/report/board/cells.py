@@ -22,8 +22,8 @@ WEIGHT_NOTE = (
 COSTS: dict[str, Callable[[Row], float | None]] = {
     "seeds": lambda row: len(row.entries),
     "steps": lambda row: row.steps,
-    "M params": lambda row: _scaled(row.making.parameters, 1e6),
-    "GFLOPs": lambda row: _scaled(row.making.flops, 1e9),
+    "M params": lambda row: _scaled(row.info.parameters, 1e6),
+    "GFLOPs": lambda row: _scaled(row.info.flops, 1e9),
     "MP/s": lambda row: row.megapixels_per_second,
 }
 
@@ -106,8 +106,8 @@ def cost(value: float | None) -> str:
 def trained_on(row: Row) -> str:
     """Return the training sets' names."""
     names = [
-        name + (" (generated)" if generated and name != "generated" else "")
-        for name, generated in row.making.trained_on
+        each.name + " (generated)" * (each.generated and each.name != "generated")
+        for each in row.info.data
     ]
     return " + ".join(names) or "outside"
 
@@ -117,7 +117,7 @@ def marks(row: Row, by: Metric) -> str:
     signs = {
         TIED: row.tied_with_leader,
         THIN: row.is_sparse(by.name),
-        RANDOM: row.making.from_random_weights,
+        RANDOM: row.info.pretrained is False and bool(row.info.steps),
     }
     return "".join(sign for sign, holds in signs.items() if holds)
 
@@ -154,7 +154,7 @@ def notes(board: Board, by: Metric) -> list[str]:
     """Return what a reader needs to know of a board's signs and of its verdict."""
     rows, signs = board.rows, "".join(marks(row, by) for row in board.rows)
     seeds = {len(row.entries) for row in rows}
-    devices = {row.making.device for row in rows if row.megapixels_per_second}
+    devices = {row.info.device for row in rows if row.megapixels_per_second}
     lines = {
         verdict(board, by): True,
         "With one seed, a verdict is about these weights and not about the method.": (

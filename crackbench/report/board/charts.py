@@ -17,7 +17,6 @@ from crackbench.ranking.entries import stored_scores
 from crackbench.ranking.rows import Row, mean_of
 from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS, weighted_scores
 from crackbench.report.board import cells
-from crackbench.runs.files import read_json
 from crackbench.runs.record import CURVES
 from crackbench.runs.searches import SearchRecord
 
@@ -115,7 +114,7 @@ def band_chart(rows: Sequence[Row], kind: str) -> Figure | None:
 def curve_chart(rows: Sequence[Row], part: str) -> Figure | None:
     """Return every seed's loss (``train``) or validation figure (``val``) by step."""
     curves = [
-        (place, read_json(entry.run.folder / CURVES)[part])
+        (place, getattr(entry.run.read_curves(), part))
         for place, row in enumerate(rows)
         for entry in row.entries
         if (entry.run.folder / CURVES).exists()
@@ -145,10 +144,9 @@ def curve_chart(rows: Sequence[Row], part: str) -> Figure | None:
 def paper_versions(rows: Sequence[Row]) -> dict[str, Row]:
     """Return the longest series of Mobile-D's versions that share their data and length."""
     series: dict[object, dict[str, Row]] = defaultdict(dict)
-    for row in sorted(rows, key=lambda row: row.run.record["created"]):
+    for row in sorted(rows, key=lambda row: row.run.info.created):
         if version := VERSION.fullmatch(row.name):
-            making = row.making
-            series[making.trained_on, making.length or making.steps][f"V{version[1]}"] = row
+            series[row.info.data, row.info.length or row.info.steps][f"V{version[1]}"] = row
     longest = max(series.values(), key=len, default={})
     return dict(sorted(longest.items())) if len(longest) > 1 else {}
 

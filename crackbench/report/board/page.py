@@ -12,14 +12,15 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from crackbench.arrays import Floats
-from crackbench.errors import CrackbenchError, describe
+from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
+from crackbench.io.writing import replacing
 from crackbench.metrics.metric import Metric
 from crackbench.metrics.pair import Pair
 from crackbench.metrics.tables import point_table, tip_table
 from crackbench.parallel import map_in_order
 from crackbench.progress import log, track
-from crackbench.ranking.comparison import differing, read_settings
+from crackbench.ranking.comparison import differing
 from crackbench.ranking.leaderboard import Board, Leaderboard
 from crackbench.ranking.rows import Entry, Row
 from crackbench.report.board import cells, charts
@@ -30,8 +31,6 @@ from crackbench.report.overlays import INVENTED, MISSED, overlay_figure
 from crackbench.report.pages import render
 from crackbench.report.score.error_counts import Spread, set_figure
 from crackbench.report.score.heat_map import heat_map_figure
-from crackbench.runs.files import replacing
-from crackbench.runs.record import DAMAGE
 from crackbench.runs.searches import SearchRecord
 
 SIGNATURE = b'<meta name="generator" content="crackbench leaderboard">'
@@ -122,13 +121,13 @@ def _optional(part: str, subject: str) -> Iterator[None]:
     """Let the page go without a part whose files are damaged."""
     try:
         yield
-    except (*DAMAGE, AttributeError, CrackbenchError) as error:
-        log.warning(f"The page lacks {part} for {subject}: a run is not whole ({describe(error)}).")
+    except CrackbenchError as error:
+        log.warning(f"The page lacks {part} for {subject}: {error}")
 
 
 def _changes(versions: dict[str, Row]) -> dict[str, list[tuple[str, str, str]]]:
     """Return what each version changed: the setting, its old value and its new one."""
-    settings = {name: read_settings(row.run) for name, row in versions.items()}
+    settings = {name: row.run.read_settings() for name, row in versions.items()}
     return {
         f"{old} to {new}": [
             (".".join(key.split(".")[1:]), setting_text(before), setting_text(after))

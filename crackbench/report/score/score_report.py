@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib.style
 
 from crackbench.io.files import spreadsheet_text
+from crackbench.io.records import write_json
 from crackbench.metrics.pair import Pair
 from crackbench.metrics.tables import ERROR_BANDS, Table, error_bands, point_table, tip_table
 from crackbench.parallel import map_in_order
@@ -20,7 +21,6 @@ from crackbench.report.pages import render
 from crackbench.report.score import score_table
 from crackbench.report.score.error_counts import Spread, set_figure
 from crackbench.report.score.heat_map import heat_map_figure
-from crackbench.runs.files import write_json
 from crackbench.scoring.measuring import Scores, score_pairs
 from crackbench.scoring.metric_choice import wanted_metrics
 

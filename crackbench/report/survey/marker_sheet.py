@@ -9,7 +9,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
 
 from crackbench.errors import CrackbenchError
-from crackbench.runs.files import replacing
+from crackbench.io.writing import replacing
 from crackbench.survey.calibration.marker import CELLS, marker_cells
 from crackbench.survey.limits import INCH_MM
 

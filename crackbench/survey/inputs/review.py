@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from crackbench.io.files import count, some
 from crackbench.progress import log
@@ -23,6 +22,10 @@ YES, NO = {"x", "yes", "y", "true", "1", "reject", "rejected"}, {"no", "n", "fal
 REACH_PX = 5
 MOST_GROWTH = 1.5  # a rejected crack that has grown more may have joined a real one
 MOST_GAUGE_MM = 200
+
+Place = tuple[float, float, float]  # a crack's x, y and length, in px
+Places = dict[str, Place]
+Pins = dict[str, tuple[str, Place | None]]
 
 
 @dataclass(frozen=True)
@@ -66,32 +69,34 @@ def read_reviews(files: Sequence[Path], photos: Mapping[str, Path]) -> dict[str,
 
 
 def pin_reviews(
-    reviews: Sequence[Review], sha256: str, before: Mapping[str, Any]
-) -> tuple[list[Review], dict[str, Any]]:
+    reviews: Sequence[Review], sha256: str, earlier: str | None, places: Places, pins: Pins
+) -> tuple[list[Review], Pins]:
     """Tie each row to the photo and the crack that the engineer saw on writing it.
 
     Args:
         reviews: A photo's rows.
         sha256: The photo's now.
-        before: The last survey's ``sha256``, its cracks' ``places`` by number, and its ``pins``.
+        earlier: The photo's at the last survey.
+        places: Of that survey's cracks.
+        pins: That survey's.
 
     Returns:
         The rows with their places, and the pins to keep for the next survey.
     """
-    pinned, pins = [], {}
+    pinned, kept = [], {}
     for review in reviews:
         key = repr((review.number, review.place, review.rejected, review.gauge_mm))
-        new = before.get("sha256", sha256), before.get("places", {}).get(str(review.number))
-        pins[key] = seen, crack = before.get("pins", {}).get(key, new)
+        new = earlier or sha256, places.get(str(review.number))
+        kept[key] = seen, crack = pins.get(key, new)
         if review.place is None and crack:
             review = replace(review, place=(crack[0], crack[1]), length_px=crack[2])
         pinned.append(replace(review, outdated=seen != sha256))
-    return pinned, pins
+    return pinned, kept
 
 
-def places_of(cracks: Sequence[Crack]) -> dict[str, list[float]]:
+def places_of(cracks: Sequence[Crack]) -> Places:
     """Return what :func:`pin_reviews` needs to know of a survey's cracks."""
-    return {str(crack.number): [crack.x, crack.y, crack.length_px] for crack in cracks}
+    return {str(crack.number): (crack.x, crack.y, crack.length_px) for crack in cracks}
 
 
 def match_reviews(
