@@ -1,13 +1,16 @@
 """Checking a dataset, and writing its split."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from crackbench.data.checks.summary import Check, summarise
 from crackbench.data.dataset import Dataset
-from crackbench.data.load import load_set, no_crack
+from crackbench.data.load import load_set, no_crack, read_set
+from crackbench.discovery.spec import SPEC_FILE
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import SHEET_ENDING, read_text
+from crackbench.io.writing import replacing
 from crackbench.report import contact_sheet
 
 
@@ -17,6 +20,7 @@ def data_check(
     crack_value: str | int | None = None,
     config: str | Path | None = None,
     sheet: str | Path | bool = True,
+    save_spec: bool = False,
 ) -> Check:
     """Check a set as a run would, describe its cracks, and draw a contact sheet.
 
@@ -26,6 +30,8 @@ def data_check(
         config: A config or zoo name, whose augmentations the sheet then shows.
         sheet: Where to write the sheet, as PNG or JPEG; by default in the current folder, unless
             that is inside the set. ``False`` writes none.
+        save_spec: Writes all that was decided to ``dataset-spec.yaml`` in the set's folder. That
+            file can be edited, and every command then reads it and guesses nothing.
     """
     augment = None
     if config is not None:
@@ -34,11 +40,17 @@ def data_check(
         augment = config_augmentations(config)
     if not isinstance(sheet, bool) and Path(sheet).suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise CrackbenchError(f"{sheet} cannot be the contact sheet. Give a .png or .jpg file.")
-    dataset = load_set(Path(data), crack_value)
+    checked = read_set(Path(data), crack_value)
+    dataset = checked.dataset()
     if dataset.train and not any(sample.crack_pixels for sample in dataset.train):
         raise no_crack(dataset)
+    result = summarise(dataset, checked.final_spec())
+    if save_spec:
+        with replacing(dataset.root / SPEC_FILE) as draft:
+            draft.write_text(result.spec.to_yaml(dataset.root), "utf-8")
+        result = replace(result, spec_file=dataset.root / SPEC_FILE)
     if sheet is False:
-        return summarise(dataset)
+        return result
     path = _outside(dataset) / f"{dataset.name}-{SHEET_ENDING}" if sheet is True else Path(sheet)
     if path.exists():
         inputs = (
@@ -50,7 +62,7 @@ def data_check(
         contact_sheet.draw_augmentations(dataset, augment, path)
     else:
         contact_sheet.draw_set(dataset, path)
-    return summarise(dataset, path)
+    return replace(result, sheet=path)
 
 
 def data_split(
@@ -77,11 +89,11 @@ def data_split(
     for file, photos in lines.items():
         if file.exists() and read_text(file).splitlines() != photos:
             raise CrackbenchError(f"{file} holds another list. Remove it, or choose another --out.")
-    folder.mkdir(parents=True, exist_ok=True)
     for file, photos in lines.items():
         if not file.exists():
-            text = "".join(f"{photo}\n" for photo in photos)
-            file.write_text(text, "utf-8", "surrogateescape", newline="\n")
+            with replacing(file) as draft:
+                text = "".join(f"{photo}\n" for photo in photos)
+                draft.write_text(text, "utf-8", "surrogateescape", newline="\n")
     return files
 
 

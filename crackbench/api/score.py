@@ -9,12 +9,14 @@ from typing import Any
 
 from crackbench.cluster import may_use_cluster
 from crackbench.data.predictions import pair_predictions
+from crackbench.discovery.array_values import ArrayReader
+from crackbench.discovery.score_scales import check_kind
 from crackbench.errors import CrackbenchError
 from crackbench.geometry.hessian import Curvature
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.io.files import GENERATED_MARKER
 from crackbench.progress import log
-from crackbench.scoring.batches import array_cases
+from crackbench.scoring.array_cases import array_cases
 from crackbench.scoring.cases import Case
 from crackbench.scoring.measuring import Scores, score_pairs
 from crackbench.scoring.metric_choice import Wanted, check_can_store, wanted_metrics, with_variants
@@ -35,6 +37,7 @@ def score(
     val_labels: Any = None,
     mm_per_px: float | None = None,
     crack_value: str | int | None = None,
+    prediction_kind: str | None = None,
     split: str = "test",
     opening: int | None = None,
     closing: int | None = None,
@@ -70,6 +73,8 @@ def score(
         val_labels: Their labels, unless they lie beside them or in the dataset ``label``.
         mm_per_px: Gives widths and radii in mm.
         crack_value: The crack's value or class, where labels hold several.
+        prediction_kind: ``probabilities``, ``logits`` or ``black-on-white``, where the values of
+            the predictions do not show it.
         split: Which images of a whole dataset to score.
         opening: The side of an opening's square, in px.
         closing: The side of a closing's square, in px.
@@ -83,6 +88,7 @@ def score(
         cluster: The address of a Dask scheduler, whose workers share the images.
     """
     check_scale(mm_per_px)
+    check_kind(prediction_kind)
     wanted = with_variants(
         wanted_metrics(metrics), width_weight, tolerance_px, paper_window_px, paper_curvature
     )
@@ -101,7 +107,8 @@ def score(
         check_report_folder(Path(report), [path for path in inputs if path])
 
     unchosen = threshold is None and val_predictions is None
-    data, split, cases = _find_cases(prediction, label, split, crack_value, unchosen)
+    meaning = dict(crack_value=crack_value, kind=prediction_kind, default_threshold=unchosen)
+    data, split, cases = _find_cases(prediction, label, split, meaning)
     details: dict[str, Any] = {"data": data, "split": split}
     validation: Sequence[Case] = ()
     if val_predictions is not None:
@@ -110,7 +117,7 @@ def score(
         judge, *others = wanted_metrics(choose_by)
         if others:
             raise CrackbenchError(f"--choose-by {choose_by} names several metrics. Name one.")
-        validation = _validation(val_predictions, val_labels, label, cases, crack_value)
+        validation = _validation(val_predictions, val_labels, label, cases, meaning)
         choice = choose(validation, judge, fixed)
         post_processing = choice.post_processing
         details["validation"] = dict(images=len(validation), metric=judge.name, value=choice.value)
@@ -159,19 +166,15 @@ def _paths(given: Any) -> Path | list[Path] | None:
 
 
 def _find_cases(
-    prediction: Any, label: Any, split: str, crack_value: str | int | None, unchosen: bool = False
+    prediction: Any, label: Any, split: str, meaning: dict[str, Any]
 ) -> tuple[str, str, Sequence[Case]]:
     """Return the name of the labels' set, its split, and the images."""
     if (path := _paths(prediction)) and (label is None or _paths(label)):
-        found = pair_predictions(
-            path, _paths(label), split=split, crack_value=crack_value, default_threshold=unchosen
-        )
+        found = pair_predictions(path, _paths(label), split=split, **meaning)
         return found.name, found.split, found.items
     if label is None:
         raise CrackbenchError("The prediction has no label. Call score(prediction, label).")
-    if not (
-        cases := array_cases(prediction, label, crack_value=crack_value, default_threshold=unchosen)
-    ):
+    if not (cases := array_cases(prediction, label, ArrayReader(**meaning))):
         raise CrackbenchError("There are no images to score. Give a prediction and its label.")
     return "arrays", split, cases
 
@@ -181,14 +184,14 @@ def _validation(
     labels: Any,
     scored_labels: Any,
     scored: Sequence[Case],
-    crack_value: str | int | None,
+    meaning: dict[str, Any],
 ) -> Sequence[Case]:
     from crackbench.ranking.outside_validation import find_validation, held_apart, split_to_ask
 
     if labels is not None:
-        cases = _find_cases(predictions, labels, split_to_ask(_path(labels)), crack_value)[2]
+        cases = _find_cases(predictions, labels, split_to_ask(_path(labels)), meaning)[2]
     elif path := _path(predictions):
-        cases = find_validation(path, _path(scored_labels), crack_value)
+        cases = find_validation(path, _path(scored_labels), partial(pair_predictions, **meaning))
     else:
         raise CrackbenchError("The validation predictions have no labels. Give val_labels.")
     return held_apart(cases, scored)

@@ -29,20 +29,14 @@ def command() -> None:
     help="Where to write the contact sheet.  [default: NAME-contact-sheet.png]",
 )
 @click.option("--no-sheet", is_flag=True, help="Write no contact sheet.")
+@click.option("--save-spec", is_flag=True, help="Save what was decided in DATA, to keep or edit.")
 @options.as_json
-def check(
-    data: Path,
-    crack_value: str | None,
-    config: str | None,
-    sheet: Path | None,
-    no_sheet: bool,
-    as_json: bool,
-) -> None:
+def check(data: Path, sheet: Path | None, no_sheet: bool, as_json: bool, **settings: Any) -> None:
     """Check the set in the folder DATA as a run would, and draw its labels on its photos."""
     from crackbench.api.data import data_check
 
     where = False if no_sheet else sheet or True
-    result = data_check(data, crack_value=crack_value, config=config, sheet=where).to_json()
+    result = data_check(data, sheet=where, **settings).to_json()
     if as_json:
         options.print_json(result)
     else:
@@ -90,6 +84,9 @@ def _rows(result: dict[str, Any]) -> list[tuple[str, str]]:
             rows.append(("", f"{span:>5} px {share:4.0%} {'#' * round(share * BAR_WIDTH)}"))
     warnings = len(result["problems"])
     rows.append(("Problems", f"{warnings}, in the warnings above" if warnings else "none"))
+    first = ", ".join(f"{key}: {value}" for key, value in result["spec"]["pairs"][0].items())
+    rows.append(("First pair", first))
+    rows.append(("Spec", result["spec_file"] or "--json shows all of it, and --save-spec saves it"))
     return rows + ([("Contact sheet", result["contact_sheet"])] if result["contact_sheet"] else [])
 
 

@@ -46,6 +46,11 @@ if TYPE_CHECKING:
 @click.option("--mm-per-px", type=float, metavar="S", help="Give widths and radii in mm.")
 @options.crack_value
 @click.option(
+    "--prediction-kind",
+    type=click.Choice(["probabilities", "logits", "black-on-white"]),
+    help="What the predictions' values are, where they do not show it.",
+)
+@click.option(
     "--split",
     type=click.Choice(["train", "val", "test"]),
     default="test",

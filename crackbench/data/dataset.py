@@ -8,7 +8,7 @@ import numpy as np
 
 from crackbench.arrays import Mask, Photo
 from crackbench.discovery.findings import Problem
-from crackbench.discovery.labels import Label
+from crackbench.io.masks import Label
 from crackbench.io.photos import read_photo
 
 

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from crackbench.data.checks.copies import similar
-from crackbench.data.checks.leaks import Seen, copies_to_drop
+from crackbench.data.checks.leaks import ScannedSample, copies_to_drop
 from crackbench.data.checks.scan import scan_photo
 from crackbench.data.dataset import Data, Dataset, Sample
-from crackbench.data.sets import CheckedSet, read_set, read_test_set
-from crackbench.discovery.classes import as_text
-from crackbench.discovery.contents import look_through
+from crackbench.data.sets import CheckedSet, check_set
+from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.findings import Findings
+from crackbench.discovery.pairs import find_set
 from crackbench.discovery.sources import source_photos
+from crackbench.discovery.spec import DatasetSpec
 from crackbench.discovery.words import is_structural, set_name
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import count, must_exist, read_each, walk_except
+from crackbench.io.files import count, must_exist, read_each
 from crackbench.io.photos import find_photos
 
 
@@ -35,18 +38,14 @@ def load_data(
         negatives: Folders of photos with no crack, added to training.
         crack_value: The crack's value or class, where labels hold several.
     """
-    crack_value = as_text(crack_value)
     roots = [set_folder(path) for path in (*data, *test_data, *negatives)]
     findings = [Findings(name) for name in _names(roots)]
     labelled = len(data) + len(test_data)
     checked = []
-    for index, (root, own) in enumerate(zip(roots, findings, strict=True)):
-        if index >= labelled:
-            checked.append(_read_negatives(root, own))
-            continue
-        read = read_set if index < len(data) else read_test_set
-        contents = look_through(root, walk_except(root, roots[labelled:]))
-        checked.append(read(contents, own, crack_value, strict=labelled == 1))
+    for index, root in enumerate(roots[:labelled]):
+        discovery = Discovery(findings[index], crack_value, strict=labelled == 1)
+        checked.append(_read_set(root, discovery, roots[labelled:], test_only=index >= len(data)))
+    checked += map(_read_negatives, roots[labelled:], findings[labelled:])
     if len(checked) > 1 and data:
         _drop_copies_across(checked)
 
@@ -65,8 +64,27 @@ def load_data(
 
 def load_set(path: Path, crack_value: str | int | None = None) -> Dataset:
     """Read, check and split one set, whether or not it could be trained on."""
+    return read_set(path, crack_value).dataset()
+
+
+def read_set(path: Path, crack_value: str | int | None = None) -> CheckedSet:
+    """Return the same with its spec."""
     root = set_folder(path)
-    return read_set(look_through(root), Findings(set_name(root)), as_text(crack_value)).dataset()
+    return _read_set(root, Discovery(Findings(set_name(root)), crack_value))
+
+
+def _read_set(
+    root: Path, discovery: Discovery, without: Sequence[Path] = (), *, test_only: bool = False
+) -> CheckedSet:
+    spec = find_set(root, discovery, without)
+    if test_only and spec.has_own("test"):
+        spec = spec.only("test")
+        discovery.findings.note(f"{len(spec.pairs)} test (its own split)")
+    elif test_only:
+        spec = replace(spec, pairs=tuple(replace(pair, split="test") for pair in spec.pairs))
+        discovery.findings.note(f"{len(spec.pairs)} test (all of its images)")
+    spec = discovery.with_crack(spec)
+    return check_set(root, spec, discovery.findings, discovery.files, split=not test_only)
 
 
 def no_crack(dataset: Dataset) -> CrackbenchError:
@@ -110,26 +128,23 @@ def _read_negatives(root: Path, findings: Findings) -> CheckedSet:
     photos = find_photos([root])
     scans = read_each(scan_photo, list(photos.values()), f"Checking {findings.name}")
     items = []
-    for (name, photo), scan, source in zip(
-        photos.items(), scans, source_photos(list(photos)), strict=True
-    ):
-        digest = scan.likeness.digest.hex()
-        sample = Sample(findings.name, "train", name, source, photo, scan.size, 0, None, digest)
-        items.append(Seen(sample, scan.likeness))
+    for name, scan, source in zip(photos, scans, source_photos(list(photos)), strict=True):
+        sample = Sample(
+            findings.name, "train", name, source, photos[name], scan.size, 0, None, scan.digest
+        )
+        items.append(ScannedSample(sample, scan.likeness))
     findings.note(f"{count(len(items), 'photo')} with no crack, added to training")
-    return CheckedSet(root, findings, "", items, [])
+    return CheckedSet(root, DatasetSpec(pairs=()), findings, items)
 
 
 def _drop_copies_across(checked: Sequence[CheckedSet]) -> None:
-    items = [item for one in checked for item in one.items]
+    kept = [(one, i) for one in checked for i in range(len(one.items)) if i not in one.dropped]
+    items = [one.items[index] for one, index in kept]
     findings = {one.findings.name: one.findings for one in checked}
     links = similar([item.likeness for item in items])
-    dropped = copies_to_drop(items, links, findings, across_sets=True)
-    start = 0
-    for one in checked:
-        stop = start + len(one.items)
-        one.drop({index - start for index in dropped if start <= index < stop})
-        start = stop
+    for position in copies_to_drop(items, links, findings, across_sets=True):
+        one, index = kept[position]
+        one.dropped.add(index)
 
 
 def _check_trainable(dataset: Dataset) -> None:
@@ -137,9 +152,9 @@ def _check_trainable(dataset: Dataset) -> None:
         return
     sizes = ", ".join(f"{len(samples)} {split}" for split, samples in dataset.splits.items())
     if dataset.dropped:
-        mend = f"{len(dataset.dropped)} more were copies of held-out images. Add other photos."
+        fix = f"{len(dataset.dropped)} more were copies of held-out images. Add other photos."
     elif dataset.train:
-        mend = "Training and validation each need a photo of their own. Add more."
+        fix = "Training and validation each need a photo of their own. Add more."
     else:
-        mend = "To score a model on it, give it as --test-data."
-    raise CrackbenchError(f"{dataset.root} has too few images to train on ({sizes}). {mend}")
+        fix = "To score a model on it, give it as --test-data."
+    raise CrackbenchError(f"{dataset.root} has too few images to train on ({sizes}). {fix}")

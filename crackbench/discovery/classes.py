@@ -1,11 +1,14 @@
 """Which of several named classes is the crack."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import TypeVar
 from unicodedata import normalize
 
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import some
+
+T = TypeVar("T")
 
 EVERY_CLASS = "all"
 CRACK = re.compile("crack|裂缝|裂縫|裂纹|ひび|균열|fissur|fisura|grieta|trinca|riss|трещин")
@@ -25,25 +28,9 @@ def fold(text: str) -> str:
     return normalize("NFC", text).casefold().strip()
 
 
-def as_text(crack_value: object) -> str | None:
-    """Return ``crack_value`` as the command line gives it. In Python it may be 255 or a colour."""
-    return None if crack_value is None else str(crack_value)
-
-
 def named_crack(names: Collection[str]) -> set[str]:
     """Return the class names that say they are a kind of crack."""
     return {n for n in names if CRACK.search(fold(n)) and not NOT_A_CRACK.search(fold(n))}
-
-
-def check_rest(where: object, crack: Collection[str], rest: Collection[str]) -> None:
-    """Refuse to make background of a class that may be a crack too, as ``alligator`` is."""
-    unsure = [n for n in rest if not (NOT_A_CRACK.search(fold(n)) or OTHER_THING.search(fold(n)))]
-    if unsure:
-        raise CrackbenchError(
-            f"{where} uses a class that may or may not be a crack: {some(sorted(unsure), 12)}.\n"
-            f"Give --crack-value {'+'.join(sorted([*crack, *unsure]))!r} to count it, or "
-            f"--crack-value {'+'.join(sorted(crack))!r} to make it background."
-        )
 
 
 def asked_for(crack_value: str, names: Collection[str]) -> set[str]:
@@ -56,3 +43,37 @@ def asked_for(crack_value: str, names: Collection[str]) -> set[str]:
     whole = plain(crack_value)
     wanted = {whole} if whole in known else set(whole.split("+"))
     return {name for name in names if plain(name) in wanted} if wanted <= known else set()
+
+
+def choose_classes(
+    where: str, used: Mapping[T, str], names: Mapping[str, T], asked: str | None, *, strict: bool
+) -> set[T]:
+    """Return the classes that the user or their names call crack, if any.
+
+    Args:
+        where: The files, for messages.
+        used: The classes that occur, but for the background, each with its name or with nothing.
+        names: The class behind every name, number or colour by which a user may call one.
+        asked: The user's choice.
+        strict: Whether that choice must fit. It need not when it is meant for another set.
+    """
+    if asked is not None:
+        if chosen := {names[name] for name in asked_for(asked, names)}:
+            return chosen
+        if fold(asked) == EVERY_CLASS:
+            return set(used)
+        if used and strict:
+            raise CrackbenchError(
+                f"No label has the --crack-value {asked}: {where} hold "
+                f"{some(dict.fromkeys(names.values()), 12)}. Name one of those."
+            )
+    crack = sorted(named_crack(used.values()))
+    rest = sorted(filter(None, set(used.values()).difference(crack)))
+    unsure = [n for n in rest if not (NOT_A_CRACK.search(fold(n)) or OTHER_THING.search(fold(n)))]
+    if crack and unsure:
+        raise CrackbenchError(
+            f"{where} use a class that may or may not be a crack: {some(unsure, 12)}.\n"
+            f"Give --crack-value {'+'.join(crack + unsure)!r} to count it, or "
+            f"--crack-value {'+'.join(crack)!r} to make it background."
+        )
+    return {each for each, name in used.items() if name in crack}

@@ -6,25 +6,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from crackbench.discovery.matching import Place
+from crackbench.discovery.label_files import LabelFiles
+from crackbench.discovery.places import Place
+from crackbench.discovery.spec import PairSpec
 from crackbench.discovery.words import part_stem
 from crackbench.errors import CrackbenchError
-from crackbench.io import annotations
-from crackbench.io.drawings import Drawing
-from crackbench.io.files import (
-    IMAGE_SUFFIXES,
-    MASK_SUFFIXES,
-    read_each,
-    read_json,
-    read_text,
-    some,
-    spread,
-    walk,
-)
+from crackbench.io.annotations import Drawing, YoloSettings, is_yolo, read_yolo_settings
+from crackbench.io.files import IMAGE_SUFFIXES, MASK_SUFFIXES, read_each, read_text, some, spread
 from crackbench.io.photos import eight_bit, open_image
 from crackbench.io.rasters import Value
 
@@ -37,21 +28,18 @@ LAST_WORD = re.compile(r"(.+)[-_. ]([^\W\d_]+)")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Found:
-    """A photo or a label. A COCO file gives one for each of its images.
-
-    Attributes:
-        path: Its file.
-        place: The folders and the stem by which it is paired.
-        drawing: Its shapes, if it is not a mask.
-        names_photo: The path of its photo as the label gives it.
-        embeds_photo: Whether the label holds a copy of its photo.
-    """
+    """A photo or a label, with the place by which it is paired. The rest is as in ``PairSpec``."""
 
     path: Path
     place: Place
     drawing: Drawing | None = None
-    names_photo: str = ""
-    embeds_photo: bool = False
+    image: str = ""
+    classes: Path | None = None
+
+    def pair(self, name: str) -> PairSpec:
+        """Return a pair with this label."""
+        photo = self.drawing.photo if self.drawing else None
+        return PairSpec(name, photo, self.path, self.image, self.classes)
 
 
 @dataclass
@@ -63,7 +51,7 @@ class Contents:
     photos: list[Found] = field(default_factory=list)
     labels: list[Found] = field(default_factory=list)
     texts: list[Path] = field(default_factory=list)
-    yolo_settings: dict[Path, dict[str, Any]] = field(default_factory=dict)
+    yolo_settings: dict[Path, YoloSettings] = field(default_factory=dict)
     class_names: dict[str, Value] = field(default_factory=dict)
 
     def summary(self) -> str:
@@ -73,22 +61,35 @@ class Contents:
         return some(groups, 8) or "no files"
 
 
-def look_through(root: Path, files: list[Path] | None = None) -> Contents:
-    """Sort the files under a folder, or some of them."""
-    contents = Contents(root, walk(root) if files is None else files)
+def look_through(root: Path, paths: list[Path], files: LabelFiles) -> Contents:
+    """Sort some of the files under a folder."""
+    contents = Contents(root, paths)
     by_suffix: defaultdict[str, list[Found]] = defaultdict(list)
-    for file in contents.files:
+    for file in paths:
         suffix = file.suffix.lower()
-        kind = "raster" if suffix in MASK_SUFFIXES else suffix.replace(".yml", ".yaml")
-        by_suffix[kind].append(Found(file, Place.of(file, root)))
-    _sort_rasters(contents, by_suffix["raster"])
-    _sort_texts(contents, by_suffix[".txt"] + by_suffix[".lst"], by_suffix[".yaml"])
-    stems = {found.place.stem for found in contents.photos}
-    alone = not contents.labels
-    for labels in read_each(lambda f: _json_labels(f, alone, stems), by_suffix[".json"], None):
-        contents.labels += labels
-    for file in contents.files:
+        by_suffix["raster" if suffix in MASK_SUFFIXES else suffix].append(
+            Found(file, Place.of(file, root))
+        )
         contents.class_names |= _class_names(file)
+    _sort_rasters(contents, by_suffix["raster"])
+    stems = {found.place.stem for found in contents.photos}
+    annotated = _sort_texts(contents, by_suffix[".txt"] + by_suffix[".lst"], stems)
+    alone = not (contents.labels or annotated)
+
+    def read(found: Found) -> list[Found]:
+        try:
+            drawings = files.drawings(found.path, found.classes)
+        except CrackbenchError:
+            if alone or found.path.suffix.lower() != ".json" or found.place.stem in stems:
+                raise
+            return []  # some other program's file, beside labels that are whole
+        return [
+            Found(found.path, Place.of(found.path, root, image), drawing, image, found.classes)
+            for image, drawing in drawings.items()
+        ]
+
+    for labels in read_each(read, annotated + by_suffix[".json"], None):
+        contents.labels += labels
     return contents
 
 
@@ -96,13 +97,8 @@ def _sort_rasters(contents: Contents, rasters: list[Found]) -> None:
     """Tell photos from masks by how a few of each kind look, and then by their names."""
     unsure: list[Found] = []
     stems = {found.place.stem for found in rasters}
-    rasters = [
-        f
-        for f in rasters
-        if not (
-            (view := CITYSCAPES_VIEW.fullmatch(f.place.stem)) and f"{view[1]}_labelIds" in stems
-        )
-    ]
+    views = ((found, CITYSCAPES_VIEW.fullmatch(found.place.stem)) for found in rasters)
+    rasters = [found for found, view in views if not (view and f"{view[1]}_labelIds" in stems)]
     for group in _kinds(rasters):
         role = group[0].place.role
         named_label = role not in (None, "photo")
@@ -154,64 +150,32 @@ def _look(path: Path) -> str:
     return "flat" if few or counts.max() > 0.6 * counts.sum() else "photo"
 
 
-def _sort_texts(contents: Contents, texts: list[Found], yamls: list[Found]) -> None:
+def _sort_texts(contents: Contents, texts: list[Found], stems: set[str]) -> list[Found]:
+    """Return the text files that are YOLO labels, each with the file that names its classes."""
     folders: defaultdict[tuple[str, ...], list[Found]] = defaultdict(list)
     for found in texts:
         folders[found.place.folders].append(found)
-    stems = {found.place.stem for found in contents.photos}
-    polygons: list[Found] = []
+    labels: list[Found] = []
     for group in folders.values():
-        own = [found for found in group if found.place.stem in stems] if stems else group
-        filled = [f.path for f in own if f.path.is_file() and f.path.stat().st_size]
+        own = {found for found in group if found.place.stem in stems or not stems}
+        filled = [f.path for f in group if f in own and f.path.is_file() and f.path.stat().st_size]
         # The labels of crack-free photos are all empty, and a damaged label is still a label.
         labelled = bool(stems) and not contents.labels and group[0].place.role == "label"
-        if own and (labelled or any(map(annotations.is_yolo, spread(filled, PEEKS)))):
-            mine = set(own)
-            polygons += [f for f in group if f in mine or annotations.is_yolo(f.path)]
-    taken = {found.path for found in polygons}
-    contents.texts = [found.path for found in texts if found.path not in taken]
-    if not polygons:
-        return
-    names: dict[Path, dict[str, str]] = {}
-    for text in contents.texts:
-        if text.name.lower() == "classes.txt":
-            listed = enumerate(read_text(text).split("\n"))
-            names[contents.root] = {str(number): name.strip() for number, name in listed}
-    for found in yamls:
-        if settings := annotations.read_yolo_settings(found.path):
-            contents.yolo_settings[found.path] = settings
-            names[found.path.parent] = settings["names"]
+        if own and (labelled or any(map(is_yolo, spread(filled, PEEKS)))):
+            labels += [
+                f for f in group if (f in own and f.path.name != "classes.txt") or is_yolo(f.path)
+            ]
+    taken = set(labels)
+    contents.texts = [found.path for found in texts if found not in taken]
+    lists = {file.parent: file for file in contents.texts if file.name.lower() == "classes.txt"}
+    for file in contents.files if labels else ():
+        if file.suffix.lower() in (".yaml", ".yml") and (settings := read_yolo_settings(file)):
+            contents.yolo_settings[file], lists[file.parent] = settings, file
 
-    def read(found: Found) -> Found:
-        above = (names[folder] for folder in found.path.parents if folder in names)
-        classes = next(above, next(iter(names.values()), {}))
-        return Found(found.path, found.place, annotations.yolo_drawing(found.path, classes))
+    def nearest_list(path: Path) -> Path | None:
+        return next(filter(None, (*map(lists.get, path.parents), *lists.values())), None)
 
-    contents.labels += read_each(read, polygons, None)
-
-
-def _json_labels(found: Found, needed: bool, stems: set[str]) -> list[Found]:
-    try:
-        document = read_json(found.path)
-    except CrackbenchError:
-        if needed or found.place.stem in stems:
-            raise
-        return []  # some other program's file, beside labels that are whole
-    if not isinstance(document, dict):
-        return []
-    if "shapes" in document:
-        drawing = annotations.labelme_drawing(found.path, document)
-        photo, embedded = str(document.get("imagePath") or ""), bool(document.get("imageData"))
-        return [Found(found.path, found.place, drawing, photo, embedded)]
-    if not ("images" in document and "annotations" in document):
-        return []
-    labels = []
-    for name, drawing in annotations.coco_drawings(found.path, document):
-        photo_path = annotations.any_path(name)
-        # The file's own name counts as a folder: instances_train.json gives a split.
-        folders = (*found.place.folders, found.place.stem, *photo_path.parts[:-1])
-        labels.append(Found(found.path, Place(folders, photo_path.stem), drawing, name))
-    return labels
+    return [Found(found.path, found.place, classes=nearest_list(found.path)) for found in labels]
 
 
 def _class_names(file: Path) -> dict[str, Value]:

@@ -34,10 +34,10 @@ class Findings:
         """Say what was decided."""
         log.info("%s: %s", self.name, decision)
 
-    def problem(self, kind: str, what: str, files: Iterable[object], mend: str = "") -> None:
+    def problem(self, kind: str, what: str, files: Iterable[object], fix: str = "") -> None:
         """Warn of some files, if there are any. ``{photo}`` in ``what`` becomes ``3 photos``."""
         if names := tuple(str(file) for file in files):
             said = re.sub(r"\{([a-z ]+)\}", lambda noun: count(len(names), noun[1]), what, count=1)
-            message = f"{self.name}: {said}: {some(names, 3)}. {mend}".strip()
+            message = f"{self.name}: {said}: {some(names, 3)}. {fix}".strip()
             self.problems.append(Problem(kind, message, names))
             log.warning("%s", message)

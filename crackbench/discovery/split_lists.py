@@ -25,8 +25,8 @@ from crackbench.discovery.words import (
     split_of,
 )
 from crackbench.errors import CrackbenchError
-from crackbench.io.annotations import YOLO_VAL, any_path
-from crackbench.io.files import IMAGE_SUFFIXES, read_text, reading, some
+from crackbench.io.annotations import YoloSettings
+from crackbench.io.files import IMAGE_SUFFIXES, any_path, read_text, reading, shared_start, some
 
 LIST_WORDS = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS | EVALUATION
 LIST_WORDS |= {"autosplit", "files", "ids", "names", "pair", "pairs", "split"}
@@ -56,17 +56,16 @@ class _Photos:
 
 def _best(photos: list[Found], parts: Sequence[str], split: str, source: Path) -> Found:
     def fit(photo: Found) -> tuple[int, ...]:
-        pairs = zip(reversed(photo.place.folders), reversed(parts[:-1]), strict=False)
-        agreeing = [fold(ours) == fold(theirs) for ours, theirs in pairs]
-        near = zip(photo.path.parts, source.parts, strict=False)
+        folders = [fold(name) for name in reversed(photo.place.folders)]
         return (
-            [*agreeing, False].index(False),
-            len(photo.place.folders) == len(parts) - 1 and all(agreeing) and len(parts) > 1,
+            shared_start([folders, listed]),
+            bool(listed) and folders == listed,
             photo.place.split == split,
             fold(photo.path.name) == fold(parts[-1]),
-            sum(ours == theirs for ours, theirs in near),
+            shared_start([photo.path.parts, source.parts]),
         )
 
+    listed = [fold(name) for name in reversed(parts[:-1])]
     best = max(map(fit, photos))
     fitting = [photo for photo in photos if fit(photo) == best]
     if len(fitting) > 1:
@@ -94,7 +93,7 @@ def listed_splits(
             if not (found or any(splits.values())) and read_text(file).strip():
                 raise CrackbenchError(
                     f"No line of {file} names a photo of the set, such as "
-                    f"{next(iter(splits)).path.name}. Mend the list, or remove it."
+                    f"{next(iter(splits)).path.name}. Fix the list, or remove it."
                 )
         _merge(listed, named, findings)
     if not listed:
@@ -103,12 +102,8 @@ def listed_splits(
     if not listed:
         return dict(splits)
     given = set(listed.values())
-    result: dict[Found, str | None] = {}
-    for photo, own in splits.items():
-        if photo in listed:
-            result[photo] = listed[photo]
-        elif (own or "train") not in given:
-            result[photo] = own or "train"
+    kept = (p for p, own in splits.items() if p in listed or (own or "train") not in given)
+    result: dict[Found, str | None] = {p: listed.get(p) or splits[p] or "train" for p in kept}
     omitted = (photo.path for photo in splits if photo not in result)
     findings.problem("not_listed", "left out {photo} that no split lists", omitted)
     return result
@@ -222,19 +217,18 @@ def _merge(
 
 def _yolo_splits(
     file: Path,
-    settings: Mapping[str, object],
+    settings: YoloSettings,
     splits: Mapping[Found, str | None],
     photos: _Photos,
     findings: Findings,
 ) -> Iterator[tuple[str, Path, list[Found]]]:
     """Follow data.yaml from where it lies: its ``path`` may be that of another machine."""
     seen: set[Path] = set()
-    root = any_path(str(settings.get("path", "")))
-    for split in SPLITS:
-        keys = YOLO_VAL if split == "val" else (split,)
-        given = next(filter(None, map(settings.get, keys)), "")
+    root = any_path(settings.path)
+    val = settings.val or settings.valid or settings.validation
+    for split, given in zip(SPLITS, (settings.train, val, settings.test), strict=True):
         for text in filter(None, given if isinstance(given, list) else [given]):
-            parts = [part for part in (root / str(text).strip()).parts if part not in ("..", "\\")]
+            parts = [part for part in (root / text.strip()).parts if part not in ("..", "\\")]
             tails = (file.parent.joinpath(*parts[start:]) for start in range(len(parts)))
             found = next(filter(os.path.exists, tails), None)  # Path.exists fails on a long name
             if found is None or found in seen:

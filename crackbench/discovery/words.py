@@ -101,6 +101,11 @@ def structural_folders(folder: Path) -> list[Path]:
     return [*structural_folders(whole.parent), whole] if is_structural(whole.name) else []
 
 
+def folder_split(folder: Path) -> str | None:
+    """Return the split that a set's folder holds, as ``test_lab`` and ``masks/test`` do."""
+    return split_of(part.name for part in structural_folders(folder))
+
+
 def set_name(folder: Path) -> str:
     """Return the name of the set in a folder: ``deepcrack`` for ``deepcrack/test_lab`` too."""
     inner = structural_folders(folder)

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
 from crackbench.errors import CrackbenchError, describe, did_you_mean
@@ -43,18 +43,19 @@ def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
-def walk(root: Path) -> list[Path]:
-    """Return the files under a folder in one fixed order, without what file managers leave."""
+def any_path(text: str) -> PureWindowsPath:
+    """Return a path that another machine wrote, with either kind of slash."""
+    return PureWindowsPath(text.strip())
+
+
+def walk(root: Path, without: Iterable[Path] = ()) -> list[Path]:
+    """Return the files under a folder in one fixed order, less clutter and some paths in it."""
     must_exist(root)
-    return list(_walk(root, ())) if root.is_dir() else [root]
-
-
-def walk_except(root: Path, others: Iterable[Path]) -> list[Path]:
-    """Return the files under a folder, less those in any of some other paths inside it."""
     whole = root.resolve()
-    inside = [other.resolve() for other in others if whole in other.resolve().parents]
+    inside = [other.resolve() for other in without if whole in other.resolve().parents]
     skipped = [root / other.relative_to(whole) for other in inside]
-    return [file for file in walk(root) if not any(map(file.is_relative_to, skipped))]
+    files = _walk(root, ()) if root.is_dir() else [root]
+    return [file for file in files if not any(map(file.is_relative_to, skipped))]
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -82,7 +83,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         cause = f"the key {error} is missing" if isinstance(error, KeyError) else describe(error)
         raise CrackbenchError(
             f"{path} cannot be read as {kind} ({printable(cause)}). "
-            "Mend it, replace it or remove it."
+            "Fix it, replace it or remove it."
         ) from error
 
 

@@ -2,17 +2,16 @@
 
 import os
 import re
-import warnings
 from base64 import b64decode
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, BinaryIO
 
 import numpy as np
-import pi_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -22,26 +21,32 @@ from crackbench.io.files import IMAGE_SUFFIXES, absolute, read_json, reading, so
 
 MOST_PIXELS = 500_000_000
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "HEIF")
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 WHITE_IS_ZERO = 0  # a TIFF's photometric interpretation
-
-pi_heif.register_heif_opener()
-# Pillow's own limit is below the size of a stitched survey photo.
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
-warnings.filterwarnings("ignore", f".*limit of {MOST_PIXELS} ", Image.DecompressionBombWarning)
+_LIMIT_LOCK = Lock()
+_held_limits: list[int | None] = []
 
 
 def check_size(path: Path, height: int, width: int) -> None:
     """Refuse an image that is too large to decode."""
     if height * width > MOST_PIXELS:
-        raise _too_large(path)
+        raise CrackbenchError(
+            f"{path} has over {MOST_PIXELS // 10**6} megapixels. Cut it into smaller images."
+        )
 
 
-def _too_large(path: Path) -> CrackbenchError:
-    return CrackbenchError(
-        f"{path} has over {MOST_PIXELS // 10**6} megapixels. Cut it into smaller images."
-    )
+@contextmanager
+def without_pillows_limit() -> Iterator[None]:
+    """Lift Pillow's limit, which is below a stitched photo's size, until the last thread leaves."""
+    with _LIMIT_LOCK:
+        _held_limits.append(Image.MAX_IMAGE_PIXELS)
+        Image.MAX_IMAGE_PIXELS = None
+    try:
+        yield
+    finally:
+        with _LIMIT_LOCK:
+            Image.MAX_IMAGE_PIXELS = _held_limits.pop()
 
 
 @contextmanager
@@ -50,26 +55,27 @@ def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image
 
     ``content`` is the file's bytes, where they have been read already.
     """
-    with reading(path, "an image"):
+    with reading(path, "an image"), without_pillows_limit():
         if path.suffix.lower() == ".json":
             content = b64decode(read_json(path)["imageData"])
         # Given a path, Pillow maps the file, and so scrambles an uncompressed TIFF that is turned.
-        with BytesIO(content) if content else path.open("rb") as source:
-            try:
-                image = Image.open(source, formats=FORMATS)
-            except Image.DecompressionBombError as error:
-                raise _too_large(path) from error
-            except UnidentifiedImageError as error:
-                raise ValueError("it is of no known image format") from error
-            with image:
-                check_size(path, image.height, image.width)
-                yield image
+        source = BytesIO(content) if content else path.open("rb")
+        with source, _identify(source) as image:
+            check_size(path, image.height, image.width)
+            yield image
 
 
-def is_turned(image: Image.Image) -> bool:
-    """Return whether setting an open image upright swaps its width and height."""
-    # Pillow reports a TIFF's size as it is once upright.
-    return image.format != "TIFF" and orientation(image) in QUARTER_TURNS
+def _identify(source: BinaryIO) -> Image.Image:
+    with suppress(UnidentifiedImageError):
+        return Image.open(source, formats=FORMATS)
+    import pi_heif  # registering it with Pillow would change what the caller's program opens
+
+    source.seek(0)
+    if not pi_heif.is_supported(source.read(16)):
+        raise ValueError("it is of no known image format")
+    source.seek(0)
+    image: Image.Image = pi_heif.HeifImageFile(source)
+    return image
 
 
 def orientation(image: Image.Image) -> int:
@@ -80,7 +86,15 @@ def orientation(image: Image.Image) -> int:
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
     """Return the height and width of an open image once it is upright."""
-    return image.size if is_turned(image) else (image.height, image.width)
+    # Pillow reports a TIFF's size as it is once upright.
+    turned = image.format != "TIFF" and orientation(image) in QUARTER_TURNS
+    return image.size if turned else (image.height, image.width)
+
+
+def photo_size(path: Path) -> tuple[int, int]:
+    """Return a photo's height and width, from its header."""
+    with open_image(path) as image:
+        return upright_size(image)
 
 
 def upright(image: Image.Image) -> Image.Image:

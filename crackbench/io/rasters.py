@@ -38,7 +38,7 @@ class Raster:
         fine: The numbers themselves, where 8 bits do not hold them.
         lossy: Whether compression has moved the values.
         coloured: Whether it held colours other than greys.
-        motley: Whether it shades into several colours, which brightness cannot tell apart.
+        many_hues: Whether it shades into several colours, which brightness cannot tell apart.
     """
 
     levels: Levels
@@ -47,7 +47,33 @@ class Raster:
     fine: NDArray[Any] | None = None
     lossy: bool = False
     coloured: bool = False
-    motley: bool = False
+    many_hues: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    """The pixels of a raster that differ from its commonest level: a few in a hundred."""
+
+    shape: tuple[int, ...]
+    ground: int
+    where: NDArray[np.int32]
+    levels: Levels
+    legend: Mapping[int, Value]
+
+    @classmethod
+    def of(cls, raster: Raster) -> "Marks":
+        """Find the marks on a raster."""
+        flat = raster.levels.ravel()
+        # A prime stride does not keep to one column.
+        ground = int(np.bincount(flat[:: 1 if flat.size < 4096 else 101]).argmax())
+        where = (flat != ground).nonzero()[0]
+        return cls(raster.levels.shape, ground, where.astype(np.int32), flat[where], raster.legend)
+
+    def raster(self) -> Raster:
+        """Return the raster that they came from."""
+        plane = np.full(self.shape, self.ground, np.uint8)
+        plane.ravel()[self.where] = self.levels
+        return Raster(plane, self.legend)
 
 
 def map_array(path: Path) -> NDArray[Any]:
@@ -94,31 +120,24 @@ def _check_one_page(image: Image.Image, path: Path) -> None:
 
 def _read_matlab(path: Path) -> Raster:
     from scipy.io import loadmat
+    from scipy.sparse import issparse
 
     with reading(path, "a MATLAB file of version 7 or older"):
         arrays = loadmat(path, simplify_cells=True)
-    for record in arrays.values():
-        if isinstance(record, dict) and "Segmentation" in record:
-            # CrackForest numbers regions: 1 the road, 2 the crack, higher what a crack encloses.
-            regions = _from_matlab(record["Segmentation"], path)
-            return replace(regions, aliases={"crack": 2})
-    planes = {name: array for name, array in arrays.items() if getattr(array, "ndim", 0) >= 2}
-    if len(planes) != 1:
-        raise CrackbenchError(
-            f"{path} holds {len(planes)} images ({', '.join(planes) or 'none'}). "
-            "Save the mask alone in it, or as the field Segmentation of a struct."
-        )
-    return _from_matlab(planes.popitem()[1], path)
-
-
-def _from_matlab(value: Any, path: Path) -> Raster:
-    from scipy.sparse import issparse
-
-    with reading(path, "a MATLAB array"):
-        if issparse(value):
-            check_size(path, *value.shape)
-            value = value.toarray()
-        return raster_from_array(np.asarray(value), str(path))
+        records = [each for each in arrays.values() if isinstance(each, dict)]
+        regions = [record["Segmentation"] for record in records if "Segmentation" in record]
+        planes = regions or [each for each in arrays.values() if getattr(each, "ndim", 0) >= 2]
+        if len(planes) != 1:
+            raise CrackbenchError(
+                f"{path} holds {len(planes)} images. "
+                "Save the mask alone in it, or as the field Segmentation of a struct."
+            )
+        if issparse(plane := planes[0]):
+            check_size(path, *plane.shape)
+            plane = plane.toarray()
+        raster = raster_from_array(np.asarray(plane), str(path))
+    # CrackForest numbers regions: 1 the road, 2 the crack, 3 what a crack encloses.
+    return replace(raster, aliases={"crack": 2}) if regions else raster
 
 
 def _from_image(image: Image.Image, name: str, lossy: bool = False) -> Raster:
@@ -152,7 +171,7 @@ def _from_colours(image: Image.Image, lossy: bool) -> Raster:
     if found is None:
         sample = np.asarray(image.reduce(4))[..., :3].reshape(-1, 3).astype(np.int16)
         tinted = bool(np.abs(sample[:, 1:] - sample[:, :1]).max() > INK_SPREAD)
-        return Raster(brightness, coloured=tinted, motley=tinted and _several_hues(sample))
+        return Raster(brightness, coloured=tinted, many_hues=tinted and _several_hues(sample))
     colours = np.array([[colour[:3] for _, colour in found]], np.uint8)
     values = [_value(colour) for colour in colours[0]]
     if not any(isinstance(value, tuple) for value in values):
@@ -194,7 +213,9 @@ def _from_palette(image: Image.Image, name: str) -> Raster:
 
 def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     """Return the raster of an array: one plane, an RGB image, or two planes of class scores."""
-    plane = one_plane(array, name)
+    plane = one_image(array, name)
+    if plane.shape[2:] == (2,):
+        plane = crack_probability(plane)
     if plane.ndim == 3:
         return _from_image(Image.fromarray(plane.astype(np.uint8)), name)
     if plane.dtype == np.uint8:
@@ -207,8 +228,7 @@ def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     whole = plane.dtype.kind != "f" or bool((plane == np.rint(plane)).all())
     if whole and low >= 0 and high <= 255:
         return Raster(plane.astype(np.uint8))
-    logits = low < 0 if whole else are_logits(low, high)
-    shares = sigmoid(plane) if logits else (plane.astype(np.float32) / full_scale(high)).clip(0, 1)
+    shares = sigmoid(plane) if low < 0 else (plane.astype(np.float32) / full_scale(high)).clip(0, 1)
     levels = np.rint(shares * 255).astype(np.uint8)
     if not whole or len(values := np.unique(plane)) > MOST_CLASSES:
         return Raster(levels, fine=plane)
@@ -218,8 +238,8 @@ def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     return Raster(levels, legend, fine=plane)
 
 
-def one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
-    """Return an array as height × width, or with a last axis of colours if they differ."""
+def one_image(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """Return an array as height × width, or with a last axis of two classes or of colours."""
     if array.dtype.kind not in "biuf" or not array.size:
         raise CrackbenchError(
             f"{name} holds no numbers ({array.dtype}, shape {array.shape}). "
@@ -230,16 +250,10 @@ def one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
         array = array[0] if array.shape[0] == 1 else array[..., 0]
     if array.ndim == 3 and array.shape[-1] > 4:
         array = np.moveaxis(array, 0, -1)
-    if array.ndim == 2:
-        return array
     channels = array.shape[-1] if array.ndim == 3 else 0
-    if channels == 2:
-        shares = array.dtype.kind != "f" or (array.min() >= 0 and array.max() <= 1)
-        with np.errstate(over="ignore", invalid="ignore"):  # NaN is refused later, by name
-            return array[..., 1] if shares else sigmoid(array[..., 1] - array[..., 0])
     if channels == 3 and (array == array[..., :1]).all():
         return array[..., 0]
-    if channels in (3, 4) and array.dtype == np.uint8:
+    if array.ndim == 2 or channels == 2 or (channels in (3, 4) and array.dtype == np.uint8):
         return array
     raise CrackbenchError(
         f"{name} has the shape {shape}, which is not one image. "
@@ -247,9 +261,12 @@ def one_plane(array: NDArray[Any], name: str) -> NDArray[Any]:
     )
 
 
-def are_logits(lowest: float, highest: float) -> bool:
-    """Return whether scores reach further below 0 than resized probabilities do."""
-    return lowest < 0 and (highest > 1 + OVERSHOOT or -lowest > OVERSHOOT * highest)
+def crack_probability(classes: NDArray[Any]) -> NDArray[Any]:
+    """Return the second of two classes' probability. They sum to 1, or else they are logits."""
+    background, crack = np.moveaxis(classes.astype(np.float32), -1, 0)
+    with np.errstate(over="ignore", invalid="ignore"):  # NaN is refused later, by name
+        shares = crack.min() >= 0 and crack.max() <= 1 and np.allclose(background + crack, 1, 0.02)
+        return crack if shares else sigmoid(crack - background)
 
 
 def full_scale(highest: float) -> float:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from crackbench.arrays import Mask
 from crackbench.errors import CrackbenchError, describe
+from crackbench.io.photos import check_size, without_pillows_limit
 from crackbench.io.writing import replacing
 
 T = TypeVar("T")
@@ -70,7 +71,8 @@ def write_mask(path: Path, mask: Mask) -> None:
 def read_mask(path: Path) -> Mask:
     """Read what :func:`write_mask` wrote."""
     try:
-        with Image.open(path, formats=["PNG"]) as image:
+        with without_pillows_limit(), Image.open(path, formats=["PNG"]) as image:
+            check_size(path, *image.size)
             return np.asarray(image) > 0
     except (OSError, ValueError, SyntaxError) as error:
         raise damaged(path, error, "mask") from error

@@ -1,10 +1,10 @@
 """Validation images for predictions made elsewhere, kept apart from the images to be scored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from crackbench.data.predictions import Item, pair_predictions
-from crackbench.discovery.words import split_of, structural_folders
+from crackbench.data.predictions import Item, PredictionSet
+from crackbench.discovery.words import folder_split
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count, must_exist, some
 from crackbench.parallel import map_in_order
@@ -14,14 +14,14 @@ from crackbench.scoring.cases import Case
 
 
 def find_validation(
-    predictions: Path, labels: Path | None, crack_value: str | int | None
+    predictions: Path, labels: Path | None, pair: Callable[..., PredictionSet]
 ) -> Sequence[Case]:
     """Pair validation predictions with the labels in their own folder, or else with the set's."""
     must_exist(predictions)
     faults = []
     for place in dict.fromkeys([None, labels]):
         try:
-            return pair_predictions(predictions, place, split="val", crack_value=crack_value).items
+            return pair(predictions, place, split="val").items
         except CrackbenchError as error:
             faults.append(str(error))
     lead = f"{predictions} does not pair with validation labels. Name them with --val-labels, or:"
@@ -31,8 +31,7 @@ def find_validation(
 def split_to_ask(labels: Path | None) -> str:
     """Return the split that reads these labels as validation: a set's own, or a folder as it is."""
     # Asked for "val", the reader would go from a folder such as test_lab to the val_lab beside it.
-    named = labels and split_of(folder.name for folder in structural_folders(labels))
-    return "test" if named else "val"
+    return "test" if labels and folder_split(labels) else "val"
 
 
 def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]:
@@ -68,7 +67,7 @@ def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]
 
 
 def _prediction_files(cases: Sequence[Case]) -> set[Path]:
-    return {case.prediction.path.resolve() for case in cases if isinstance(case, Item)}
+    return {case.path.resolve() for case in cases if isinstance(case, Item)}
 
 
 def _fingerprint(case: Case) -> str | None:

@@ -2,12 +2,16 @@
 
 import time
 from collections.abc import Sequence
+from copy import copy
+from functools import partial
 from typing import Any
 
+from crackbench.discovery.array_values import ArrayReader
+from crackbench.discovery.score_scales import check_kind
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.parallel import map_in_order
 from crackbench.progress import log
-from crackbench.scoring.batches import array_cases
+from crackbench.scoring.array_cases import array_cases
 from crackbench.scoring.cases import Case
 from crackbench.scoring.measuring import Measured, Scores, Tally, measure_pair
 from crackbench.scoring.metric_choice import Wanted, wanted_metrics
@@ -32,6 +36,7 @@ class Accumulator:
         threshold: A pixel whose score is above it is crack.
         mm_per_px: Gives widths and radii in mm.
         crack_value: The crack's value, where the labels hold several.
+        prediction_kind: ``probabilities`` or ``logits``; by default their range shows which.
     """
 
     def __init__(
@@ -41,17 +46,20 @@ class Accumulator:
         threshold: float = 0.5,
         mm_per_px: float | None = None,
         crack_value: str | int | None = None,
+        prediction_kind: str | None = None,
     ) -> None:
         check_scale(mm_per_px)
+        check_kind(prediction_kind)
         self._metrics = wanted_metrics(metrics)
         self._post_processing = PostProcessing(threshold)
         self._mm_per_px = mm_per_px
-        self._crack_value = crack_value
+        self._new_reader = partial(ArrayReader, crack_value, prediction_kind)
         self.reset()
 
     def reset(self) -> None:
         """Forget the images so far."""
         self._tally = Tally(self._metrics)
+        self._reader = self._new_reader()
         self._sources: list[str] = []
 
     def update(
@@ -70,19 +78,16 @@ class Accumulator:
             names: The images' names; by default their numbers.
             sources: The photo that each was cut from, for the intervals.
         """
+        reader = copy(self._reader)
         cases = array_cases(
-            prediction,
-            label,
-            names=names,
-            sources=sources,
-            crack_value=self._crack_value,
-            first=len(self),
+            prediction, label, reader, names=names, sources=sources, first=len(self)
         )
         start = time.perf_counter()
         results = [self._measure(case) for case in cases[:1]]
         each = map_in_order if time.perf_counter() - start > WORTH_THREADS else map
         for measured in [*results, *each(self._measure, cases[1:])]:
             self._tally.add(measured)
+        self._reader = reader
         self._sources += [case.source for case in cases]
 
     def _measure(self, case: Case) -> Measured:

@@ -10,6 +10,7 @@ from crackbench.data import predictions as module
 from crackbench.data.load import load_set
 from crackbench.data.predictions import pair_predictions
 from crackbench.errors import CrackbenchError
+from crackbench.io.rasters import read_raster
 
 FEW = range(4)
 
@@ -182,9 +183,10 @@ def test_a_few_flat_scores_are_scores_and_class_numbers_are_not(tmp_path):
     assert np.array_equal(item.read_prediction(), crack(0))
 
 
-def test_jpeg_masks_are_masks_and_jpeg_scores_are_scores(tmp_path):
-    (item, *_) = pair_predictions(*write_folders(tmp_path, white, suffix="jpg")).items
-    assert np.array_equal(item.read_prediction(), item.read_label())
+@pytest.mark.parametrize("encode", [white, inverted])
+def test_jpeg_predictions_are_scores_that_give_their_mask(tmp_path, encode):
+    (item, *_) = pair_predictions(*write_folders(tmp_path, encode, suffix="jpg")).items
+    assert np.array_equal(item.read_prediction() > 0.5, item.read_label())
     (item, *_) = pair_predictions(*write_folders(tmp_path, soft, suffix="jpg")).items
     assert item.read_prediction().dtype == np.float32
 
@@ -193,17 +195,27 @@ def test_a_model_that_sees_crack_nearly_everywhere_is_not_turned_over(tmp_path):
     def flood(mask):
         return white(mask | (np.arange(96) > 10))
 
-    for encode in (flood, lambda mask: white(mask | True)):
-        item = pair_predictions(*write_folders(tmp_path, encode)).items[0]
-        assert item.read_prediction().mean() > 0.85
+    folders = write_folders(tmp_path, flood)
+    with pytest.raises(CrackbenchError, match=r"89% white.*--prediction-kind"):
+        pair_predictions(*folders)
+    for kind, expected in (
+        ("probabilities", flood(crack(0)) > 0),
+        ("black-on-white", flood(crack(0)) == 0),
+    ):
+        assert np.array_equal(
+            pair_predictions(*folders, kind=kind).items[0].read_prediction(), expected
+        )
 
 
 @pytest.mark.parametrize("label", [white, inverted])
-def test_a_blank_prediction_is_empty(tmp_path, label):
-    for blank in (lambda mask: label(mask & False), np.zeros_like):
-        item = pair_predictions(*write_folders(tmp_path, blank, label)).items[0]
-        assert item.read_label().any()
-        assert not item.read_prediction().any()
+def test_what_a_blank_prediction_means_does_not_depend_on_the_labels(tmp_path, label, caplog):
+    (item, *_) = pair_predictions(*write_folders(tmp_path, np.zeros_like, label)).items
+    assert item.read_label().any()
+    assert not item.read_prediction().any()
+    folders = write_folders(tmp_path, lambda mask: white(mask | True), label)
+    assert pair_predictions(*folders).items[0].read_prediction().all()
+    assert "nothing but crack in 4 predictions" in caplog.text
+    assert not pair_predictions(*folders, kind="black-on-white").items[0].read_prediction().any()
 
 
 @pytest.mark.parametrize("level", [0, 255])
@@ -216,9 +228,10 @@ def test_a_whole_set_with_no_crack_can_be_scored(tmp_path, level):
 
 @pytest.mark.parametrize(("room", "decodings"), [(2**20, 8), (0, 16)])
 def test_files_are_decoded_once_while_there_is_room(tmp_path, monkeypatch, room, decodings):
-    read, decoded = module.read_raster, []
+    decoded = []
     monkeypatch.setattr(module, "KEPT_BYTES", room)
-    monkeypatch.setattr(module, "read_raster", lambda path: decoded.append(path) or read(path))
+    for reader in ("crackbench.discovery.label_files", "crackbench.io.masks"):
+        monkeypatch.setattr(f"{reader}.read_raster", lambda p: decoded.append(p) or read_raster(p))
     for item in pair_predictions(*write_folders(tmp_path)).items:
         assert np.array_equal(item.read_label(), item.read_prediction())
     assert len(decoded) == decodings

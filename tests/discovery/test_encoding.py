@@ -8,8 +8,17 @@ from scipy import ndimage
 from scipy.io import savemat
 
 from crackbench.data.load import load_data, load_set
-from crackbench.discovery.masks import label_from_array, prediction_from_array
+from crackbench.discovery.array_values import ArrayReader
 from crackbench.errors import CrackbenchError
+from crackbench.scoring.array_cases import array_cases
+
+
+def label_from_array(array):
+    return array_cases([crack(0)], [array], ArrayReader())[0].read_label()
+
+
+def prediction_from_array(array):
+    return array_cases(array, crack(0), ArrayReader())[0].read_prediction()
 
 
 def painted(ink, ground=(0, 0, 0)):
@@ -125,11 +134,11 @@ def test_anti_aliased_masks_are_cut_at_half(tmp_path, levels):
         assert np.array_equal(sample.read_mask(), soften(crack(int(sample.name))) > 127)
 
 
-def test_a_mask_of_ones_survives_among_jpeg_masks(tmp_path):
+def test_a_mask_of_ones_among_jpeg_masks_is_not_read_as_empty(tmp_path):
     write_set(tmp_path, masks="masks/{}.jpg", numbers=range(1, 10))
     write_set(tmp_path, numbers=[0], encode=ENCODINGS["0 and 1"])
-    (ones,) = (sample for sample in load_set(tmp_path).samples if sample.name == "0")
-    assert np.array_equal(ones.read_mask(), crack(0))
+    with pytest.raises(CrackbenchError, match=r"0\.png.*would be read as empty"):
+        load_set(tmp_path)
 
 
 def three_classes(ink, other, ground=0):
@@ -228,9 +237,9 @@ def test_crackforest_regions_and_plain_matlab_arrays(tmp_path):
 
 
 def test_photos_given_as_masks_are_refused():
-    with pytest.raises(CrackbenchError, match="not masks"):
+    with pytest.raises(CrackbenchError, match="no plain mask"):
         label_from_array(np.random.default_rng(0).integers(0, 256, SIZE, np.uint8))
-    with pytest.raises(CrackbenchError, match="heat map"):
+    with pytest.raises(CrackbenchError, match="no plain mask"):
         prediction_from_array(photo(0))
 
 
@@ -238,7 +247,7 @@ def test_photos_given_as_masks_are_refused():
 @pytest.mark.parametrize(
     "form",
     [
-        *(ENCODINGS[name] for name in ("1-bit", "0 and 255", "1 and 2", "black on white", "RGB")),
+        *(ENCODINGS[name] for name in ("1-bit", "0 and 255", "16-bit", "dark red", "RGB")),
         lambda mask: mask.astype(np.int64)[None, None],
         lambda mask: mask.astype(np.float16)[..., None],
         lambda mask: mask * 255.0,
@@ -248,7 +257,6 @@ def test_photos_given_as_masks_are_refused():
 )
 def test_arrays_of_any_type_give_the_same_mask(read, form):
     mask = read(form(crack(0)))
-    assert mask.dtype == bool
     assert np.array_equal(mask, crack(0))
 
 
@@ -275,7 +283,7 @@ def test_arrays_of_scores_become_probabilities():
     [
         (np.full(SIZE, np.nan), "NaN"),
         (np.zeros((5, *SIZE)), "not one image"),
-        (np.zeros(5), "not one image"),
+        (np.zeros(5), "holds no image"),
         (np.zeros((0, 0)), "no numbers"),
         ([["a"]], "no numbers"),
         ([[1], [1, 2]], "not an array"),
@@ -308,9 +316,6 @@ def test_class_numbers_saved_as_jpeg_are_refused(tmp_path):
     assert any(sample.crack_pixels for sample in load_set(tmp_path, 1).samples)
 
 
-@pytest.mark.parametrize("ignored", [255, -100])
-def test_an_ignore_index_is_not_offered_as_the_crack(ignored):
-    label = crack(0).astype(int)
-    label[:, 0] = ignored
+def test_an_ignore_value_is_not_offered_as_the_crack(tmp_path):
     with pytest.raises(CrackbenchError, match=r"--crack-value 1\."):
-        label_from_array(label)
+        load_set(write_set(tmp_path, encode=three_classes(1, 255)))

@@ -121,7 +121,7 @@ def test_classes_of_which_none_is_called_crack_need_a_crack_value(tmp_path):
     write_labelme(tmp_path, [shape(label="défaut"), shape(ELSEWHERE, label="rust")])
     with pytest.raises(CrackbenchError, match=r"(?s)défaut \(3\), rust \(3\).*--crack-value"):
         load_set(tmp_path)
-    with pytest.raises(CrackbenchError, match="No shape has"):
+    with pytest.raises(CrackbenchError, match="No label has"):
         load_set(tmp_path, "moss")
     assert_masks(tmp_path, bar(1), "De\u0301faut")
 
@@ -279,7 +279,7 @@ def test_a_damaged_shape_is_named_by_its_place(tmp_path):
 
 def test_a_wrong_size_is_refused_before_anything_is_drawn(tmp_path, monkeypatch):
     write_labelme(tmp_path, [shape()], imageHeight=20_000, imageWidth=20_000)
-    monkeypatch.delattr("crackbench.io.drawings.Drawing.read")
+    monkeypatch.delattr("crackbench.io.annotations.Drawing.read")
     with pytest.raises(CrackbenchError, match="is 20000×20000 px"):
         load_set(tmp_path)
 
@@ -319,7 +319,7 @@ def test_yolo_settings_with_a_path_below_them_and_validation_spelt_out(tmp_path)
 
 
 def test_nested_yolo_names_and_odd_classes_are_refused(tmp_path):
-    with pytest.raises(CrackbenchError, match=r"data\.yaml nests further settings under names"):
+    with pytest.raises(CrackbenchError, match=r"data\.yaml cannot be read.*names"):
         load_set(write_yolo(tmp_path, names="[&a [crack], [*a, *a]]"))
     for number in (-1, 0.5):
         with pytest.raises(CrackbenchError, match="line 2, is not a YOLO polygon"):

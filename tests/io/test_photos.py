@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 import zlib
 from pathlib import Path
 
@@ -155,6 +157,23 @@ def test_over_500_megapixels_is_refused_from_the_header(tmp_path, side):
     (tmp_path / "huge.png").write_bytes(png[:12] + header + checksum + png[33:])
     with pytest.raises(CrackbenchError, match=r"huge\.png has over 500 megapixels"):
         read_photo(tmp_path / "huge.png")
+
+
+def test_reading_leaves_pillow_as_it_was():
+    script = """
+import sys, warnings
+import numpy
+from PIL import Image
+Image.init()
+Image.MAX_IMAGE_PIXELS = 100
+before = dict(Image.OPEN), list(warnings.filters)
+from crackbench.io.photos import read_photo
+assert read_photo(sys.argv[1]).shape == (96, 64, 3)
+assert (Image.MAX_IMAGE_PIXELS, Image.OPEN, warnings.filters) == (100, *before)
+"""
+    subprocess.run(
+        [sys.executable, "-c", script, Path(__file__).with_name("turned.heic")], check=True
+    )
 
 
 def test_photos_are_known_by_their_relative_path(tmp_path):

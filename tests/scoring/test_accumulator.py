@@ -58,8 +58,7 @@ def test_ones_are_crack_even_where_they_fill_the_image(dtype):
 def test_pictures_are_read_as_a_set():
     faint = bar(4).astype(np.uint8) * 3
     predictions = [np.rint(haloed(20) * 255).astype(np.uint8), faint]
-    black_on_white = [np.uint8(255) * ~label for label in (bar(4), bar(0))]
-    assert score(predictions, black_on_white, metrics="iou").column("iou") == [0.5, 1]
+    assert score(predictions, [bar(4), bar(0)], metrics="iou").column("iou") == [0.5, 1]
 
 
 def test_batches_add_up_to_what_torchmetrics_gives():

@@ -1,10 +1,16 @@
-"""Whether a mask lies on its photo's crack."""
+"""Whether a set's labels lie on their photos' cracks."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from crackbench.discovery.census import Marks, around, probes
+from crackbench.data.dataset import Sample
+from crackbench.discovery.encoding import MOST_CRACK
+from crackbench.discovery.findings import Findings
+from crackbench.discovery.mask_stats import MaskStats, around
+from crackbench.errors import CrackbenchError
+from crackbench.io.files import some
 from crackbench.io.rasters import Levels
 
 LEAST_MARKS = 30
@@ -12,42 +18,54 @@ REACH = 0.04  # of the photo's side: beyond most cracks' edges, within one patch
 LEAST_TYPICAL = 2.0  # grey levels
 LEAST_SHARE_OF_TYPICAL = 0.15
 PLAINLY_DARK = 10.0  # grey levels
+MOST_INVERTED = 0.1  # a few close-ups may be mostly crack; more are masks of another convention
 
 
-def darkness(grey: Levels, marks: Marks) -> float | None:
+def darkness(grey: Levels, mask: MaskStats) -> float | None:
     """Return by how many grey levels a photo, at any scale, is darker under a mask than nearby."""
-    if len(marks.where) < LEAST_MARKS:
+    if len(mask.probes) < LEAST_MARKS:
         return None
-    where, levels = marks.where, marks.levels
-    if np.count_nonzero(levels != levels[0]):  # most masks have one level, and no fringe
-        strength = np.abs(levels.astype(np.int16) - marks.ground)
-        where = where[strength > strength.max() // 2]
-    rows, columns = probes(where, marks.shape)
-    rows = (2 * rows.astype(np.int64) + 1) * grey.shape[0] // (2 * marks.shape[0])
-    columns = (2 * columns.astype(np.int64) + 1) * grey.shape[1] // (2 * marks.shape[1])
+    rows, columns = np.divmod(mask.probes.astype(np.int64), mask.shape[1])
+    rows = (2 * rows + 1) * grey.shape[0] // (2 * mask.shape[0])
+    columns = (2 * columns + 1) * grey.shape[1] // (2 * mask.shape[1])
     nearby = around(grey, rows, columns, max(2, round(REACH * max(grey.shape))))
     return (int(nearby.sum()) / 8 - int(grey[rows, columns].sum())) / len(rows)
 
 
-def misfits(darknesses: Sequence[float | None]) -> list[int] | None:
-    """Return the masks under which far less is seen than under the set's others.
+def check_fit(
+    samples: Sequence[Sample],
+    upright: Sequence[float | None],
+    stored: Sequence[float | None],
+    findings: Findings,
+) -> None:
+    """Refuse labels that are turned or inverted, and report those with no crack under them.
 
-    Returns ``None`` if nothing is seen under the set's masks as a whole.
+    ``upright`` is each sample's darkness, and ``stored`` that with the EXIF turn ignored.
     """
-    measured = {index: value for index, value in enumerate(darknesses) if value is not None}
-    if not measured:
-        return []
-    # Negative where cracks are the brighter, as in sealed or laser-lit pavement.
-    typical = float(np.median(list(measured.values())))
-    if abs(typical) < LEAST_TYPICAL:
-        return None
-    return [index for index, value in measured.items() if value / typical < LEAST_SHARE_OF_TYPICAL]
-
-
-def unturned(upright: Sequence[float | None], stored: Sequence[float | None]) -> list[int]:
-    """Return the masks that lie on a crack only if their photo's EXIF turn is ignored."""
     seen = {i: (value, stored[i] or 0) for i, value in enumerate(upright) if value is not None}
-    if not seen or not any(stored):
-        return []
-    least = max(PLAINLY_DARK, float(np.median([max(pair) for pair in seen.values()])) / 2)
-    return [index for index, (shown, raw) in seen.items() if raw >= max(least, 3 * abs(shown))]
+    least = max(PLAINLY_DARK, float(np.median([max(both) for both in seen.values()] or 0)) / 2)
+    if turned := [i for i, (shown, raw) in seen.items() if raw >= max(least, 3 * abs(shown))]:
+        raise CrackbenchError(
+            f"The labels of {some(samples[index].photo for index in turned)} lie on the crack "
+            "only if the turn in the photo's EXIF is ignored. Turn the labels to match the upright "
+            "photos, or remove the photos' EXIF orientation."
+        )
+    # One COCO file labels every photo, so its name alone would not say which is meant.
+    uses = Counter(sample.label_path for sample in samples)
+    paths = [s.label_path if uses[s.label_path] == 1 else s.photo for s in samples]
+    shares = (sample.crack_pixels / (sample.size[0] * sample.size[1]) for sample in samples)
+    full = [path for path, share in zip(paths, shares, strict=True) if share > MOST_CRACK]
+    fix = "If they are inverted, save them as the others are, or give them as a set of their own."
+    if len(full) > max(1, MOST_INVERTED * len(samples)):
+        raise CrackbenchError(f"{some(full)} are mostly crack, unlike the other labels. {fix}")
+    findings.problem("mostly_crack", "mostly crack in {label}", full, fix)
+
+    cracked = {index: both[0] for index, both in seen.items() if samples[index].crack_pixels}
+    # Negative where cracks are the brighter, as in sealed or laser-lit pavement.
+    typical = float(np.median(list(cracked.values()) or LEAST_TYPICAL))
+    if abs(typical) >= LEAST_TYPICAL:
+        paths = [
+            paths[i] for i, value in cracked.items() if value / typical < LEAST_SHARE_OF_TYPICAL
+        ]
+    what = "the photo seems not to match {label}, being no darker under the crack than beside it"
+    findings.problem("mismatch", what, paths, "Look for swapped, shifted or flipped labels.")

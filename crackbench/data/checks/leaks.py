@@ -13,7 +13,7 @@ MOST_COMPARED = 16  # held-out near copies that one photo is compared with, pixe
 
 
 @dataclass(frozen=True, slots=True)
-class Seen:
+class ScannedSample:
     """A sample, with what is needed to recognise its photo."""
 
     sample: Sample
@@ -21,15 +21,15 @@ class Seen:
 
 
 def copies_to_drop(
-    items: Sequence[Seen],
+    items: Sequence[ScannedSample],
     links: Iterable[tuple[int, int]],
     findings: Mapping[str, Findings],
     *,
     across_sets: bool = False,
 ) -> set[int]:
     """Return the training images that are also held out, and report them and near copies."""
-    dropped: dict[int, Seen] = {}
-    near: dict[int, Seen] = {}
+    dropped: dict[int, ScannedSample] = {}
+    near: dict[int, ScannedSample] = {}
     for group in connected(len(items), links):
         if len({items[index].sample.split for index in group}) == 1:
             continue
@@ -49,7 +49,7 @@ def copies_to_drop(
             elif others:
                 near[index] = others[0]
 
-    def pairs(found: dict[int, Seen], name: str) -> list[str]:
+    def pairs(found: dict[int, ScannedSample], name: str) -> list[str]:
         own = ((items[index].sample, other.sample) for index, other in sorted(found.items()))
         return [f"{a.photo} and {b.photo} ({b.split})" for a, b in own if a.set_name == name]
 

@@ -1,21 +1,18 @@
 """The figures that describe a checked set."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from crackbench.arrays import Floats
 from crackbench.data.dataset import Dataset, Sample, pixels
+from crackbench.discovery.spec import DatasetSpec
 from crackbench.io.files import spread
 from crackbench.parallel import map_in_order
-
-if TYPE_CHECKING:
-    from crackbench.arrays import Floats
 
 WIDTH_EDGES_PX = (0, 2, 3, 5, 10, 20, 40, np.inf)
 RADIUS_EDGES_PX = (0, 1, 2, 4, 8, np.inf)
@@ -32,7 +29,7 @@ class Spread:
     histogram: dict[str, float]
 
     @classmethod
-    def of(cls, values: Floats, edges: Sequence[float]) -> Spread:
+    def of(cls, values: Floats, edges: Sequence[float]) -> "Spread":
         """Summarise some values."""
         shares = np.histogram(values, edges)[0] / max(len(values), 1)
         bins = [f"{low}-{high}" if high < np.inf else f"{low}+" for low, high in pairwise(edges)]
@@ -46,17 +43,21 @@ class Check:
 
     Attributes:
         dataset: The set, split as a run would split it.
+        spec: All that was decided about its files.
         measured: The number of labels on which ``widths`` and ``tips`` rest.
         widths: The crack's width at each point of its centreline.
         tips: The radius of each tip.
         sheet: The contact sheet, if one was written.
+        spec_file: The spec's file, if it was saved.
     """
 
     dataset: Dataset
+    spec: DatasetSpec
     measured: int
     widths: Spread
     tips: Spread
     sheet: Path | None = None
+    spec_file: Path | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Return the result as ``--json`` prints it."""
@@ -77,10 +78,12 @@ class Check:
                 {"kind": problem.kind, "files": list(problem.files)} for problem in dataset.problems
             ],
             "contact_sheet": self.sheet and str(self.sheet),
+            "spec_file": self.spec_file and str(self.spec_file),
+            "spec": self.spec.to_json(dataset.root),
         }
 
 
-def summarise(dataset: Dataset, sheet: Path | None = None) -> Check:
+def summarise(dataset: Dataset, spec: DatasetSpec) -> Check:
     """Measure widths and tips on an even sample of a set's labels, of bounded size."""
     cracked = [sample for sample in dataset.samples if sample.crack_pixels and sample.has_width]
     mean_pixels = pixels(cracked) // max(len(cracked), 1) + 1
@@ -88,13 +91,8 @@ def summarise(dataset: Dataset, sheet: Path | None = None) -> Check:
     measured = list(map_in_order(_measure, chosen, "Measuring"))
     widths = np.concatenate([[], *(own for own, _ in measured)])
     radii = np.concatenate([[], *(own for _, own in measured)])
-    return Check(
-        dataset,
-        len(chosen),
-        Spread.of(widths, WIDTH_EDGES_PX),
-        Spread.of(radii, RADIUS_EDGES_PX),
-        sheet,
-    )
+    spreads = Spread.of(widths, WIDTH_EDGES_PX), Spread.of(radii, RADIUS_EDGES_PX)
+    return Check(dataset, spec, len(chosen), widths=spreads[0], tips=spreads[1])
 
 
 def _measure(sample: Sample) -> tuple[Floats, list[float]]:

@@ -8,18 +8,16 @@ from typing import Any, Protocol
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.discovery.census import Census, take_census
-from crackbench.discovery.classes import as_text
 from crackbench.discovery.contents import look_of
-from crackbench.discovery.encoding import Encoding, label_encoding
-from crackbench.discovery.masks import MaskFile
+from crackbench.discovery.encoding import describe_masks, label_encoding
+from crackbench.discovery.label_files import LabelFiles
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Network, Tiling
-from crackbench.io.files import count, some
+from crackbench.io.files import some
+from crackbench.io.masks import Encoding
 from crackbench.io.photos import read_photo
 from crackbench.io.rasters import read_raster
-from crackbench.parallel import map_in_order
 from crackbench.progress import log
 
 CRACK_GREY, SURFACE_GREY = 70, 225
@@ -63,27 +61,17 @@ class MaskFinder:
     about = None
 
     def __init__(self, files: Mapping[str, Path], crack_value: str | int | None) -> None:
-        def census(path: Path) -> Census | None:
-            try:
-                return take_census(read_raster(path))
-            except CrackbenchError:  # it is named when its turn comes
-                return None
-
-        paths = list(files.values())
-        found = zip(paths, map_in_order(census, paths, "Reading"), strict=True)
-        censuses = {path: each for path, each in found if each}
-        self._encodings: dict[Path, Encoding] = {}
-        if censuses:
-            if look_of(list(censuses)) == "photo":
-                raise CrackbenchError(f"{some(censuses, 3)} look like photos. Leave out --masks.")
-            named = {str(path): each for path, each in censuses.items()}
-            encoding = label_encoding(named, as_text(crack_value))
-            log.info(f"{count(len(censuses), 'mask')}, in which {encoding.description}")
-            self._encodings = {path: encoding.for_mask(each) for path, each in censuses.items()}
+        self._encoding = Encoding()
+        if masks := LabelFiles().all_stats(files.values()):
+            if look_of(list(masks)) == "photo":
+                raise CrackbenchError(f"{some(masks, 3)} look like photos. Leave out --masks.")
+            asked = None if crack_value is None else str(crack_value)
+            self._encoding = label_encoding(masks, asked, {})
+            log.info(f"{len(masks)} {describe_masks(self._encoding, masks)}")
 
     def read(self, path: Path) -> Photo:
         """Return the mask as a dark crack on a pale ground."""
-        mask = MaskFile(path, self._encodings.get(path, Encoding(""))).read()
+        mask = self._encoding.decode(read_raster(path))
         grey = np.where(mask, np.uint8(CRACK_GREY), np.uint8(SURFACE_GREY))
         return np.repeat(grey[..., None], 3, axis=2)
 

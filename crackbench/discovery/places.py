@@ -18,7 +18,7 @@ from crackbench.discovery.words import (
     role_of,
     split_of,
 )
-from crackbench.io.files import shared_start
+from crackbench.io.files import any_path, shared_start
 
 # Digits tell images apart, even where they happen to agree; nnU-Net's _0000 does not.
 ENDING = re.compile(r"(?:\D+|_0000)$", re.IGNORECASE)
@@ -36,9 +36,15 @@ class Place:
     stem: str
 
     @classmethod
-    def of(cls, path: Path, root: Path) -> "Place":
-        """Return the place of a file that was found under a folder."""
-        return cls(path.parts[len(root.parts) : -1], path.stem)
+    def of(cls, path: Path, root: Path, image: str = "") -> "Place":
+        """Return the place of a file that was found under a folder, or of an image in the file."""
+        folders, inner = path.parts[len(root.parts) : -1], any_path(image) if image else None
+        # The file's own name counts as a folder: instances_train.json gives a split.
+        return (
+            cls((*folders, path.stem, *inner.parts[:-1]), inner.stem)
+            if inner
+            else cls(folders, path.stem)
+        )
 
     @property
     def split(self) -> str | None:

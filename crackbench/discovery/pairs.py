@@ -3,13 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from crackbench.discovery.contents import Contents, Found
+from msgspec import structs
+
+from crackbench.discovery.contents import Contents, Found, look_through
+from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.findings import Findings
-from crackbench.discovery.matching import Place, match
-from crackbench.discovery.rivals import choose_labels
+from crackbench.discovery.label_choice import choose_labels
+from crackbench.discovery.places import match
+from crackbench.discovery.sources import source_photos
+from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec, read_spec
 from crackbench.discovery.split_lists import listed_splits
 from crackbench.discovery.words import (
     SECONDARY,
@@ -19,9 +24,7 @@ from crackbench.discovery.words import (
     split_of,
 )
 from crackbench.errors import CrackbenchError
-from crackbench.io.annotations import any_path
-from crackbench.io.drawings import Drawing
-from crackbench.io.files import count, fail_on, shared_start, some
+from crackbench.io.files import any_path, count, fail_on, shared_start, some, walk
 
 LEAST_UNLABELLED_TAIL = 10
 LOOKED_FOR = (
@@ -30,35 +33,53 @@ LOOKED_FOR = (
 )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Entry:
-    """A photo and its label, not yet decoded. ``split`` is the set's own, if it has one."""
-
-    name: str
-    photo: Found
-    label: Found
-    split: str | None
-
-
-def pair_up(contents: Contents, findings: Findings, crack_value: str | None) -> list[Entry]:
+def pair_up(contents: Contents, discovery: Discovery) -> DatasetSpec:
     """Return a set's pairs, or say which files cannot be paired and why."""
-    candidates = _candidates(contents, findings)
+    candidates = _candidates(contents, discovery.findings)
     if not any(candidates.values()):
         raise _no_pairs(contents)
     splits = {
         photo: photo.place.split or next(filter(None, (c.place.split for c in labels)), None)
         for photo, labels in candidates.items()
     }
-    splits = listed_splits(contents, _in_context(splits), findings)
-    candidates = {photo: candidates[photo] for photo in splits}
-    _settle_unlabelled(candidates, findings)
-    labels = choose_labels(candidates, findings, crack_value)
-    photos = _without_pooled_copies(sorted(labels, key=lambda p: p.path.parts), splits, findings)
-    names = short_names([photo.place for photo in photos])
-    return [
-        Entry(name, photo, labels[photo], splits[photo])
-        for name, photo in zip(names, photos, strict=True)
-    ]
+    splits = listed_splits(contents, _in_context(splits), discovery.findings)
+    candidates = {photo: candidates[photo] for photo in sorted(splits, key=lambda p: p.path.parts)}
+    _settle_unlabelled(candidates, discovery.findings)
+    labels = choose_labels(candidates, discovery)
+    pairs = (
+        structs.replace(pair, photo=photo.path, split=splits[photo])
+        for photo, pair in zip(candidates, named_pairs(list(candidates), labels), strict=True)
+    )
+    return DatasetSpec(mask_classes=contents.class_names, pairs=tuple(pairs))
+
+
+def named_pairs(images: Sequence[Found], labels: dict[Found, Found]) -> list[PairSpec]:
+    """Name each image by its path, less the folders that all share or that say what they hold."""
+    kept = {
+        folders: tuple(name for name in folders if not is_structural(name))
+        for folders in {image.place.folders for image in images}
+    }
+    shared = shared_start(kept.values())
+    names = ["/".join((*kept[i.place.folders][shared:], i.place.stem)) for i in images]
+    pairs = []
+    for image, name, source in zip(images, names, source_photos(names), strict=True):
+        pair = labels[image].pair(name) if image in labels else PairSpec(name, None, None)
+        pairs.append(structs.replace(pair, split=image.place.split, source=source))
+    return pairs
+
+
+def find_set(root: Path, discovery: Discovery, without: Sequence[Path] = ()) -> DatasetSpec:
+    """Return the spec that is saved in a set's folder, or else the pairs that are found there."""
+    if (saved := root / SPEC_FILE).is_file():
+        discovery.findings.note(f"read as {saved} says")
+        spec = read_spec(saved)
+        listed = {file for pair in spec.pairs for file in (pair.photo, pair.label) if file}
+        kinds = {(pair.photo.parent, pair.photo.suffix) for pair in spec.pairs if pair.photo}
+        new = (f for f in walk(root, without) if (f.parent, f.suffix) in kinds and f not in listed)
+        fix = f"Add them to {SPEC_FILE}, or remove it."
+        discovery.findings.problem("not_listed", "left out {photo} that the spec omits", new, fix)
+        return spec
+    return pair_up(look_through(root, walk(root, without), discovery.files), discovery)
 
 
 def _in_context(splits: dict[Found, str | None]) -> dict[Found, str | None]:
@@ -72,16 +93,6 @@ def _in_context(splits: dict[Found, str | None]) -> dict[Found, str | None]:
             return dict.fromkeys(splits)
     held = {names: evaluation_split(names, named) for names in folders}
     return {photo: split or held[photo.place.folders] for photo, split in splits.items()}
-
-
-def short_names(places: Sequence[Place]) -> list[str]:
-    """Return each path without the folders that all share or that only say what they hold."""
-    kept = {
-        folders: tuple(name for name in folders if not is_structural(name))
-        for folders in {place.folders for place in places}
-    }
-    shared = shared_start(kept.values())
-    return ["/".join((*kept[place.folders][shared:], place.stem)) for place in places]
 
 
 def originals(files: Sequence[Found], partners: Sequence[Found]) -> list[Found]:
@@ -107,18 +118,17 @@ def _candidates(contents: Contents, findings: Findings) -> dict[Found, list[Foun
     photos = originals(contents.photos, contents.labels)
     places = [photo.place for photo in photos]
     by_path = {photo.path: index for index, photo in enumerate(photos)}
+    stated = [any_path(c.drawing.photo_name if c.drawing else "") for c in contents.labels]
     owners = match([label.place for label in contents.labels], places)
-    renamed = [i for i, label in enumerate(contents.labels) if label.names_photo and not owners[i]]
-    stated = [contents.labels[index] for index in renamed]
-    by_name = [replace(label.place, stem=any_path(label.names_photo).stem) for label in stated]
+    renamed = [index for index, named in enumerate(stated) if named.name and not owners[index]]
+    by_name = [replace(contents.labels[index].place, stem=stated[index].stem) for index in renamed]
     for index, found in zip(renamed, match(by_name, places), strict=True):
         owners[index] = found
 
     candidates: dict[Found, list[Found]] = {photo: [] for photo in photos}
-    stray, faults, polygons = [], [], []
-    for label, found in zip(contents.labels, owners, strict=True):
-        if label.names_photo:
-            named = any_path(label.names_photo)
+    stray, faults = [], []
+    for label, named, found in zip(contents.labels, stated, owners, strict=True):
+        if named.name:
             path = Path(os.path.normpath(label.path.parent.joinpath(*named.parts)))
             if path in by_path and path.stem == label.place.stem:
                 found = [by_path[path]]
@@ -126,29 +136,27 @@ def _candidates(contents: Contents, findings: Findings) -> dict[Found, list[Foun
         if len(found) > 1:  # an overlay among the masks has its photo's name too
             found = [i for i in found if photos[i].place.role in (None, "photo")] or found
         if len(found) > 1:
-            rivals = some(photos[index].path for index in found)
+            several = some(photos[index].path for index in found)
             faults.append(
-                f"{label.path} could be the label of any of {rivals}. Rename or move one."
+                f"{label.path} could be the label of any of {several}. Rename or move one."
             )
         elif found:
             candidates[photos[found[0]]].append(_with_photo(label, photos[found[0]].path))
-        elif label.embeds_photo:
+        elif label.drawing and label.drawing.embeds_photo:
             candidates[label] = [_with_photo(label, label.path)]
         elif label.place.role not in SECONDARY:
-            stray.append(
-                f"{label.names_photo} in {label.path}" if label.names_photo else label.path
-            )
-            if label.drawing and label.drawing.format == "YOLO" and label.drawing.shapes:
-                polygons.append(label)
+            stray.append(label)
     fail_on(faults)
     if any(candidates.values()):
-        _check_none_renamed(polygons, [photo for photo in photos if not candidates[photo]])
-        findings.problem("no_photo", "left out {label} with no photo", stray)
+        _check_none_renamed(stray, [photo for photo in photos if not candidates[photo]])
+        left_out = (f"{c.image} in {c.path}" if c.image else c.path for c in stray)
+        findings.problem("no_photo", "left out {label} with no photo", left_out)
     return candidates
 
 
 def _check_none_renamed(stray: list[Found], bare: list[Found]) -> None:
     """Refuse to call photos crack-free while YOLO labels beside them have no photo."""
+    stray = [c for c in stray if c.drawing and c.drawing.format == "YOLO" and c.drawing.shapes]
     splits = {label.place.split for label in stray}
     if bare := [photo for photo in bare if photo.place.split in splits]:
         raise CrackbenchError(
@@ -163,7 +171,7 @@ def _with_photo(label: Found, photo: Path) -> Found:
 
 
 def _settle_unlabelled(candidates: dict[Found, list[Found]], findings: Findings) -> None:
-    """Leave out the photos that were never meant to have a label, and refuse the rest."""
+    """Of the photos with no label, keep YOLO's, leave out the unfinished, and refuse the rest."""
     folders: defaultdict[tuple[str, ...], list[Found]] = defaultdict(list)
     for photo in candidates:
         folders[photo.place.folders].append(photo)
@@ -180,9 +188,6 @@ def _settle_unlabelled(candidates: dict[Found, list[Found]], findings: Findings)
                 f"{count(len(bare), 'photo')} without a label file, which in YOLO means no crack: "
                 f"{some((photo.path for photo in bare), 3)}"
             )
-            for photo in bare:
-                blank = Drawing(photo.path, "YOLO", (), photo=photo.path)
-                candidates[photo] = [Found(photo.path, photo.place, blank)]
         elif formats <= {"COCO"} or _labelling_stopped(photos, bare):
             left_out += bare
         else:
@@ -212,37 +217,19 @@ def _labelling_stopped(photos: list[Found], bare: list[Found]) -> bool:
     return len(bare) >= LEAST_UNLABELLED_TAIL and set(ordered[-len(bare) :]) == set(bare)
 
 
-def _without_pooled_copies(
-    photos: list[Found], splits: dict[Found, str | None], findings: Findings
-) -> list[Found]:
-    """Read once a set that keeps every photo both in one pool and in the folder of its split."""
-    if all(splits[photo] for photo in photos) or not any(splits.values()):
-        return photos
-
-    def key(photo: Found) -> tuple[str, int]:
-        return photo.path.name, photo.path.stat().st_size
-
-    placed = {key(photo) for photo in photos if splits[photo]}
-    kept = [photo for photo in photos if splits[photo] or key(photo) not in placed]
-    if len(kept) < len(photos):
-        again = count(len(photos) - len(kept), "photo")
-        findings.note(f"{again} outside the splits' folders also lie inside them; read once")
-    return kept
-
-
 def _no_pairs(contents: Contents) -> CrackbenchError:
     if not contents.photos and not contents.labels:
-        cause, mend = "holds no images", "Give the folder that holds the photos and their labels."
+        cause, fix = "holds no images", "Give the folder that holds the photos and their labels."
         if any(file.suffix.lower() in (".zip", ".rar", ".gz", ".7z") for file in contents.files):
-            mend = "Unpack the archives first."
+            fix = "Unpack the archives first."
     elif not contents.labels or not contents.photos:
         cause = "holds photos but no labels" if contents.photos else "holds labels but no photos"
-        mend = "Give the folder above, that holds both. Crack-free photos go in --negatives."
+        fix = "Give the folder above, that holds both. Crack-free photos go in --negatives."
     else:
         photo, label = contents.photos[0].path, contents.labels[0].path
         cause = f"holds photos such as {photo} and labels such as {label}, but no names pair up"
-        mend = "Give each label the stem of its photo: files are never paired by their order."
+        fix = "Give each label the stem of its photo: files are never paired by their order."
     return CrackbenchError(
         f"{contents.root} {cause}.\nFound {contents.summary()}.\n"
-        f"Looked for photos, each with {LOOKED_FOR}.\n{mend}"
+        f"Looked for photos, each with {LOOKED_FOR}.\n{fix}"
     )

@@ -1,0 +1,99 @@
+"""All that was decided about a set's files. What comes after discovery reads only this."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from crackbench.io.files import any_path, read_text, reading
+from crackbench.io.masks import Encoding, ScoreScale
+from crackbench.io.rasters import Value
+
+SPEC_FILE = "dataset-spec.yaml"
+HEADER = (
+    "# How crackbench reads this set. Edit it, or remove it to have the folder searched again.\n"
+)
+
+
+class PairSpec(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """An image's files.
+
+    Attributes:
+        name: Its relative stem.
+        photo: The photo, which scoring can do without.
+        label: The mask or the annotation file. ``None`` means that the photo has no crack.
+        image: Its name in an annotation file of many images.
+        classes: The file that names the classes of a YOLO label.
+        prediction: The file to score against the label.
+        split: Without one it is trained on, or held out for a split that the set lacks.
+        source: Shared by the tiles and variants of one photo.
+    """
+
+    name: str
+    photo: Path | None
+    label: Path | None
+    image: str = ""
+    classes: Path | None = None
+    prediction: Path | None = None
+    split: Literal["train", "val", "test"] | None = None
+    source: str = ""
+
+
+class DatasetSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Which files are a set's pairs, their splits, and what their values mean.
+
+    Attributes:
+        masks: Which values are crack in the labels that are masks.
+        mask_classes: The value of each class, where a file beside the masks names them.
+        crack_classes: Which classes are crack in the labels that are shapes.
+        predictions: What the values of predictions mean.
+        made_splits: The splits that crackbench made, which are not the set's own.
+    """
+
+    format: Literal[1] = 1
+    masks: Encoding | None = None
+    mask_classes: dict[str, Value] = {}
+    crack_classes: tuple[str, ...] | None = None
+    predictions: Encoding | ScoreScale | None = None
+    made_splits: tuple[str, ...] = ()
+    pairs: tuple[PairSpec, ...]
+
+    def has_own(self, split: str) -> bool:
+        """Return whether the set came with a split."""
+        return split not in self.made_splits and any(pair.split == split for pair in self.pairs)
+
+    def only(self, split: str) -> "DatasetSpec":
+        """Return the spec of one split."""
+        return msgspec.structs.replace(self, pairs=tuple(p for p in self.pairs if p.split == split))
+
+    def to_json(self, root: Path) -> dict[str, object]:
+        """Return it as plain values, with paths from the set's folder."""
+        plain: dict[str, object] = msgspec.to_builtins(
+            self, enc_hook=lambda path: Path(os.path.relpath(path, root)).as_posix()
+        )
+        return plain
+
+    def to_yaml(self, root: Path) -> str:
+        """Return it as it is saved, with one pair a line."""
+        import yaml
+
+        style = dict(default_flow_style=None, sort_keys=False, allow_unicode=True, width=10**6)
+        return HEADER + str(yaml.safe_dump(self.to_json(root), **style))  # type: ignore[call-overload]
+
+
+def read_spec(path: Path) -> DatasetSpec:
+    """Return a saved spec, whose paths are from its own folder."""
+
+    def locate(_: type, text: str) -> Path:
+        return (
+            Path(text) if Path(text).is_absolute() else path.parent.joinpath(*any_path(text).parts)
+        )
+
+    with reading(path, "a dataset spec"):
+        spec = msgspec.yaml.decode(read_text(path), type=DatasetSpec, dec_hook=locate)
+        if not spec.pairs or not all(pair.photo for pair in spec.pairs):
+            raise ValueError("it must list pairs, each with its photo")
+        if len({pair.photo for pair in spec.pairs}) < len(spec.pairs):
+            raise ValueError("a photo is listed twice")
+        return spec
