@@ -126,18 +126,15 @@ def test_workers_filling_one_cache_never_see_half_a_file(tmp_path):
     assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".tiles"] * 6
 
 
-def test_a_set_that_would_crowd_the_disk_is_compressed_with_exact_masks(tmp_path, monkeypatch):
+def test_a_set_that_would_crowd_the_disk_gives_the_same_crops(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("crackbench.data.sampling.tiles.RESERVE_BYTES", 0)
+    samples = [store(tmp_path / str(index), speckled(200, 200 + index)) for index in range(3)]
+    roomy = crops(CropSource(samples, 64, tmp_path / "roomy"), 20)
     free_space(monkeypatch, 200_000)
-    label = speckled(200, 200)
-    grain = np.random.default_rng(0).integers(120, 136, (200, 200, 1)) - 80 * label[..., None]
-    whole = (grain + np.array([9, 4, 0])).astype(np.uint8)
-    sample = store(tmp_path / "a", label, whole)
-    for photo, mask in crops(CropSource([sample], 200, tmp_path / "cache"), 2):
-        assert np.array_equal(mask, label)
-        assert np.abs(photo - whole.astype(int)).mean() < 1.5
-    [cached] = (tmp_path / "cache").iterdir()
-    assert cached.stat().st_size < whole.nbytes / 2
+    crowded = crops(CropSource(samples, 64, tmp_path / "crowded"), 20)
+    for first, second in zip(roomy, crowded, strict=True):
+        assert all(map(np.array_equal, first, second))
+    assert "would crowd the disk" in caplog.text and not list((tmp_path / "crowded").iterdir())
 
 
 def test_a_full_disk_is_left_alone_and_cropping_goes_on(tmp_path, monkeypatch):

@@ -17,7 +17,6 @@ from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from crackbench.arrays import Mask, Photo
 from crackbench.data.dataset import Sample
@@ -27,15 +26,14 @@ from crackbench.progress import log
 TILE_PX = 128  # a 256 px crop reads nine, a little over twice its own area
 DISK_SHARE = 0.5  # of the free space, at most, is filled with raw pixels
 RESERVE_BYTES = 512 << 20  # stays free whatever happens, for checkpoints and everybody else
-JPEG_QUALITY = 98  # with full colour resolution, this errs by about one grey level
 ROW_BYTES = 3 * 8
 
 
 class Tiles:
     """One photo and its mask, open for reading."""
 
-    def __init__(self, file: BinaryIO, size: tuple[int, int], compressed: bool) -> None:
-        self._file, self._size, self._compressed = file, size, compressed
+    def __init__(self, file: BinaryIO, size: tuple[int, int]) -> None:
+        self._file, self._size = file, size
         self._down, self._across = (math.ceil(side / TILE_PX) for side in size)
         table = file.read((self._down * self._across + 1) * ROW_BYTES)
         self._table = np.frombuffer(table, "<i8").reshape(-1, 3)
@@ -63,8 +61,6 @@ class Tiles:
 
     def _photo(self, tile: int) -> Photo:
         stored = self._bytes(self._table[tile, 0], self._table[tile, 1])
-        if self._compressed:
-            return np.asarray(Image.open(io.BytesIO(stored)))
         return np.frombuffer(stored, np.uint8).reshape(self._height(tile), -1, 3)
 
     def _mask(self, tile: int) -> Mask:
@@ -84,7 +80,7 @@ class TileCache:
 
     Args:
         folder: Where the files go.
-        pixels: The size of the whole set. If it would crowd the disk, the photos' tiles are JPEG.
+        pixels: The size of the whole set. What would crowd the disk is decoded at each use.
     """
 
     def __init__(self, folder: Path, pixels: int) -> None:
@@ -93,11 +89,12 @@ class TileCache:
         # What an interrupted run left here counts as room, so that its resume decides alike.
         held = sum(path.stat().st_size for path in self.folder.glob("*.tiles"))
         room = shutil.disk_usage(self.folder).free + held
-        self.compressed = 3 * pixels > DISK_SHARE * room
-        if self.compressed:
-            log.info(
+        self._reserve = max(RESERVE_BYTES, (1 - DISK_SHARE) * room)
+        if 3 * pixels > room - self._reserve:
+            log.warning(
                 f"The decoded training photos ({3 * pixels / 1e9:.1f} GB) would crowd the disk of "
-                f"{self.folder}, so they are cached as JPEG tiles of quality {JPEG_QUALITY}."
+                f"{self.folder}. Those that do not fit are decoded for each crop, which is slower "
+                "and gives the same weights. For full speed, give --runs a larger disk."
             )
 
     @contextmanager
@@ -105,16 +102,15 @@ class TileCache:
         """Yield a sample's tiles. The file is open only meanwhile."""
         path = self._path(sample)
         with path.open("rb") if path.exists() else self._decode(sample, path) as file:
-            yield Tiles(file, sample.size, self.compressed)
+            yield Tiles(file, sample.size)
 
     def _path(self, sample: Sample) -> Path:
-        identity = (sample, self.compressed, TILE_PX)  # a sample's digest follows its files
+        identity = (sample, TILE_PX)  # a sample's digest follows its files
         return self.folder / f"{hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]}.tiles"
 
     def _decode(self, sample: Sample, path: Path) -> BinaryIO:
-        packed = _pack(sample.read_photo(), sample.read_mask(), self.compressed)
-        # On a full disk training goes on, slowly, by decoding this photo each time.
-        if shutil.disk_usage(self.folder).free - len(packed) > RESERVE_BYTES:
+        packed = _pack(sample.read_photo(), sample.read_mask())
+        if shutil.disk_usage(self.folder).free - len(packed) > self._reserve:
             try:
                 with replacing(path, durable=False) as draft:
                     draft.write_bytes(packed)
@@ -125,13 +121,13 @@ class TileCache:
         return io.BytesIO(packed)
 
 
-def _pack(photo: Photo, mask: Mask, compressed: bool) -> bytes:
+def _pack(photo: Photo, mask: Mask) -> bytes:
     corners = list(itertools.product(*(range(0, side, TILE_PX) for side in mask.shape)))
     position = (len(corners) + 1) * ROW_BYTES
     table, parts = [], []
     for top, left in corners:
         window = np.s_[top : top + TILE_PX, left : left + TILE_PX]
-        pixels = _jpeg(photo[window]) if compressed else photo[window].tobytes()
+        pixels = photo[window].tobytes()
         count = int(np.count_nonzero(mask[window]))
         crack = zlib.compress(mask[window].tobytes(), 1) if count else b""
         table.append((position, position + len(pixels), count))
@@ -139,12 +135,6 @@ def _pack(photo: Photo, mask: Mask, compressed: bool) -> bytes:
         position += len(pixels) + len(crack)
     table.append((position, position, 0))
     return b"".join([np.array(table, "<i8").tobytes(), *parts])
-
-
-def _jpeg(tile: Photo) -> bytes:
-    encoded = io.BytesIO()
-    Image.fromarray(tile).save(encoded, "JPEG", quality=JPEG_QUALITY, subsampling=0)
-    return encoded.getvalue()
 
 
 def _overlaps(start: int, length: int) -> Iterator[tuple[int, slice, slice]]:
