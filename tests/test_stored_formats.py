@@ -5,8 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import crackbench
+from crackbench.io.ledger import file_digest
 from crackbench.io.records import read_mask
 from crackbench.runs.searches import read_searches
 from crackbench.runs.store import RunStore
@@ -56,3 +58,19 @@ def test_a_survey_is_taken_up_with_its_review_and_keeps_every_key():
     now = crackbench.measure("masks", masks=True, out="survey", mm_per_px=0.05, limits=0.3)
     assert len(now.photos[0].rejected) == 1
     assert holds(now.to_json()["photos"], before["photos"])
+
+
+def test_a_run_that_lacks_its_photos_fingerprint_stays_off_the_board_of_other_photos():
+    run = RunStore("runs").find("tiny")
+    for kind in ("images", "masks"):
+        Path("darker", kind).mkdir(parents=True)
+    for image in run.evaluations("test")[0].images:
+        photo = Image.open(f"photos/{image.name}.png")
+        photo.point(lambda level: level // 2).save(f"darker/images/{image.name}.png")
+        shutil.copy(f"runs/_labels/{image.label}.png", f"darker/masks/{image.name}.png")
+    boards = crackbench.evaluate("tiny", "darker").boards
+    assert [(board.data, len(board.rows)) for board in boards] == [("darker", 1), ("walls", 1)]
+    digests = [file_digest(path)[:16] for path in Path("darker/images").iterdir()]
+    (run.folder / "photos.json").write_text(json.dumps(digests))
+    with pytest.raises(crackbench.CrackbenchError, match="was trained on"):
+        crackbench.evaluate("tiny", "darker")

@@ -39,7 +39,7 @@ def compare(
     if not result.contests:
         other = "val" if split == "test" else "test"
         log.warning(
-            f"{a} and {b} have no {split} scores on the same labels. Score both on one set with "
-            f"`crackbench evaluate`, or try --split {other}."
+            f"{a} and {b} have no {split} scores on the same labels and photos. Score both on "
+            f"one set with `crackbench evaluate`, or try --split {other}."
         )
     return result

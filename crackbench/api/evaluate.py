@@ -4,10 +4,12 @@ from pathlib import Path
 
 from crackbench.api.leaderboard import leaderboard
 from crackbench.api.paths import Paths, paths
-from crackbench.api.stored_model import add_tests
-from crackbench.data.load import load_data
+from crackbench.api.stored_model import add_tests, chosen_settings
+from crackbench.data.load import load_data, load_set
 from crackbench.errors import CrackbenchError
+from crackbench.progress import log
 from crackbench.ranking.leaderboard import Leaderboard
+from crackbench.runs.seen_photos import SeenPhotos
 from crackbench.runs.store import RunStore
 
 
@@ -32,5 +34,19 @@ def evaluate(
     if not paths(test_data):
         raise CrackbenchError("Name a set to score the run on, with --test-data.")
     stored = RunStore(runs).find(run)
-    add_tests(stored, load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets)
+    chosen_settings(stored)  # refuses a run that has no model
+    sizes = [(each.train, each.val) for each in stored.info.training_sets]
+    seen, sets = SeenPhotos.read(stored.folder), []
+    for dataset in load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets:
+        if seen.among(dataset.test):
+            # It may be the run's own set, which has no split but the one that `run` gave it.
+            own = load_set(dataset.root, crack_value)
+            learned = len(seen.among(own.train)), len(own.val)
+            if learned in sizes and own.test and not seen.among(own.test):
+                log.info(
+                    f"{stored.name} was trained on {own.name}, so only its test split is scored"
+                )
+                dataset = own
+        sets.append(dataset)
+    add_tests(stored, sets)
     return leaderboard(stored.folder.resolve().parent).holding([stored])

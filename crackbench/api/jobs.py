@@ -10,6 +10,7 @@ from pathlib import Path
 from crackbench.api.length import Length
 from crackbench.api.stored_model import add_tests
 from crackbench.config import NO_BEARING
+from crackbench.config.foreign import starting_files
 from crackbench.data.dataset import Data
 from crackbench.engine.runtime import ranks
 from crackbench.engine.runtime.hardware import Hardware
@@ -21,6 +22,8 @@ from crackbench.engine.user_code import user_code
 from crackbench.errors import CrackbenchError, describe
 from crackbench.io.records import read_record, write_json
 from crackbench.progress import log
+from crackbench.ranking.entries import has_scored
+from crackbench.runs.ancestry import check_unseen, find_ancestor
 from crackbench.runs.record import LOG, Run
 from crackbench.runs.store import PLAN, Plan, RunStore
 
@@ -96,9 +99,8 @@ class Trainer:
 
     def add_tests(self, run: Run) -> None:
         """Score a run on the test images that it has not been scored on."""
-        tested = {evaluation.data for evaluation in run.evaluations("test")}
         sets = (*self.data.sets, *self.data.test_sets)
-        add_tests(run, [each for each in sets if each.test and each.name not in tested])
+        add_tests(run, [each for each in sets if each.test and not has_scored(run, each.test)])
 
     def identify(self, job: Job, *more: object) -> str:
         """Return a name for all that decides a job's weights but its length, and for more."""
@@ -122,6 +124,12 @@ class Trainer:
 
     def _train(self, job: Job, place: Path | None, *, keep: bool = True) -> Run:
         hardware = Hardware.choose(self.device, job.settings["precision"])
+        files = starting_files(job.settings["model"])
+        job = replace(job, ancestor=job.ancestor or find_ancestor(files, self.store))
+        if job.ancestor and self.test:
+            heir = f"{job.ancestor.name}, which {job.name} starts from,"
+            for dataset in (*self.data.sets, *self.data.test_sets):
+                check_unseen(heir, job.ancestor.seen, dataset)
         with self.store.working(job.name, place) as folder:
             try:
                 with quietly(folder / LOG), hardware.in_use():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from crackbench.api.paths import Paths, paths
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import pick, registry
@@ -19,38 +20,41 @@ SPLITS = ("test", "val")
 
 
 def leaderboard(
-    runs: str | Path = "runs",
+    runs: Paths = "runs",
     *,
     by: str = "crack_error",
     split: str = "test",
     metrics: Sequence[str] = (),
     html: str | Path | None = None,
 ) -> Leaderboard:
-    """Rank the stored runs, one board for each set of labels.
+    """Rank the stored runs, one board for each set of labels and photos.
 
     Args:
-        runs: The folder of runs.
+        runs: The folder of runs, or several.
         by: The metric that ranks. One that a run lacks is measured from its stored masks.
         split: ``test`` or ``val``.
         metrics: More to show, beside the usual ones and the plugins' default metrics.
         html: A file for the page. It replaces an earlier page, and no other file.
     """
-    if not Path(runs).is_dir():
+    folders = list(dict.fromkeys(paths(runs)))
+    if missing := [folder for folder in folders if not folder.is_dir()]:
         raise CrackbenchError(
-            f"There is no folder {runs}. Name yours with --runs, or make a first run with "
+            f"There is no folder {missing[0]}. Name yours with --runs, or make a first run with "
             "`crackbench run` or `crackbench score --name`."
         )
     check_split(split)
     ranking = pick(registry().metrics, by, "metric")
-    result = rank_runs(RunStore(runs), split, ranking, shown_metrics(metrics))
+    result = rank_runs([RunStore(each) for each in folders], split, ranking, shown_metrics(metrics))
     for problem in result.problems:
         log.warning(problem)
     if html is not None:
         from crackbench.report.board.page import write_page
 
-        searches, problems = read_searches(Path(runs))
-        for problem in problems:
-            log.warning(problem)
+        searches = []
+        for found, problems in map(read_searches, folders):
+            searches += found
+            for problem in problems:
+                log.warning(problem)
         write_page(result, searches, Path(html))
         log.info(f"Wrote {html}")
     return result

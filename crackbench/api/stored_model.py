@@ -16,8 +16,9 @@ from crackbench.io.files import must_exist
 from crackbench.io.ledger import file_digest
 from crackbench.progress import log
 from crackbench.ranking.entries import add_split
+from crackbench.runs.ancestry import check_unseen
 from crackbench.runs.record import ONNX, WEIGHTS, Run
-from crackbench.runs.seen_photos import check_unseen
+from crackbench.runs.seen_photos import SeenPhotos
 from crackbench.runs.store import NoSuchRunError, RunStore
 from crackbench.scoring.cases import network_cases
 
@@ -75,8 +76,10 @@ def find_model(model: str | Path | None, runs: str | Path) -> StoredModel:
 
 def open_model(run: Run) -> StoredModel:
     """Open a run's model: on ONNX Runtime, or with torch if it could not be exported."""
+    info = run.info
+    about: dict[str, Any] = dict(name=info.name, trained_on=info.trained_on, terms=info.terms)
     if (run.folder / ONNX).exists():
-        return replace(_exported(run.folder / ONNX), name=run.name, trained_on=run.info.trained_on)
+        return replace(_exported(run.folder / ONNX), **about)
     settings = chosen_settings(run)
     with quietly():
         from crackbench.engine.building import rebuild_model
@@ -85,7 +88,7 @@ def open_model(run: Run) -> StoredModel:
 
         hardware = Hardware.choose(None, "float32")
         network = Predictor(rebuild_model(run).to(hardware.device), hardware)
-    return StoredModel(network, *settings, run.folder / WEIGHTS, run.name, run.info.trained_on)
+    return StoredModel(network, *settings, run.folder / WEIGHTS, **about)
 
 
 def add_tests(run: Run, datasets: Sequence[Dataset]) -> None:
@@ -93,8 +96,9 @@ def add_tests(run: Run, datasets: Sequence[Dataset]) -> None:
     if not datasets:
         return
     model, labels = open_model(run), RunStore(run.folder.resolve().parent).labels
+    seen = SeenPhotos.read(run.folder)
     for dataset in datasets:
-        check_unseen(run.folder, dataset)
+        check_unseen(run.folder.name, seen, dataset)
     for dataset in datasets:
         cases = network_cases(model.network, model.tiling, dataset.test)
         add_split(run.folder, labels, cases, model.post_processing, dataset, "test")

@@ -4,6 +4,7 @@ import atexit
 import gc
 import logging
 import sys
+from copy import copy
 from importlib import import_module
 from typing import Any
 
@@ -37,6 +38,23 @@ class _Notes(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
+def _refuse_repeats(command: click.Command, args: list[str]) -> None:
+    """Refuse an option that is given with two values, of which click would keep the last."""
+    if isinstance(command, click.Group):
+        if args and args[0] in command.commands:
+            _refuse_repeats(command.commands[args[0]], args[1:])
+        return
+    params = [copy(param) for param in command.params]
+    single = [p for p in params if isinstance(p, click.Option) and not (p.multiple or p.is_flag)]
+    for option in single:
+        option.multiple = True
+    twin = click.Command(command.name, params=params)
+    given = twin.make_parser(click.Context(twin, resilient_parsing=True)).parse_args(list(args))[0]
+    for option in single:
+        if len(set(given.get(str(option.name), ()))) > 1:
+            raise click.UsageError(f"{option.opts[0]} is given twice, and takes one value.")
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -46,6 +64,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"crackbench.cli.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(command, rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         notes = _Notes()

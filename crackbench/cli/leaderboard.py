@@ -33,7 +33,13 @@ split = click.option(
 
 
 @click.command("leaderboard")
-@options.runs
+@click.option(
+    "--runs",
+    type=options.PATH,
+    multiple=True,
+    default=["runs"],
+    help="A folder of stored runs. Repeat it for several.  [default: runs]",
+)
 @by
 @metrics
 @split
@@ -48,10 +54,13 @@ split = click.option(
 @click.option("--weights", is_flag=True, help="Show the order under other weights than 0.4/0.6.")
 @click.option("--html", type=options.PATH, metavar="FILE", help="Write a self-contained page too.")
 @options.as_json
-def command(runs: Path, split: str, form: str, weights: bool, as_json: bool, **rest: Any) -> None:
-    """Rank the stored runs, one board for each set of labels."""
+def command(
+    runs: list[Path], split: str, form: str, weights: bool, as_json: bool, **rest: Any
+) -> None:
+    """Rank the stored runs, one board for each set of labels and photos."""
     from crackbench.api.leaderboard import leaderboard
     from crackbench.api.suggest import closing_advice
+    from crackbench.io.files import some
     from crackbench.report.advice_text import closing_text
     from crackbench.report.board.formats import FORMATS
 
@@ -67,4 +76,4 @@ def command(runs: Path, split: str, form: str, weights: bool, as_json: bool, **r
             click.echo(closing_text(closing_advice(ranked, result.by)))
     else:
         hint = " Runs made with --no-test show with --split val." if split == "test" else ""
-        click.echo(f"No run in {runs} has {split} scores.{hint}", err=form != "table")
+        click.echo(f"No run in {some(runs)} has {split} scores.{hint}", err=form != "table")

@@ -1,9 +1,12 @@
 """Fitting a model config that was written for other data to two classes."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from crackbench.config import Settings
+
+_WEIGHT_KEYS = ("checkpoint", "checkpoint_path", "pretrained", "weights")
 
 
 def parts_of(node: Any) -> Iterator[Settings]:
@@ -32,6 +35,12 @@ def adapt_model(model: Settings) -> None:
         kept = {key: stock[key] for key in ("mean", "std") if stock.get(key)}
         edges = any(part.get("type") == "PIDHead" for part in parts_of(model))
         model["data_preprocessor"] = {"type": "BatchPreprocessor", "edges": edges, **kept}
+
+
+def starting_files(model: Settings) -> list[Path]:
+    """Return the files that a model's config names as starting weights."""
+    named = (part.get(key) for part in parts_of(model) for key in _WEIGHT_KEYS)
+    return [Path(value).expanduser() for value in named if isinstance(value, str)]
 
 
 def starts_pretrained(model: Settings) -> bool | None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.leaderboard import Board, ranking_first
-from crackbench.ranking.rows import Entry, read_entries
+from crackbench.ranking.leaderboard import Board, in_order, ranking_first
+from crackbench.ranking.rows import by_board, read_entries
 from crackbench.ranking.seeds import group_seeds, with_declared_seed
 from crackbench.ranking.significance import ALPHA, Difference, difference
 from crackbench.runs.record import RECORD, Run
@@ -115,11 +115,16 @@ def find_seeds(store: RunStore, which: str | Path) -> list[Run]:
 def compare_runs(
     a: Sequence[Run], b: Sequence[Run], split: str, by: Metric, metrics: Sequence[Metric]
 ) -> Comparison:
-    """Compare two models on every set of labels that they share."""
+    """Compare two models on every set of labels and photos that they share."""
     metrics = ranking_first(by, metrics)
-    ours, theirs = (_entries(runs, split, metrics) for runs in (a, b))
-    boards = [Board.of([ours[labels], theirs[labels]]) for labels in ours if labels in theirs]
-    contests = [_contest(board, by) for board in sorted(boards, key=lambda board: board.data)]
+    ours, theirs = (
+        [entry for run in runs for entry in read_entries(run, split, metrics)] for runs in (a, b)
+    )
+    boards = []
+    for entries in by_board([*ours, *theirs]):
+        sides = [[e for e in side if any(e is own for own in entries)] for side in (ours, theirs)]
+        boards += [Board.of(sides)] if all(sides) else []
+    contests = [_contest(board, by) for board in in_order(boards)]
     configs = [runs[0].read_settings() for runs in (a, b)]
     # Against outside predictions, every key of a config would count as a difference.
     changes = (differing(*configs) if all(configs) else {}) | differing(_training(a), _training(b))
@@ -157,14 +162,6 @@ def _training(runs: Sequence[Run]) -> dict[str, Any]:
             "post_processing": chosen[0] if chosen.count(chosen[0]) == len(runs) else "by seed",
         }
     }
-
-
-def _entries(runs: Sequence[Run], split: str, metrics: Sequence[Metric]) -> dict[str, list[Entry]]:
-    found: dict[str, list[Entry]] = {}
-    for run in runs:
-        for entry in read_entries(run, split, metrics):
-            found.setdefault(entry.evaluation.fingerprint, []).append(entry)
-    return found
 
 
 def _contest(board: Board, by: Metric) -> Contest:

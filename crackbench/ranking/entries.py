@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from crackbench.cluster import map_anywhere
-from crackbench.data.dataset import Dataset
+from crackbench.data.dataset import Dataset, Sample
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.io.records import write_json, write_mask
@@ -14,9 +14,16 @@ from crackbench.io.writing import draft_in
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.runs.evaluation import SCORED_SET, Evaluation, ScoredImage, ScoredSet, mask_path
+from crackbench.runs.evaluation import (
+    SCORED_SET,
+    Evaluation,
+    ScoredImage,
+    ScoredSet,
+    mask_path,
+    photos_fingerprint,
+)
 from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import RECORD, Run, RunInfo
+from crackbench.runs.record import RECORD, Run, RunInfo, now
 from crackbench.runs.store import RunStore
 from crackbench.scoring.cases import Case, LazyCase, read_pair
 from crackbench.scoring.measuring import Measured, Scores, Tally, measure_pair, score_pairs
@@ -32,11 +39,12 @@ def add_evaluation(
     data: str,
     split: str,
     generated: bool = False,
+    photos: str | None = None,
 ) -> Scores:
     """Score a split, and add it to a run's folder in one step.
 
-    An evaluation that the run already has on these labels is kept as it is, and its scores
-    are returned, so that all of a run's figures come from one set of masks.
+    An evaluation that the run already has on these labels and photos is kept as it is, and its
+    scores are returned, so that all of a run's figures come from one set of masks.
     """
     tally, images = Tally(metrics), []
     with draft_in(run / "evaluations") as draft:
@@ -52,7 +60,14 @@ def add_evaluation(
             images.append(image)
             tally.add(measured)
         scores = tally.scores([case.source for case in cases])
-        scored = ScoredSet(data=data, split=split, generated=generated, images=tuple(images))
+        scored = ScoredSet(
+            data=data,
+            split=split,
+            generated=generated,
+            images=tuple(images),
+            photos=photos,
+            created=now(),
+        )
         write_json(draft / SCORED_SET, scored)
         evaluation = Evaluation.read(draft)
         _keep_values(evaluation, scores)
@@ -82,9 +97,15 @@ def add_split(
         data=dataset.name,
         split=split,
         generated=dataset.generated,
+        photos=photos_fingerprint(dataset.splits[split]),
     )
     for failure in scores.failures.values():
         log.warning(failure)
+
+
+def has_scored(run: Run, samples: Sequence[Sample]) -> bool:
+    """Return whether a run has been tested on exactly these photos and labels."""
+    return photos_fingerprint(samples) in [each.photos for each in run.evaluations("test")]
 
 
 def enter_predictions(

@@ -1,4 +1,4 @@
-"""Stored runs in order, one board for each set of labels."""
+"""Stored runs in order, one board for each set of labels and photos."""
 
 import math
 from bisect import bisect_left
@@ -11,7 +11,7 @@ from typing import Any
 from crackbench.errors import CrackbenchError
 from crackbench.metrics.metric import Metric
 from crackbench.progress import track
-from crackbench.ranking.rows import Entry, Photos, Row, read_entries
+from crackbench.ranking.rows import Entry, Photos, Row, by_board, read_entries
 from crackbench.ranking.seeds import group_seeds
 from crackbench.ranking.significance import against_leader
 from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS, weighted_scores
@@ -22,16 +22,17 @@ from crackbench.scoring.selection import badness
 
 @dataclass(frozen=True)
 class Board:
-    """The runs that were scored against the same labels.
+    """The runs that were scored on the same labels and photos.
 
     Attributes:
         data: The set's name.
         split: ``test`` or ``val``.
-        fingerprint: Of the labels.
+        fingerprint: Of the labels, and of the photos where those are known.
         images: Their number.
         sources: The number of photos that they were cut from.
         generated: Whether their photos are generated.
         rows: The best first.
+        version: What tells it from another board of the same name, if there is one.
     """
 
     data: str
@@ -41,17 +42,24 @@ class Board:
     sources: int
     generated: bool
     rows: list[Row]
+    version: str = ""
 
     @classmethod
     def of(cls, groups: Sequence[Sequence[Entry]]) -> "Board":
         """Return an unranked board with a row for each group of seeds."""
         entries = [entry for group in groups for entry in group]
-        photos, first = Photos(entries), entries[0].evaluation
+        photos = Photos(entries)
+        first = min((entry.evaluation for entry in entries), key=lambda each: not each.photos)
         rows = [Row(group, photos) for group in groups]
         _tell_apart(rows)
         generated = any(entry.evaluation.generated for entry in entries)
         size = len(first.images), photos.count
         return cls(first.data, first.split, first.fingerprint, *size, generated, rows)
+
+    @property
+    def name(self) -> str:
+        """The set's name, with its version if it has several."""
+        return f"{self.data} ({self.version})" if self.version else self.data
 
     @cached_property
     def by_weight(self) -> list[list[tuple[int, float | None]]]:
@@ -65,7 +73,7 @@ class Board:
 
     def describe(self) -> dict[str, Any]:
         """Return what the board is of, for JSON."""
-        keys = ("data", "split", "fingerprint", "images", "sources", "generated")
+        keys = ("data", "version", "split", "fingerprint", "images", "sources", "generated")
         return {key: getattr(self, key) for key in keys}
 
     def to_json(self) -> dict[str, Any]:
@@ -116,21 +124,44 @@ def ranking_first(by: Metric, metrics: Sequence[Metric]) -> list[Metric]:
     return list({metric.name: metric for metric in (by, *metrics)}.values())
 
 
-def rank_runs(store: RunStore, split: str, by: Metric, metrics: Sequence[Metric]) -> Leaderboard:
+def rank_runs(
+    stores: Sequence[RunStore], split: str, by: Metric, metrics: Sequence[Metric]
+) -> Leaderboard:
     """Rank the runs, measuring from their stored masks any metric that they lack."""
     metrics = ranking_first(by, metrics)
-    runs, problems = store.read_all()
-    entries: dict[str, list[Entry]] = defaultdict(list)
+    found: dict[str, Run] = {}  # a run that was copied to a second folder counts once
+    problems, entries = [], []
+    for runs, damage in (store.read_all() for store in stores):
+        found = {run.folder.name: run for run in runs} | found
+        problems += damage
+    runs = sorted(found.values(), key=lambda run: run.info.created)
     for run in track(runs, len(runs), "Reading runs" if len(runs) > 100 else None):
         try:
-            for entry in read_entries(run, split, metrics):
-                problems += entry.scores.failures.values()
-                entries[entry.evaluation.fingerprint].append(entry)
+            entries += read_entries(run, split, metrics)
         except CrackbenchError as error:
             problems.append(str(error))
-    boards = [_ranked(own, by) for own in entries.values()]
-    boards.sort(key=lambda board: (board.data, board.fingerprint))
+    problems += (failure for entry in entries for failure in entry.scores.failures.values())
+    boards = in_order([_ranked(own, by) for own in by_board(entries)])
     return Leaderboard(by, boards, list(dict.fromkeys(problems)))
+
+
+def in_order(boards: Sequence[Board]) -> list[Board]:
+    """Sort boards by name. Those of one name are told apart, and the newest comes first."""
+
+    def entries(board: Board) -> list[Entry]:
+        return [entry for row in board.rows for entry in row.entries]
+
+    def first_scored(board: Board) -> str:
+        return min(e.evaluation.created or e.info.created for e in entries(board))
+
+    ordered = []
+    for name in sorted({board.data for board in boards}):
+        same = sorted((board for board in boards if board.data == name), key=first_scored)
+        for number, board in reversed(list(enumerate(same, 1))):
+            unknown = ", photos unknown" * all(not e.evaluation.photos for e in entries(board))
+            version = f"version {number} of {len(same)}{unknown}" if same[1:] else ""
+            ordered.append(replace(board, version=version))
+    return ordered
 
 
 def _ranked(entries: Sequence[Entry], by: Metric) -> Board:

@@ -1,5 +1,6 @@
 """A row of the leaderboard: the seeds of one model, scored against one set of labels."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,6 +69,29 @@ def read_entries(run: Run, split: str, metrics: Sequence[Metric]) -> list[Entry]
     if not (evaluations or any(run.folder.glob("evaluations/[!.]*"))):
         raise damaged(run.folder, "it holds no scores")
     return [Entry(run, each, stored_scores(each, labels, metrics)) for each in evaluations]
+
+
+def by_board(entries: Iterable[Entry]) -> list[list[Entry]]:
+    """Group the entries that were scored on the same labels and photos, keeping their order.
+
+    An entry whose photos are unknown joins its labels' board, unless that is in doubt.
+    """
+    by_labels: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        by_labels[entry.evaluation.labels].append(entry)
+    boards: dict[str, list[Entry]] = defaultdict(list)
+    for labels, alike in by_labels.items():
+        known = [entry for entry in alike if entry.evaluation.photos]
+        # A trained run of an earlier release did have photos, and only its set's name tells which.
+        older = [e for e in alike if e.info.kind == "trained" and not e.evaluation.photos]
+        clear = len({entry.evaluation.photos for entry in known}) == 1 and all(
+            old.evaluation.data == new.evaluation.data and old.run.folder != new.run.folder
+            for old in older
+            for new in known
+        )
+        for entry in alike:
+            boards[labels if clear else entry.evaluation.photos or labels].append(entry)
+    return list(boards.values())
 
 
 class Photos:
@@ -202,7 +226,7 @@ class Row:
             "seed": info.seed,
             "seeds": [entry.info.seed for entry in self.entries],
             "trained_on": info.trained_on,
-            "trained_on_generated": any(each.generated for each in info.data),
+            "trained_on_generated": any(each.generated for each in info.training_sets),
             "pretrained": info.pretrained,
             "steps": self.steps,
             "parameters": info.parameters,

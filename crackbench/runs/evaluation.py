@@ -1,16 +1,18 @@
 """A run's predicted masks and per-image values on one split of one set."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, structs
 
 from crackbench.arrays import Mask
+from crackbench.data.dataset import Sample
 from crackbench.io.records import damaged, read_mask, read_record, write_json
 from crackbench.metrics.metric import Metric, Value
-from crackbench.runs.label_store import set_fingerprint
+from crackbench.parallel import map_in_order
+from crackbench.runs.label_store import mask_fingerprint, set_fingerprint
+from crackbench.runs.seen_photos import hash_photo
 
 SCORED_SET = "evaluation.json"
 
@@ -45,15 +47,29 @@ class ScoredSet(Struct, frozen=True, kw_only=True):
         split: ``val`` or ``test``.
         generated: Whether the set's photos are generated.
         images: The images, in the order of the stored values.
+        photos: The fingerprint of their photos, each with its label, where the photos are known.
+        created: When it was scored, where that is known.
     """
 
     data: str
     split: str
     generated: bool
     images: Annotated[tuple[ScoredImage, ...], Meta(min_length=1)]
+    photos: str | None = None
+    created: str | None = None
+
+    @property
+    def labels(self) -> str:
+        """The fingerprint of its labels."""
+        return set_fingerprint(f"{image.label} {image.has_width:d}" for image in self.images)
+
+    @property
+    def fingerprint(self) -> str:
+        """A name for its labels and photos. Evaluations that share it share a board."""
+        return self.photos or self.labels
 
 
-class Evaluation(ScoredSet, frozen=True, dict=True):
+class Evaluation(ScoredSet, frozen=True):
     """A folder under a run's ``evaluations``."""
 
     folder: Path
@@ -63,11 +79,6 @@ class Evaluation(ScoredSet, frozen=True, dict=True):
         """Open a stored evaluation."""
         scored = read_record(folder / SCORED_SET, ScoredSet, folder.parents[1])
         return cls(folder, **structs.asdict(scored))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A name for the labels. Evaluations that share it share a board."""
-        return set_fingerprint(f"{image.label} {image.has_width:d}" for image in self.images)
 
     def read_prediction(self, image: ScoredImage) -> Mask:
         """Return an image's predicted mask."""
@@ -89,6 +100,16 @@ class Evaluation(ScoredSet, frozen=True, dict=True):
 
     def _values_path(self, metric: Metric) -> Path:
         return self.folder / "values" / f"{metric.name}.v{metric.version}.json"
+
+
+def photos_fingerprint(samples: Sequence[Sample]) -> str:
+    """Return a name for the pixels of some photos and of their labels."""
+
+    def pair(sample: Sample) -> str:
+        label = mask_fingerprint(sample.read_mask())
+        return f"{hash_photo(sample).pixels} {label} {sample.has_width:d}"
+
+    return set_fingerprint(map_in_order(pair, samples))
 
 
 def mask_path(evaluation: Path, image: ScoredImage) -> Path:

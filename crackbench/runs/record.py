@@ -13,6 +13,7 @@ from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Tiling
 from crackbench.io.records import FORMAT, as_json, read_record
 from crackbench.runs.evaluation import Evaluation
+from crackbench.runs.seen_photos import SeenPhotos
 
 T = TypeVar("T")
 Finite = Annotated[float, Meta(ge=0, lt=1e30)]
@@ -26,6 +27,11 @@ PROBES = "probes.json"
 LOG = "train.log"
 
 
+def now() -> str:
+    """Return the time as records hold it."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
 class TrainingSet(Struct, frozen=True):
     """A set that a model was trained on, with its numbers of images."""
 
@@ -33,6 +39,22 @@ class TrainingSet(Struct, frozen=True):
     generated: bool = False
     train: int = 0
     val: int = 0
+
+
+class Ancestor(Struct, frozen=True, omit_defaults=True):
+    """A trained model whose weights another starts from, and what that one inherits.
+
+    Attributes:
+        name: Its run's folder, or its file's stem.
+        trained_on: Its training sets, those of its own ancestors included.
+        terms: Of its use, where they are known.
+        seen: Its photos. They are stored in the heir's ``seen.json``, and not in ``run.json``.
+    """
+
+    name: str
+    trained_on: tuple[TrainingSet, ...] = ()
+    terms: str = ""
+    seen: SeenPhotos = SeenPhotos()
 
 
 class Selection(Struct, frozen=True):
@@ -48,12 +70,11 @@ class RunInfo(Struct, frozen=True, kw_only=True):
 
     format: int = FORMAT
     name: str
-    created: str = field(
-        default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds")
-    )
+    created: str = field(default_factory=now)
     kind: Literal["trained", "outside"]
     parent: str | None = None
     reason: str | None = None
+    ancestor: Ancestor | None = None
     job: str | None = None
     recipe: str | None = None
     length: str | None = None
@@ -75,9 +96,20 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     versions: dict[str, str] = field(default_factory=lambda: {"crackbench": version("crackbench")})
 
     @property
+    def training_sets(self) -> tuple[TrainingSet, ...]:
+        """The sets that its weights have learned from, its ancestor's first."""
+        inherited = self.ancestor.trained_on if self.ancestor else ()
+        return tuple({each.name: each for each in (*inherited, *self.data)}.values())
+
+    @property
+    def terms(self) -> str:
+        """The terms of use that it inherits."""
+        return self.ancestor.terms if self.ancestor else ""
+
+    @property
     def trained_on(self) -> list[str]:
-        """The names of the sets that its weights have learned from."""
-        return [each.name for each in self.data]
+        """The names of ``training_sets``."""
+        return [each.name for each in self.training_sets]
 
     @property
     def device(self) -> str | None:
@@ -152,6 +184,11 @@ class Run:
     def read_curves(self) -> Curves:
         """Return the curves of its training. Outside predictions have empty ones."""
         return self.read_file(CURVES, Curves) if self.info.kind == "trained" else Curves([], [])
+
+    def as_ancestor(self) -> Ancestor:
+        """Return what a run that starts from its weights inherits."""
+        seen = SeenPhotos.read(self.folder)
+        return Ancestor(self.folder.name, self.info.training_sets, self.info.terms, seen)
 
     def evaluations(self, split: str) -> list[Evaluation]:
         """Return its evaluations on a split, one for each set."""

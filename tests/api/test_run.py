@@ -41,7 +41,7 @@ def test_a_run_holds_its_record_and_nothing_unfinished(finished):
     (run,) = finished.runs
     assert {path.name for path in run.folder.iterdir()} == {
         *("run.json", "config.json", "curves.json", "probes.json", "train.log"),
-        *("weights.safetensors", "model.onnx", "photos.json", "evaluations"),
+        *("weights.safetensors", "model.onnx", "seen.json", "evaluations"),
     }
     assert (run.record["format"], run.record["steps"], run.record["seed"]) == (1, 100, 0)
     assert run.record["parameters"] == (75 + 1) * 8 + 16 + (72 + 1) * 8 + 9

@@ -4,10 +4,12 @@ from statistics import stdev
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scored_files import two_folders
 from stored_runs import edit, set_values, store_run
 
 import crackbench
+from crackbench.cli import main
 from crackbench.ranking import significance
 from crackbench.ranking.leaderboard import rank_runs
 from crackbench.report.board.board_table import leaderboard_text
@@ -110,7 +112,7 @@ def test_a_metric_from_outside_ranks_old_runs_in_its_own_direction(tmp_path):
     for width in (4, 8, 6):
         store_run(tmp_path, f"w{width}", [width] * 2)
     area = crackbench.Metric("area", lambda pair: pair.prediction.mask.sum(), True)
-    (board,) = rank_runs(RunStore(tmp_path), "test", area, []).boards
+    (board,) = rank_runs([RunStore(tmp_path)], "test", area, []).boards
     assert [row.metrics["area"] for row in board.rows] == [800, 600, 400]
     with pytest.raises(crackbench.CrackbenchError, match="no better direction"):
         crackbench.leaderboard(tmp_path, by="width_bias")
@@ -167,3 +169,12 @@ def test_each_row_is_tested_once_and_not_against_every_other(tmp_path, monkeypat
     monkeypatch.setattr(significance, "difference", lambda *both: calls.append(both))
     crackbench.leaderboard(tmp_path)
     assert len(calls) == 7
+
+
+def test_several_folders_of_runs_are_ranked_together(tmp_path):
+    first = store_run(tmp_path / "a", "wide", [8, 8])
+    store_run(tmp_path / "b", "exact", [4, 4])
+    shutil.copytree(first, tmp_path / "b" / first.name)
+    folders = ["--runs", str(tmp_path / "a"), "--runs", str(tmp_path / "b")]
+    printed = CliRunner().invoke(main, ["leaderboard", *folders, "--json"]).stdout
+    assert [row["name"] for row in json.loads(printed)["boards"][0]["rows"]] == ["exact", "wide"]

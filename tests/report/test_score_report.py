@@ -137,3 +137,11 @@ def test_an_interrupted_report_leaves_the_earlier_one(report, monkeypatch):
 def test_a_report_among_the_inputs_is_refused(tmp_path, place):
     with pytest.raises(CrackbenchError, match="Give --report a folder"):
         score(*two_folders(tmp_path), report=tmp_path / place)
+
+
+def test_a_report_holds_no_local_path(tmp_path):
+    out = tmp_path / "report"
+    score(*two_folders(tmp_path), name="mine", runs=tmp_path / "runs", report=out, pictures=1)
+    assert not [
+        name for name, held in contents(out).items() if tmp_path.parent.name.encode() in held
+    ]

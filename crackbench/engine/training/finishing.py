@@ -30,7 +30,7 @@ from crackbench.runs.record import (
     Selection,
     TrainingSet,
 )
-from crackbench.runs.seen_photos import note_photos
+from crackbench.runs.seen_photos import SEEN, SeenPhotos
 from crackbench.runs.store import Plan
 from crackbench.scoring.cases import network_cases
 
@@ -58,7 +58,10 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
             add_split(folder, labels, cases, post_processing, dataset, "test")
 
     write_weights(folder / WEIGHTS, snapshot(training.model.state_dict()))
-    note_photos(folder, data.train if training.learns else ())
+    seen = [*(data.train if training.learns else ()), *(s for each in data.sets for s in each.val)]
+    tested = [sample for each in (*data.sets, *data.test_sets) for sample in each.test]
+    inherited = job.ancestor.seen if job.ancestor else SeenPhotos()
+    write_json(folder / SEEN, inherited.after(seen, tested))
     write_json(folder / CONFIG, job.settings)
     write_json(folder / CURVES, Curves(history.train, history.val))
     crops = history.step * job.settings["batch_size"]
@@ -67,6 +70,7 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
         kind="trained",
         parent=job.parent,
         reason=job.reason,
+        ancestor=job.ancestor and structs.replace(job.ancestor, seen=SeenPhotos()),
         seconds=round(seconds, 1),
         data=tuple(TrainingSet(s.name, s.generated, len(s.train), len(s.val)) for s in data.sets),
         training_images=len(data.train),

@@ -40,6 +40,7 @@ from crackbench.engine.training.validation import Validator
 from crackbench.engine.training.vis_backends import open_charts
 from crackbench.errors import CrackbenchError
 from crackbench.plugins.pipeline import Pipeline
+from crackbench.runs.record import Ancestor
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Job:
         code: A hash of the user's files that the settings name, once they are loaded.
         parent: The run whose settings a search changed to make this job.
         reason: Why it did.
+        ancestor: The model that it starts from. It is looked for if the settings name weights.
         watch: Is shown each validation's step, the steps in all, and the figure. It may end the
             job by raising an error.
     """
@@ -65,6 +67,7 @@ class Job:
     code: str = ""
     parent: str | None = None
     reason: str | None = None
+    ancestor: Ancestor | None = None
     watch: Watch | None = None
 
 

@@ -31,7 +31,7 @@ COSTS: dict[str, Callable[[Row], float | None]] = {
 def subject(board: Board) -> str:
     """Return what a board's labels are."""
     generated = " (generated data)" if board.generated else ""
-    return f"{board.data}{generated}, {extent(board)}"
+    return f"{board.name}{generated}, {extent(board)}"
 
 
 def extent(board: Board) -> str:
@@ -107,7 +107,7 @@ def trained_on(row: Row) -> str:
     """Return the training sets' names."""
     names = [
         each.name + " (generated)" * (each.generated and each.name != "generated")
-        for each in row.info.data
+        for each in row.info.training_sets
     ]
     return " + ".join(names) or "outside"
 

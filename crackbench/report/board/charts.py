@@ -146,7 +146,9 @@ def paper_versions(rows: Sequence[Row]) -> dict[str, Row]:
     series: dict[object, dict[str, Row]] = defaultdict(dict)
     for row in sorted(rows, key=lambda row: row.run.info.created):
         if version := VERSION.fullmatch(row.name):
-            series[row.info.data, row.info.length or row.info.steps][f"V{version[1]}"] = row
+            series[row.info.training_sets, row.info.length or row.info.steps][f"V{version[1]}"] = (
+                row
+            )
     longest = max(series.values(), key=len, default={})
     return dict(sorted(longest.items())) if len(longest) > 1 else {}
 

@@ -50,7 +50,10 @@ def write_report(folder: Path, readers: Readers, scores: Scores, pictures: int) 
             _draw(draft, worst_first[index](), index + 1, rows[index], scores)
             for index in track(drawn, len(drawn), "Drawing")
         ]
-        write_json(draft / "scores.json", scores.to_json())
+        result = scores.to_json()
+        if "run" in result:  # a report is passed on, so it holds no local path
+            result["run"] = Path(result["run"]).name
+        write_json(draft / "scores.json", result)
         (draft / "index.html").write_text(_page(scores, gallery), "utf-8", "replace")
     return folder / "index.html"
 
