@@ -16,6 +16,7 @@ import numpy as np
 
 import crackbench
 from crackbench.api.stored_model import open_model
+from crackbench.cli.allocator import keep_freed_memory
 from crackbench.data.dataset import Dataset
 from crackbench.data.load import load_data
 from crackbench.inference.postprocessing import PostProcessing
@@ -152,4 +153,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     main()

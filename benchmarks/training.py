@@ -20,6 +20,7 @@ import numpy as np
 from PIL import Image
 
 from crackbench.api.configs import find_config, read_settings
+from crackbench.cli.allocator import keep_freed_memory
 from crackbench.data.dataset import pixels
 from crackbench.data.load import load_data
 from crackbench.data.sampling.crops import CropSource
@@ -183,4 +184,5 @@ def main():
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     main()

@@ -10,6 +10,7 @@ import logging
 from pathlib import Path
 
 import crackbench
+from crackbench.cli.allocator import keep_freed_memory
 from crackbench.ranking.leaderboard import Leaderboard
 from crackbench.report.board.search_path import search_text
 
@@ -48,4 +49,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     main()

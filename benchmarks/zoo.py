@@ -15,6 +15,7 @@ import numpy as np
 
 import crackbench
 from crackbench.api.stored_model import open_model
+from crackbench.cli.allocator import keep_freed_memory
 from crackbench.generator import default_data, generate_photo
 from crackbench.plugins.registry import registry
 from crackbench.ranking.comparison import compare_runs
@@ -162,4 +163,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     main()

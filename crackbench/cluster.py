@@ -164,9 +164,11 @@ def _do_share(work: bytes, share: bytes, folder: str, wanted: str) -> tuple[byte
 @contextmanager
 def _listening() -> Iterator[BufferingHandler]:
     """Gather the messages for the user, who is at another machine."""
+    level = log.level
     log.setLevel(logging.INFO)
     log.addHandler(heard := BufferingHandler(capacity=10**6))
     try:
         yield heard
     finally:
         log.removeHandler(heard)
+        log.setLevel(level)

@@ -19,9 +19,9 @@ from scipy.io import savemat
 
 from crackbench.data.load import load_set
 from crackbench.errors import CrackbenchError
+from crackbench.survey.inputs.limits import read_limits
 from crackbench.survey.inputs.photo_table import Facts, ScaleSource, read_photo_table
 from crackbench.survey.inputs.review import read_reviews
-from crackbench.survey.limits import read_limits
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning")
 

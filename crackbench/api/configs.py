@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.config import Settings
+from crackbench.config.source_text import config_text
 from crackbench.engine.runtime.quiet import quietly
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.io.ledger import file_digest
@@ -63,10 +64,7 @@ def write_config(
     path: Path, settings: Settings, comment: str, family: str, ours: Collection[str | None] = ()
 ) -> None:
     """Write settings as a short config in a new file."""
-    with quietly():
-        from crackbench.config.writing import config_text
-
-        text = config_text(settings, comment, family)
+    text = config_text(read_settings, settings, comment, family)
     check_new_config(path, ours)
     with replacing(path) as draft:
         draft.write_text(text, "utf-8")

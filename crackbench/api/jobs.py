@@ -53,7 +53,7 @@ class Trainer:
 
     def follow(self) -> None:
         """Take a share of each step of the jobs that the first process of ``torchrun`` trains."""
-        while order := ranks.told():
+        while order := ranks.broadcast():
             job, folder, steps = order
             hardware = Hardware.choose(self.device, job.settings["precision"])
             with quietly(), user_code(job.settings, job.config), hardware.in_use():
@@ -168,7 +168,7 @@ class Trainer:
             where = "{device}, {precision}".format(**hardware.describe())
             resumed = f", going on from step {done}" if done else ""
             log.info(f"Training {job.name}, seed {job.seed}: {steps} steps on {where}{resumed}")
-            ranks.told((job, folder.resolve(), steps))
+            ranks.broadcast((job, folder.resolve(), steps))
             training.run(steps)
             finish(training, self.data, self.store.labels, plan, test=self.test)
         except (CrackbenchError, OSError):

@@ -13,9 +13,9 @@ from crackbench.runs.searches import read_searches
 from crackbench.runs.store import RunStore
 
 SHOWN = (
-    *("crack_error", "ecwi", "tcre", "weighted"),
-    *("dice", "f1", "iou", "pixel_accuracy", "paired_tips"),
-)
+    "crack_error", "ecwi", "tcre", "weighted",
+    "dice", "f1", "iou", "pixel_accuracy", "paired_tips",
+)  # fmt: skip
 SPLITS = ("test", "val")
 
 

@@ -14,10 +14,10 @@ from crackbench.io.ledger import file_digest
 from crackbench.io.photos import find_photos
 from crackbench.progress import log
 from crackbench.survey.inputs.finders import Finder, MaskFinder, ModelFinder
+from crackbench.survey.inputs.limits import find_limit, read_limits
 from crackbench.survey.inputs.photo_table import Facts, ScaleSource, read_photo_table
 from crackbench.survey.inputs.review import Review, read_reviews
 from crackbench.survey.inventory import Inventory, PhotoSurvey
-from crackbench.survey.limits import find_limit, read_limits
 from crackbench.survey.outputs import inventory_files as tables
 from crackbench.survey.outputs.survey_folder import (
     PARTS,

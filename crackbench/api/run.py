@@ -128,7 +128,7 @@ def run(
             trainer.follow()
             return Outcome([], [], Leaderboard(registry().metrics["crack_error"], [], []), None)
         results = list(each_anywhere(do, [(j, trainer.store.new_folder(j.name)) for j in jobs]))
-        ranks.told(None)
+        ranks.broadcast(None)
     stored = [each for each in results if isinstance(each, Run)]
     failures += [each for each in results if isinstance(each, str)]
     if not stored:

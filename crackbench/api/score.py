@@ -100,7 +100,7 @@ def score(
     if val_predictions is None and val_labels is not None:
         raise CrackbenchError("--val-labels has no predictions to judge. Give --val-predictions.")
     if report is not None:
-        from crackbench.report.folder import check_report_folder
+        from crackbench.report.score.report_folder import check_report_folder
 
         sides = map(_paths, (prediction, label, val_predictions, val_labels))
         inputs = [path for side in sides for path in (side if isinstance(side, list) else [side])]

@@ -71,9 +71,11 @@ def command(configs: tuple[Path, ...], no_test: bool, as_json: bool, **settings:
     CONFIG is a config file, or the name of a model that `crackbench plugins` lists.
     """
     from crackbench.api.run import run
+    from crackbench.cli.allocator import keep_freed_memory
     from crackbench.report.advice_text import closing_text
     from crackbench.report.board.board_table import leaderboard_text
 
+    keep_freed_memory()
     outcome = run(configs, test=not no_test, **settings)
     if not outcome.runs:  # under torchrun, the first process speaks for all
         return

@@ -40,9 +40,11 @@ def command(
     CONFIG is a config file, or the name of a model, to start from.
     """
     from crackbench.api.tune import tune
+    from crackbench.cli.allocator import keep_freed_memory
     from crackbench.report.board.board_table import leaderboard_text
     from crackbench.report.board.search_path import search_text
 
+    keep_freed_memory()
     tuning = tune(config, suggestions=not no_suggestions, test=not no_test, **settings)
     if as_json:
         options.print_json(tuning.to_json())

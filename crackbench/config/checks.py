@@ -75,9 +75,9 @@ _DEFAULTS: dict[str, Settings] = {
     },
 }
 _PARAMWISE = (
-    *("custom_keys", "bypass_duplicate", "bias_lr_mult", "bias_decay_mult", "norm_decay_mult"),
-    *("dwconv_decay_mult", "flat_decay_mult", "dcn_offset_lr_mult"),
-)
+    "custom_keys", "bypass_duplicate", "bias_lr_mult", "bias_decay_mult", "norm_decay_mult",
+    "dwconv_decay_mult", "flat_decay_mult", "dcn_offset_lr_mult",
+)  # fmt: skip
 _IDLE_HOOKS = (
     "EMAHook",
     "EarlyStoppingHook",

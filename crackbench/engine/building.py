@@ -10,6 +10,7 @@ from mmengine.registry import DefaultScope
 from mmseg.registry import MODELS
 from safetensors.torch import load_file
 from torch import Tensor
+from torch.random import fork_rng
 
 import crackbench.engine.networks  # noqa: F401  (and ours)
 from crackbench.config import Settings
@@ -69,7 +70,8 @@ def rebuild_model(run: Run) -> Segmentor:
                 "Install the plugin that registers the part. For code of your own, use the run's "
                 "model.onnx, or train again with --test-data."
             )
-        segmentor = _build(model)
+        with fork_rng([]):  # its layers draw first weights, which are replaced at once
+            segmentor = _build(model)
         segmentor.load_state_dict(load_file(run.folder / WEIGHTS))
     except CrackbenchError:
         raise

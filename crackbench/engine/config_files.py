@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Any
-from unittest.mock import patch
 
 from mmengine.config import Config
+from mmengine.config import config as mm_config
 
 from crackbench.config import Settings
 from crackbench.config.checks import check_settings, complete_settings
@@ -19,6 +19,7 @@ from crackbench.config.foreign import adapt_model
 from crackbench.config.overrides import apply_override
 from crackbench.config.tuples import note_tuples
 from crackbench.errors import CrackbenchError, describe_in
+from crackbench.host import environment, swapped
 from crackbench.plugins.builtin import BUNDLED
 from crackbench.progress import log
 
@@ -86,11 +87,10 @@ def _written_once(name: str, path: Path) -> bool:
 
 
 def _run(path: Path) -> Settings:
-    # mmengine resolves a base outside the config's folder through the environment alone.
-    os.environ["CRACKBENCH"] = BUNDLED.as_posix()
     try:
         ast.parse(path.read_bytes(), path.name)  # mmengine would name a temporary copy
-        with patch("mmengine.config.config.open", _open_as_python_does, create=True):
+        # mmengine resolves a base outside the config's folder through the environment alone.
+        with environment(CRACKBENCH=BUNDLED.as_posix()), swapped(mm_config, "open", _open_source):
             config = Config.fromfile(str(path), import_custom_modules=False, lazy_import=False)
         settings: Settings = config.to_dict()
     except (Exception, SystemExit) as error:
@@ -102,6 +102,6 @@ def _run(path: Path) -> Settings:
     return settings
 
 
-def _open_as_python_does(file: str, mode: str = "r", encoding: str | None = None) -> IO[Any]:
+def _open_source(file: str, mode: str = "r", encoding: str | None = None) -> IO[Any]:
     """Read source as Python would, where mmengine fails on a byte-order mark."""
     return tokenize.open(file) if mode == "r" else Path(file).open(mode, encoding=encoding)

@@ -1,9 +1,7 @@
 """A new model's first weights. Learned ones are loaded without running code, or not at all."""
 
-import os
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from mmengine.registry import DefaultScope
 from torch import nn
@@ -11,6 +9,7 @@ from torch import nn
 from crackbench.config import Settings
 from crackbench.config.foreign import parts_of
 from crackbench.errors import CrackbenchError, describe
+from crackbench.host import environment
 from crackbench.progress import log
 
 LEAST_SHARE = 0.5  # of the backbone; mmengine only logs what does not fit, and keeps it random
@@ -29,7 +28,7 @@ def initialise(segmentor: Any, model: Settings, config: Path) -> None:
     try:
         # mmengine would fall back to unpickling whatever a checkpoint holds.
         with (
-            patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
+            environment(TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
             DefaultScope.overwrite_default_scope("mmseg"),
         ):
             segmentor.init_weights()

@@ -12,7 +12,7 @@ from crackbench.config import Settings
 from crackbench.config.checks import check_settings
 from crackbench.errors import CrackbenchError, describe
 from crackbench.feedback.attempts import Attempt, Precedent, find_precedent, leaves_of
-from crackbench.feedback.evidence import Evidence, figures_of
+from crackbench.feedback.evidence import RunEvidence, figures_of
 from crackbench.feedback.hyperparameters import changed
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
@@ -108,7 +108,7 @@ class Advice:
 
 def advise(run: Run, by: Metric, attempts: Sequence[Attempt] = ()) -> Advice:
     """Diagnose a run. A rule that fails is named in a warning, and the others still count."""
-    evidence = Evidence(run)
+    evidence = RunEvidence(run)
     figures = figures_of(run, evidence.split, with_guards(by))
     current = Attempt(run.folder.name, evidence.settings, run.info.steps or 0, figures)
     findings = []
@@ -125,7 +125,7 @@ def advise(run: Run, by: Metric, attempts: Sequence[Attempt] = ()) -> Advice:
     return Advice(run, current.settings, by, figures[by.name], evidence.split, images, findings)
 
 
-def _diagnose(rule: Rule, evidence: Evidence) -> Diagnosis | None:
+def _diagnose(rule: Rule, evidence: RunEvidence) -> Diagnosis | None:
     own = copy.copy(evidence)
     own.settings = copy.deepcopy(evidence.settings)  # a rule that edits them must not harm the next
     with redirect_stdout(sys.stderr):

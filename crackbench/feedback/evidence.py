@@ -8,6 +8,7 @@ from crackbench.errors import CrackbenchError
 from crackbench.io.records import damaged
 from crackbench.metrics.metric import Metric
 from crackbench.plugins.registry import registry
+from crackbench.plugins.rule import Evidence
 from crackbench.ranking.probes import read_probes, symptom_metrics
 from crackbench.ranking.rows import read_entries
 from crackbench.runs.record import Run
@@ -15,17 +16,13 @@ from crackbench.scoring.selection import Figures
 from crackbench.scoring.set_scores import Scores
 
 
-class Evidence:
-    """A run's validation results, curves and settings. A trained run's test images are not here.
+class RunEvidence(Evidence):
+    """A stored run's evidence, with what the built-in rules read besides.
 
     Attributes:
-        record: The content of ``run.json``.
-        info: The same, typed.
-        settings: The resolved config. It is empty for predictions from outside.
+        info: ``record``, typed.
         split: ``val``, or ``test`` for outside predictions that have no validation images.
         scores: The per-image values of the metrics that the built-in rules read.
-        curve: A point every few steps: ``step``, ``loss``, ``lr``, ``clipped_share`` and ``moved``.
-        validations: A point for each validation: ``step``, ``metric`` and ``value``.
         probes: ``training``, ``argmax``, and ``free`` if the config fixes any post-processing.
     """
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crackbench.feedback.evidence import Evidence
+from crackbench.feedback.evidence import RunEvidence
 from crackbench.plugins.rule import Change
 
 LEAST_COST = 0.01  # of a perfect score; less is the luck of a choice among many
@@ -23,7 +23,7 @@ class Fixed:
     change: Change
 
 
-def fixed_too(run: Evidence, *, high: tuple[str, ...] = (), low: tuple[str, ...] = ()) -> Fixed:
+def fixed_too(run: RunEvidence, *, high: tuple[str, ...] = (), low: tuple[str, ...] = ()) -> Fixed:
     """Return the cost if any of these is fixed higher, or lower, than it would be chosen."""
     blamed, ours, freed = {}, run.metric("crack_error"), run.probed("free", "crack_error")
     for name in (*high, *low) if freed is not None else ():

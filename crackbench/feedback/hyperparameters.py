@@ -1,6 +1,6 @@
 """The settings that feedback changes, under names that fit any model.
 
-Rules and Optuna turn the same knobs, so that each learns from the other's trials.
+Rules and Optuna turn the same hyperparameters, so that each learns from the other's trials.
 """
 
 import copy
@@ -27,7 +27,7 @@ LOSSES: dict[str, Settings] = {
 
 
 @dataclass(frozen=True)
-class Knob:
+class Hyperparameter:
     """A setting, or several that act as one.
 
     Attributes:
@@ -47,18 +47,18 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def read(settings: Settings, knob: str) -> Any:
-    """Return a knob's value, or ``None`` if the settings do not have it."""
-    return KNOBS[knob].read(settings) if settings else None
+def read(settings: Settings, hyperparameter: str) -> Any:
+    """Return a hyperparameter's value, or ``None`` if the settings do not have it."""
+    return HYPERPARAMETERS[hyperparameter].read(settings) if settings else None
 
 
 def turn(settings: Settings, **values: Any) -> Changes:
-    """Return the changes that set some knobs, less those that do not fit or are set so already."""
+    """Return the changes that set these values, less those that do not fit or are in effect."""
     changes: Changes = {}
-    for knob, value in values.items():
+    for hyperparameter, value in values.items():
         value = float(f"{value:.2g}") if isinstance(value, float) else value
-        if read(settings, knob) not in (None, value):
-            own = KNOBS[knob].write(settings, value)
+        if read(settings, hyperparameter) not in (None, value):
+            own = HYPERPARAMETERS[hyperparameter].write(settings, value)
             settings, changes = changed(settings, own), changes | own
     return changes
 
@@ -73,11 +73,11 @@ def decays_apart(settings: Settings) -> bool:
     return setting_at(settings, "optim_wrapper.optimizer.type") in ("AdamW", "ConvMuon")
 
 
-def _plain(key: str, otherwise: float | None = None) -> Knob:
+def _plain(key: str, otherwise: float | None = None) -> Hyperparameter:
     def get(settings: Settings) -> Any:
         return otherwise if (value := setting_at(settings, key)) is None else value
 
-    return Knob(get, lambda _, value: {key: value})
+    return Hyperparameter(get, lambda _, value: {key: value})
 
 
 def _main_loss(settings: Settings) -> str | None:
@@ -96,7 +96,7 @@ def _loss_terms(loss: Settings) -> Settings:
     return defaults | {name: loss[name] for name in defaults if loss.get(name) is not None}
 
 
-def _loss_term(name: str) -> Knob:
+def _loss_term(name: str) -> Hyperparameter:
     def get(settings: Settings) -> Any:
         key = _main_loss(settings)
         value = _loss_terms(setting_at(settings, key))[name] if key else None
@@ -116,12 +116,12 @@ def _loss_term(name: str) -> Knob:
             del terms["hairline_weight"]
         return {f"{key}.{part}": v for part, v in {"type": WITH_DICE, **terms}.items()}
 
-    return Knob(get, put)
+    return Hyperparameter(get, put)
 
 
-def _augmentation(name: str, **parameters: float) -> Knob:
+def _augmentation(name: str, **parameters: float) -> Hyperparameter:
     key = f"augmentations.{name}"
-    return Knob(
+    return Hyperparameter(
         lambda settings: setting_at(settings, key) is not None,
         lambda _, wanted: {key: parameters if wanted else None},
     )
@@ -156,17 +156,17 @@ def _clipping_key(settings: Settings) -> str:
     return each_tensor if setting_at(settings, each_tensor) else "optim_wrapper.clip_grad.max_norm"
 
 
-KNOBS = {
+HYPERPARAMETERS = {
     "rate": _plain(RATE),
     "weight_decay": _plain("optim_wrapper.optimizer.weight_decay", 0),
-    "clipping": Knob(
+    "clipping": Hyperparameter(
         lambda settings: setting_at(settings, _clipping_key(settings)),
         lambda settings, bound: {_clipping_key(settings): bound},
     ),
-    "decay": Knob(_decay, _set_decay),
+    "decay": Hyperparameter(_decay, _set_decay),
     "crack_weight": _loss_term("class_weight"),
     **{name: _loss_term(name) for name in ("edge_weight", "dice_weight", "hairline_weight")},
-    "elastic": Knob(_elastic, _set_elastic),
+    "elastic": Hyperparameter(_elastic, _set_elastic),
     "width_scaling": _augmentation("width_scaling", low=0.8, high=1.2),
     "branch_synthesis": _augmentation("branch_synthesis"),
     "flip": _augmentation("flip"),

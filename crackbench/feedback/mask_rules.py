@@ -9,7 +9,7 @@ nothing at all, comes before what it causes.
 import numpy as np
 
 from crackbench.feedback import remedies
-from crackbench.feedback.evidence import Evidence
+from crackbench.feedback.evidence import RunEvidence
 from crackbench.feedback.fixed import fixed_too
 from crackbench.plugins.rule import Diagnosis
 
@@ -29,7 +29,7 @@ THIN = ("recall_under_2px", "recall_2_to_5px")
 WIDE = ("recall_5_to_10px", "recall_over_10px")
 
 
-def too_thick(run: Evidence) -> Diagnosis | None:
+def too_thick(run: RunEvidence) -> Diagnosis | None:
     """Cracks come out wider than they are."""
     ratio, plain = run.metric("width_ratio"), run.probed("argmax", "width_ratio")
     if ratio is None or max(ratio, plain or 0) < LEAST_RATIO or _is_bought(run, plain, -1):
@@ -54,7 +54,7 @@ def too_thick(run: Evidence) -> Diagnosis | None:
     )
 
 
-def too_thin(run: Evidence) -> Diagnosis | None:
+def too_thin(run: RunEvidence) -> Diagnosis | None:
     """Cracks come out narrower than they are."""
     ratio, plain = run.metric("width_ratio"), run.probed("argmax", "width_ratio")
     found, plain_found = run.metric("length_found"), run.probed("argmax", "length_found")
@@ -81,7 +81,7 @@ def too_thin(run: Evidence) -> Diagnosis | None:
     )
 
 
-def hairlines_missed(run: Evidence) -> Diagnosis | None:
+def hairlines_missed(run: RunEvidence) -> Diagnosis | None:
     """Thin cracks are missed more than wide ones."""
     (found, length), (wide_found, wide_length) = _length(run, THIN), _length(run, WIDE)
     if not length:
@@ -112,7 +112,7 @@ def hairlines_missed(run: Evidence) -> Diagnosis | None:
     )
 
 
-def cracks_missed(run: Evidence) -> Diagnosis | None:
+def cracks_missed(run: RunEvidence) -> Diagnosis | None:
     """Cracks are missed whatever their width."""
     found, (wide_found, wide_length) = run.metric("length_found"), _length(run, WIDE)
     # Where only thin cracks are missed, that is the other rule's.
@@ -140,7 +140,7 @@ def cracks_missed(run: Evidence) -> Diagnosis | None:
     )
 
 
-def broken_up(run: Evidence) -> Diagnosis | None:
+def broken_up(run: RunEvidence) -> Diagnosis | None:
     """Cracks come out in pieces."""
     if (breaks := run.metric("breaks")) is None or breaks < LEAST_BREAKS:
         return None
@@ -160,7 +160,7 @@ def broken_up(run: Evidence) -> Diagnosis | None:
     )
 
 
-def false_alarms(run: Evidence) -> Diagnosis | None:
+def false_alarms(run: RunEvidence) -> Diagnosis | None:
     """Cracks are predicted where there are none."""
     if (invented := run.metric("length_invented")) is None or invented < LEAST_SHARE:
         return None
@@ -180,7 +180,7 @@ def false_alarms(run: Evidence) -> Diagnosis | None:
     )
 
 
-def blunt_tips(run: Evidence) -> Diagnosis | None:
+def blunt_tips(run: RunEvidence) -> Diagnosis | None:
     """Tips come out rounder than they are."""
     ratio, tips = run.metric("tip_ratio"), run.metric("paired_tips") or 0
     if ratio is None or ratio < LEAST_TIP_RATIO or tips < LEAST_TIPS:
@@ -201,7 +201,7 @@ def blunt_tips(run: Evidence) -> Diagnosis | None:
     )
 
 
-def _is_bought(run: Evidence, plain: float | None, side: int) -> bool:
+def _is_bought(run: RunEvidence, plain: float | None, side: int) -> bool:
     """Return whether the model errs to the other side, and validation's threshold overshoots."""
     chosen = run.setting("post_processing.threshold") is None
     return chosen and plain is not None and plain**side >= LEAST_RATIO
@@ -212,7 +212,7 @@ def _excess(ratio: float) -> float:
     return max(0, 1 - 1 / ratio)
 
 
-def _widths(run: Evidence, ratio: float, plain: float | None) -> str:
+def _widths(run: RunEvidence, ratio: float, plain: float | None) -> str:
     text = f"The cracks found have {ratio:.2f} times their true width"
     if plain is None:
         return f"{text}."
@@ -225,7 +225,7 @@ def _widths(run: Evidence, ratio: float, plain: float | None) -> str:
     return f"{text} at the {settings}, and {plain:.2f} times at 0.5{' alone' * bool(steps)}."
 
 
-def _length(run: Evidence, bands: tuple[str, ...]) -> tuple[float, float]:
+def _length(run: RunEvidence, bands: tuple[str, ...]) -> tuple[float, float]:
     """Return the length found in some bands of width, and all their length."""
     counts = [value for band in bands for value in run.scores.values[band] if value is not None]
     found, length = np.reshape(np.array(counts, float), (-1, 2)).sum(axis=0)

@@ -1,38 +1,38 @@
 """The changes that rules call for. Each is empty for a config that it does not fit."""
 
-from crackbench.feedback.evidence import Evidence
+from crackbench.feedback.evidence import RunEvidence
 from crackbench.feedback.hyperparameters import changed, decays_apart, is_adaptive, read, turn
 from crackbench.plugins.rule import Change
 
 HEALTHY_MOVEMENT = 1e-3  # the share of their size by which weights change in a step
 
 
-def highest_rate(run: Evidence) -> float:
+def highest_rate(run: RunEvidence) -> float:
     """Return the highest rate that is usual for a run's optimiser."""
     if run.setting("optim_wrapper.optimizer.type") == "ConvMuon":
         return 8e-3
     return 3e-3 if is_adaptive(run.settings) else 0.1
 
 
-def usual_decay(run: Evidence) -> float:
+def usual_decay(run: RunEvidence) -> float:
     """Return AdamW's usual weight decay, or else the paper's L2 from version 2 on."""
     return 1e-2 if decays_apart(run.settings) else 1e-5
 
 
-def dice_for_class_weights(run: Evidence) -> Change:
+def dice_for_class_weights(run: RunEvidence) -> Change:
     """Class weights pay a model for thick cracks. Dice balances the classes and does not."""
     dice = max(1, read(run.settings, "dice_weight") or 0)
     changes = turn(run.settings, dice_weight=dice, crack_weight=1, edge_weight=1)
     return Change("Balance the classes with Dice in place of class weights", changes)
 
 
-def add_dice(run: Evidence) -> Change:
+def add_dice(run: RunEvidence) -> Change:
     """Plain cross-entropy gives up a class of a few percent."""
     dice = max(1, read(run.settings, "dice_weight") or 0)
     return Change("Add Dice to the loss", turn(run.settings, dice_weight=dice))
 
 
-def weigh_hairlines(run: Evidence) -> Change:
+def weigh_hairlines(run: RunEvidence) -> Change:
     """Counted in pixels, one wide crack outweighs a dozen hairlines."""
     weight = min(2, (read(run.settings, "hairline_weight") or 0) + 1)
     # Beside the paper's class weights the term would be drowned.
@@ -41,39 +41,39 @@ def weigh_hairlines(run: Evidence) -> Change:
     return Change("Weigh cracks by their length and not their area", changes)
 
 
-def weigh_cracks(run: Evidence) -> Change:
+def weigh_cracks(run: RunEvidence) -> Change:
     """Up to 3: past that the cracks grow thick."""
     weight = read(run.settings, "crack_weight") or 1
     changes = turn(run.settings, crack_weight=max(weight, 3 if weight >= 1 else 1))
     return Change("Give the crack class more weight", changes)
 
 
-def weigh_edges(run: Evidence) -> Change:
+def weigh_edges(run: RunEvidence) -> Change:
     """A tip is nearly all edge."""
     weight = max(3, read(run.settings, "edge_weight") or 0)
     return Change("Give the edges more weight", turn(run.settings, edge_weight=weight))
 
 
-def less_elastic(run: Evidence) -> Change:
+def less_elastic(run: RunEvidence) -> Change:
     """The paper's steps from version 2 to 3 and from 4 to 5, and then none at all."""
     alpha = read(run.settings, "elastic") or 0
     changes = turn(run.settings, elastic=3 if alpha > 3 else 0)
     return Change("Use less elastic deformation", changes)
 
 
-def scale_widths(run: Evidence) -> Change:
+def scale_widths(run: RunEvidence) -> Change:
     """The paper's step from version 3 to 4."""
     return Change("Add width scaling", turn(run.settings, width_scaling=True))
 
 
-def gentler_rate(run: Evidence) -> Change:
+def gentler_rate(run: RunEvidence) -> Change:
     """The paper's step from version 1 to 2, which is for a high rate that falls fast."""
     rate, fast = read(run.settings, "rate"), read(run.settings, "decay") == "fast"
     changes = turn(run.settings, rate=0.3 * rate, decay="slow") if fast else {}
     return Change("Lower the rate and let it decay more slowly", changes)
 
 
-def fit_rate(run: Evidence, movement: float) -> Change:
+def fit_rate(run: RunEvidence, movement: float) -> Change:
     """Scale the rate so that the weights would move at a healthy pace."""
     rate = read(run.settings, "rate")
     highest = highest_rate(run)
@@ -84,45 +84,45 @@ def fit_rate(run: Evidence, movement: float) -> Change:
     return Change("Lower the rate", turn(run.settings, rate=wanted))
 
 
-def cosine(run: Evidence) -> Change:
+def cosine(run: RunEvidence) -> Change:
     """High for most of the run, and low at its end."""
     return Change("Let the rate fall along a cosine", turn(run.settings, decay="cosine"))
 
 
-def slower_decay(run: Evidence) -> Change:
+def slower_decay(run: RunEvidence) -> Change:
     """The paper's drop factor from version 2 on."""
     return Change("Let the rate decay more slowly", turn(run.settings, decay="slow"))
 
 
-def loosen_clipping(run: Evidence) -> Change:
+def loosen_clipping(run: RunEvidence) -> Change:
     """The paper's gradient threshold from version 2 on."""
     bound = max(1, read(run.settings, "clipping") or 0)
     return Change("Loosen the gradient threshold", turn(run.settings, clipping=bound))
 
 
-def less_decay(run: Evidence) -> Change:
+def less_decay(run: RunEvidence) -> Change:
     """The paper's step against underfitting."""
     decay = min(usual_decay(run), read(run.settings, "weight_decay") or 0)
     return Change("Use less weight decay", turn(run.settings, weight_decay=decay))
 
 
-def more_decay(run: Evidence) -> Change:
+def more_decay(run: RunEvidence) -> Change:
     """Ten times the usual."""
     decay = max(10 * usual_decay(run), read(run.settings, "weight_decay") or 0)
     return Change("Use more weight decay", turn(run.settings, weight_decay=decay))
 
 
-def flip_photos(run: Evidence) -> Change:
+def flip_photos(run: RunEvidence) -> Change:
     """Eight times the photos, each as true as the first."""
     return Change("Add flips and quarter turns", turn(run.settings, flip=True))
 
 
-def vary_photos(run: Evidence) -> Change:
+def vary_photos(run: RunEvidence) -> Change:
     """After flips, since these have cost short trainings some accuracy."""
     return Change("Add zoom and colour jitter", turn(run.settings, zoom=True, colour_jitter=True))
 
 
-def vary_cracks(run: Evidence) -> Change:
+def vary_cracks(run: RunEvidence) -> Change:
     """The paper's augmentations, at version 5's strength."""
     elastic = read(run.settings, "elastic") or 3
     changes = turn(run.settings, branch_synthesis=True, elastic=elastic, width_scaling=True)

@@ -22,7 +22,7 @@ _SWITCHES = ("width_scaling", "branch_synthesis", "flip", "zoom", "colour_jitter
 
 
 def search_space(settings: Settings) -> dict[str, BaseDistribution]:
-    """Return the range of each knob that a config has."""
+    """Return the range of each hyperparameter that a config has."""
     decoupled = hyperparameters.decays_apart(settings)
     rates = (3e-5, 1e-2) if hyperparameters.is_adaptive(settings) else (1e-3, 0.3)
     space: dict[str, BaseDistribution] = {
@@ -95,7 +95,7 @@ class Study:
         return bool(curve) and GRACE * steps <= curve[-1][0] < steps and self._trial.should_prune()
 
     def _parameters(self, settings: Settings) -> dict[str, Any]:
-        """Return each knob's value, or the nearest in its range."""
+        """Return each hyperparameter's value, or the nearest in its range."""
         parameters = {}
         for name, own in self._space.items():
             value = hyperparameters.read(settings, name)

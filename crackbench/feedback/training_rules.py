@@ -1,15 +1,15 @@
 """Faults that show in a run's curves. A stalled training causes every other fault, so it leads."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, variance
+from typing import Any
 
 from crackbench.feedback import remedies
-from crackbench.feedback.evidence import Evidence
+from crackbench.feedback.evidence import RunEvidence
 from crackbench.feedback.hyperparameters import is_adaptive, read
 from crackbench.feedback.remedies import HEALTHY_MOVEMENT
 from crackbench.plugins.rule import Diagnosis
-from crackbench.runs.record import TrainingPoint
 
 SLOW, FAST = 0.6 * HEALTHY_MOVEMENT, 6 * HEALTHY_MOVEMENT
 DECADES_TO_STALL = 1.5  # so many powers of ten too slow or too fast, and little is learned
@@ -21,7 +21,7 @@ LEAST_GAP = 5  # points of crack_error
 LEAST_PASSES, MANY_PASSES = 3, 30  # over the training photos, before they can be learned by heart
 
 
-def underfit(run: Evidence) -> Diagnosis | None:
+def underfit(run: RunEvidence) -> Diagnosis | None:
     """The model has not learned its training images."""
     movement, error = _movement(run), run.probed("training", "crack_error")
     if movement is None or error is None or _clipped_to_a_halt(run, movement):
@@ -56,7 +56,7 @@ def underfit(run: Evidence) -> Diagnosis | None:
     )
 
 
-def overfit(run: Evidence) -> Diagnosis | None:
+def overfit(run: RunEvidence) -> Diagnosis | None:
     """The model does far better on its training images than on others."""
     if "training" not in run.probes or (passes := run.info.passes or 0) < LEAST_PASSES:
         return None
@@ -85,7 +85,7 @@ def overfit(run: Evidence) -> Diagnosis | None:
     )
 
 
-def unstable(run: Evidence) -> Diagnosis | None:
+def unstable(run: RunEvidence) -> Diagnosis | None:
     """The rate is so high that each step undoes what was learned."""
     if (movement := _movement(run, max)) is None:
         return None
@@ -102,7 +102,7 @@ def unstable(run: Evidence) -> Diagnosis | None:
     )
 
 
-def stalled_by_decay(run: Evidence) -> Diagnosis | None:
+def stalled_by_decay(run: RunEvidence) -> Diagnosis | None:
     """The rate falls so early that most steps learn little."""
     if len(run.curve) < 4:  # the last point alone would be a large share
         return None
@@ -120,7 +120,7 @@ def stalled_by_decay(run: Evidence) -> Diagnosis | None:
     )
 
 
-def stalled_by_clipping(run: Evidence) -> Diagnosis | None:
+def stalled_by_clipping(run: RunEvidence) -> Diagnosis | None:
     """The gradient threshold holds most steps back."""
     if (movement := _movement(run)) is None or (clipped := _clipped(run)) < MOSTLY:
         return None
@@ -135,7 +135,7 @@ def stalled_by_clipping(run: Evidence) -> Diagnosis | None:
     )
 
 
-def _movement(run: Evidence, summary: Callable[[list[float]], float] = fmean) -> float | None:
+def _movement(run: RunEvidence, summary: Callable[[list[float]], float] = fmean) -> float | None:
     """Return how fast the weights move while the rate is near its highest."""
     points = [point for point in run.curve if "moved" in point]
     highest = max((point["lr"] for point in points), default=0)
@@ -143,11 +143,11 @@ def _movement(run: Evidence, summary: Callable[[list[float]], float] = fmean) ->
     return summary(near) if near else None
 
 
-def _clipped(run: Evidence) -> float:
+def _clipped(run: RunEvidence) -> float:
     return fmean(point["clipped_share"] for point in run.curve)
 
 
-def _clipped_to_a_halt(run: Evidence, movement: float) -> bool:
+def _clipped_to_a_halt(run: RunEvidence, movement: float) -> bool:
     """Return whether clipping, and not the rate, is why the weights are slow."""
     if _clipped(run) < MOSTLY or movement >= SLOW:
         return False
@@ -160,7 +160,7 @@ def _decades(larger: float, smaller: float) -> float:
     return math.log10(larger / max(smaller, 1e-12)) if larger > smaller else 0
 
 
-def _late_fall(curve: Sequence[TrainingPoint]) -> float:
+def _late_fall(curve: Sequence[Mapping[str, Any]]) -> float:
     """Return the share by which the loss fell from the middle third of the steps to the last."""
     losses, third = [point["loss"] for point in curve], len(curve) // 3
     if not third or (middle := fmean(losses[-2 * third : -third])) <= 0:

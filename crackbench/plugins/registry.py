@@ -16,14 +16,14 @@ from crackbench.augment.augmentation import Augmentation
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.metrics.metric import Metric
 from crackbench.plugins import hooks
-from crackbench.plugins.checks import NAME as NAME
-from crackbench.plugins.checks import Record, check_records
+from crackbench.plugins.hook_checks import NAME as NAME
+from crackbench.plugins.hook_checks import Record, check_records
 from crackbench.plugins.model import Model
 from crackbench.plugins.rule import Rule
 from crackbench.progress import log
 
 # By name, as any plugin is found, since the rules come from a package above this one.
-BUILT_IN = ("crackbench.plugins.builtin", "crackbench.feedback.builtin")
+BUILT_IN = ("crackbench.plugins.builtin", "crackbench.feedback.builtin_rules")
 HOOKS = [name for name in vars(hooks) if name.startswith("crackbench_")]
 
 

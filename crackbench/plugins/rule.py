@@ -1,13 +1,33 @@
 """The records of a feedback rule."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from crackbench.feedback.evidence import Evidence
+
+class Evidence(Protocol):
+    """What a rule may know of a run. A trained run's test images are not here.
+
+    Attributes:
+        record: The content of ``run.json``.
+        settings: The resolved config. It is empty for predictions from outside.
+        curve: A point every few steps: ``step``, ``loss``, ``lr``, ``clipped_share`` and ``moved``.
+        validations: A point for each validation: ``step``, ``metric`` and ``value``.
+    """
+
+    record: dict[str, Any]
+    settings: dict[str, Any]
+    curve: Sequence[Mapping[str, Any]]
+    validations: Sequence[Mapping[str, Any]]
+
+    def metric(self, name: str) -> float | None:
+        """Return any registered metric's figure on the validation images."""
+
+    def probed(self, probe: str, name: str) -> float | None:
+        """Return a probe's figure, or ``None`` if the run has no such probe or figure."""
+
+    def setting(self, key: str) -> Any:
+        """Return the setting at a dotted key, or ``None`` if there is none."""
 
 
 @dataclass(frozen=True)

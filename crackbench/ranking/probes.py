@@ -19,9 +19,9 @@ from crackbench.scoring.measuring import Scores, score_pairs
 from crackbench.scoring.selection import choose
 
 SYMPTOMS = (
-    *("crack_error", "length_found", "length_invented", "width_ratio", "tip_ratio", "breaks"),
-    *("paired_tips", *(f"recall_{band.name}" for band in WIDTH_BANDS)),
-)
+    "crack_error", "length_found", "length_invented", "width_ratio", "tip_ratio", "breaks",
+    "paired_tips", *(f"recall_{band.name}" for band in WIDTH_BANDS),
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

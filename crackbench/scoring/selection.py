@@ -17,9 +17,9 @@ from crackbench.scoring.values import MetricError
 
 # Class weights push a model's best threshold towards 1, and some losses push it towards 0.
 THRESHOLDS = (
-    *(0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8),
-    *(0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995),
-)
+    0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8,
+    0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995,
+)  # fmt: skip
 Search = Sequence[tuple[str, Sequence[float]]]
 """Settings in the order in which they are searched, each with its candidates."""
 

@@ -17,7 +17,7 @@ from crackbench.engine.export.export import export_onnx
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.runtime.depthwise import DepthwiseConv2d, speed_up_depthwise
 from crackbench.engine.runtime.hardware import Hardware
-from crackbench.engine.training.dry_run import fit_tiling, rehearse
+from crackbench.engine.training.dry_run import dry_run, fit_tiling
 from crackbench.engine.training.optimiser import build_optimiser
 from crackbench.engine.user_code import user_code
 from crackbench.inference.exported import ExportedModel
@@ -45,7 +45,7 @@ def batch():
 def test_every_model_trains_exports_and_predicts_at_an_odd_size(name, tmp_path):
     model, settings = built(name)
     hardware = Hardware.choose(None, settings["precision"])
-    rehearse(model, settings, hardware, name)
+    dry_run(model, settings, hardware, name)
     if before := [weight.detach().clone() for weight in model.parameters()]:
         optimiser = build_optimiser(model, settings["optim_wrapper"], hardware)
         assert 0 < model.train().train_step(batch(), optimiser)["loss"] < float("inf")

@@ -169,7 +169,7 @@ def test_the_papers_own_steps_are_among_the_changes_for_version_1(tmp_path):
 def test_every_knob_of_every_model_reads_back_as_it_was_turned(name):
     settings = zoo(name)
     space = search_space(settings)
-    assert name == "ridge_filter" or set(space) == set(hyperparameters.KNOBS)
+    assert name == "ridge_filter" or set(space) == set(hyperparameters.HYPERPARAMETERS)
     for end in (0, -1):
         wanted = {
             knob: own.choices[end] if hasattr(own, "choices") else (own.low, own.high)[end]

@@ -8,7 +8,7 @@ from stored_runs import store_run
 import crackbench
 from crackbench.api.configs import read_settings
 from crackbench.cli import main
-from crackbench.config.writing import config_text
+from crackbench.config.source_text import config_text
 from crackbench.feedback.hyperparameters import changed
 from crackbench.plugins.registry import registry
 
@@ -106,7 +106,9 @@ def test_the_written_config_is_short_and_holds_the_runs_own_settings_too(tmp_pat
 def test_any_models_settings_are_written_exactly(name, tmp_path):
     changes = {"augmentations": {"zoom": {}, "elastic": None, "flip": {}}, "schedule.drops": 5}
     settings = changed(zoo(name), changes | {"model.decode_head.loss_decode": {"type": "DiceLoss"}})
-    (path := tmp_path / "written.py").write_text(config_text(settings, "A test.", name), "utf-8")
+    (path := tmp_path / "written.py").write_text(
+        config_text(read_settings, settings, "A test.", name), "utf-8"
+    )
     written = read_settings(path)
     assert written == settings and list(written["augmentations"]) == ["zoom", "elastic", "flip"]
 
@@ -114,7 +116,9 @@ def test_any_models_settings_are_written_exactly(name, tmp_path):
 def test_text_in_a_stored_run_stays_text_in_the_config(tmp_path):
     text = f'"""\nopen({str(tmp_path / "ran")!r}, "w") # {{{{$HOME:}}}} {{{{ fileDirname }}}} \\ é'
     settings = changed(zoo(), {"model.backbone.weights": text, "model.backbone.odd": {text: 1}})
-    (path := tmp_path / "written.py").write_text(config_text(settings, text), "utf-8")
+    (path := tmp_path / "written.py").write_text(
+        config_text(read_settings, settings, text), "utf-8"
+    )
     assert read_settings(path) == settings and not (tmp_path / "ran").exists()
 
 

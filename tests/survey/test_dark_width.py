@@ -6,7 +6,7 @@ from surveyed_files import on_stroke
 from crackbench.survey.calibration.scale import Scale
 from crackbench.survey.cracks import measure_cracks
 from crackbench.survey.finding import hold_against
-from crackbench.survey.limits import Limit
+from crackbench.survey.inputs.limits import Limit
 
 ENDS = (20, 30), (180, 91)
 

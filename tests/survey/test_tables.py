@@ -3,8 +3,8 @@ import pytest
 from surveyed_files import walls
 
 import crackbench
+from crackbench.survey.inputs.limits import read_limits
 from crackbench.survey.inputs.review import read_reviews
-from crackbench.survey.limits import read_limits
 
 CLEAN = (
     "photo,mm_per_px,structure,element,limit\n"

@@ -23,9 +23,17 @@ class _Depthwise(torch.autograd.Function):
         (inputs, weight), (gradient,), layer = context.saved_tensors, gradients, context.layer
         strided = layer.stride != (1, 1)
         to_inputs, to_weight, _ = torch.ops.aten.convolution_backward(
-            *(gradient.float(), inputs.float(), weight.float(), None),
-            *(layer.stride, layer.padding, layer.dilation, False, (0, 0), layer.groups),
-            (strided, True, False),
+            grad_output=gradient.float(),
+            input=inputs.float(),
+            weight=weight.float(),
+            bias_sizes=None,
+            stride=layer.stride,
+            padding=layer.padding,
+            dilation=layer.dilation,
+            transposed=False,
+            output_padding=(0, 0),
+            groups=layer.groups,
+            output_mask=(strided, True, False),
         )
         if not strided:  # the same convolution, with its kernel turned round
             to_inputs = _convolve(gradient, weight.flip(2, 3), layer)

@@ -1,18 +1,24 @@
 """The device, and the settings that suit it."""
 
-import ctypes
 import multiprocessing
 import os
 import platform
+import random
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
+import numpy as np
 import torch
+from mmengine.logging import MessageHub, MMLogger
+from mmengine.registry import DefaultScope
+from mmengine.visualization import Visualizer
 
 from crackbench.engine.runtime import ranks
 from crackbench.errors import CrackbenchError
+from crackbench.host import environment, swapped
 from crackbench.parallel import cores, granted_cores
 
 MOST_WORKERS = 12
@@ -67,21 +73,30 @@ class Hardware:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Tune the process for training here, with results that repeat."""
-        if granted_cores():
-            torch.set_num_threads(cores())
-        if not self.is_gpu:
-            _keep_freed_memory()
+        """Set the process up for a training here whose results repeat, and then put it back."""
+        with ExitStack() as stack:
+            # Training seeds every generator, and mmengine's runner takes OpenCV's threads away.
+            stack.enter_context(torch.random.fork_rng([self.device] if self.is_gpu else []))
+            stack.callback(random.setstate, random.getstate())
+            stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+            stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+            method = multiprocessing.get_start_method(allow_none=True)
+            stack.callback(multiprocessing.set_start_method, method, force=True)
+            # It also makes its own scope, logger and so on the current ones.
+            for kind in (DefaultScope, MessageHub, MMLogger, Visualizer):
+                stack.enter_context(swapped(kind, "_instance_dict", kind._instance_dict.copy()))
+            stack.enter_context(environment(MLFLOW_DISABLE_TELEMETRY="true"))
+            if granted_cores():
+                stack.callback(torch.set_num_threads, torch.get_num_threads())
+                torch.set_num_threads(cores())
+            if self.is_gpu:
+                workspace = os.environ.get("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+                stack.enter_context(environment(CUBLAS_WORKSPACE_CONFIG=workspace))
+                mode = torch.get_deterministic_debug_mode()
+                stack.callback(torch.set_deterministic_debug_mode, mode)
+                torch.set_deterministic_debug_mode("warn")
+                stack.enter_context(torch.cuda.device(self.device))
             yield
-            return
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-        before = torch.get_deterministic_debug_mode()
-        torch.set_deterministic_debug_mode("warn")
-        try:
-            with torch.cuda.device(self.device):
-                yield
-        finally:
-            torch.set_deterministic_debug_mode(before)
 
     def describe(self) -> dict[str, Any]:
         """Return what a run records of it."""
@@ -92,12 +107,3 @@ class Hardware:
             "processes": ranks.count(),
             "system": f"{platform.system()} {platform.machine()}",
         }
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from returning large blocks to the kernel, only to fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, most_mmaps = -1, -4  # from malloc.h
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(most_mmaps, 0)
-        mallopt(trim_threshold, 2**31 - 1)

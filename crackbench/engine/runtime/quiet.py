@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from crackbench.errors import CrackbenchError
+from crackbench.host import environment, swapped
 
 TRAIN_EXTRA = ("torch", "timm", "mmengine", "mmcv", "mmseg", "safetensors", "optuna")
 
@@ -40,18 +41,14 @@ def quietly(log_file: Path | None = None) -> Iterator[None]:
             "This needs the training libraries. In crackbench's folder, install them with:\n"
             '    python -m pip install ".[train]"'
         )
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    logging.getLogger("timm").addHandler(_TO_SINK)
-    outer = _SINK.target
+    verbosity, timm_log = os.environ.get("HF_HUB_VERBOSITY", "error"), logging.getLogger("timm")
     with (
         Path(log_file or os.devnull).open("a", encoding="utf-8", buffering=1) as file,
         redirect_stdout(_SINK),
         warnings.catch_warnings(),
+        environment(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_VERBOSITY=verbosity),
+        swapped(timm_log, "handlers", [_TO_SINK]),
+        swapped(_SINK, "target", file),
     ):
-        _SINK.target = file
         warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=file)
-        try:
-            yield
-        finally:
-            _SINK.target = outer
+        yield

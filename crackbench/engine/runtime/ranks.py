@@ -57,7 +57,7 @@ def joined(device: str | None) -> Iterator[None]:
         distributed.destroy_process_group()
 
 
-def told(order: Any = None) -> Any:
+def broadcast(order: Any = None) -> Any:
     """Return the first process's order, in every process."""
     if count() == 1:
         return order

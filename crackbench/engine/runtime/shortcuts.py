@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from mmseg.models.decode_heads import decode_head, pid_head
 from torch import Tensor
 from torch.nn import functional
 
+from crackbench.host import swapped
+
 _interpolate = functional.interpolate
 
-LONGEST_SIDE = (
-    128  # the products grow with the cube of the side, and torch's kernel with its square
-)
+LONGEST_SIDE = 128  # the products grow with the side's cube, and torch's kernel with its square
 FEW_CHANNELS = 8  # too few to fill a vector register along the channels
 
 
@@ -23,9 +22,9 @@ FEW_CHANNELS = 8  # too few to fill a vector register along the channels
 def shortcuts() -> Iterator[None]:
     """Take them during a training step's forward pass, in any network's code."""
     with (
-        patch.object(functional, "interpolate", interpolate),
-        patch.object(decode_head, "accuracy", _accuracy),
-        patch.object(pid_head, "accuracy", _accuracy),
+        swapped(functional, "interpolate", interpolate),
+        swapped(decode_head, "accuracy", _accuracy),
+        swapped(pid_head, "accuracy", _accuracy),
     ):
         yield
 

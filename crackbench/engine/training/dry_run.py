@@ -34,7 +34,7 @@ def place(segmentor: Segmentor, hardware: Hardware, *, channels_last: bool = Tru
         speed_up_depthwise(segmentor)
 
 
-def rehearse(segmentor: Segmentor, settings: Settings, hardware: Hardware, name: str) -> float:
+def dry_run(segmentor: Segmentor, settings: Settings, hardware: Hardware, name: str) -> float:
     """Place a model in the fastest layout that it runs in, and return its bytes for one crop."""
     side = min(settings["crop_size"], PROBE_SIDE)
     count = min(settings["batch_size"], 2)

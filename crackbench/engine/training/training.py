@@ -27,11 +27,11 @@ from crackbench.engine.training.batches import Batches
 from crackbench.engine.training.budget import steps_within
 from crackbench.engine.training.checkpoint import CHECKPOINT, History, load_checkpoint
 from crackbench.engine.training.dry_run import (
+    dry_run,
     fit_tiling,
     free_bytes,
     is_out_of_memory,
     out_of_memory,
-    rehearse,
 )
 from crackbench.engine.training.loop_hooks import HistoryHook, ProgressHook, ScheduleHook, Watch
 from crackbench.engine.training.optimiser import build_optimiser
@@ -97,7 +97,7 @@ class Training:
         for module in self.model.modules():
             if isinstance(module, EdgeWeightedCrossEntropy):
                 module.set_crack_fraction(crack_fraction)
-        self._crop_bytes = rehearse(self.model, settings, hardware, job.name)
+        self._crop_bytes = dry_run(self.model, settings, hardware, job.name)
         if self._crop_bytes * share > free_bytes(hardware):
             raise out_of_memory(settings, self._crop_bytes, hardware)
 

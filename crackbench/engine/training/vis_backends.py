@@ -1,6 +1,5 @@
 """A training's curves in TensorBoard, MLflow or another of mmengine's back ends."""
 
-import os
 import secrets
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from crackbench.errors import CrackbenchError, describe
 
 def open_charts(settings: Settings, name: str, folder: Path) -> Visualizer:
     """Open the config's ``vis_backends``. Those that write files do so in the run's folder."""
-    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     backends = [
         {"run_name": name, **backend} if backend["type"] == "MLflowVisBackend" else dict(backend)
         for backend in settings["vis_backends"]

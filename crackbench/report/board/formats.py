@@ -32,9 +32,9 @@ LATEX_SIGNS = str.maketrans(
     }
 )
 CSV_FACTS = (
-    *("rank", "name", "label", "run", "trained_on", "trained_on_generated", "pretrained", "steps"),
-    *("parameters", "flops", "megapixels_per_second", "p", "tied_with_leader"),
-)
+    "rank", "name", "label", "run", "trained_on", "trained_on_generated", "pretrained", "steps",
+    "parameters", "flops", "megapixels_per_second", "p", "tied_with_leader",
+)  # fmt: skip
 
 
 def leaderboard_csv(leaderboard: Leaderboard, weights: bool = False) -> str:
@@ -97,7 +97,11 @@ def leaderboard_latex(leaderboard: Leaderboard, weights: bool = False) -> str:
             rf"\caption{{{_latex(' '.join([f'{caption}.', *notes]))}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{sides}}}",
-            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+            r"\toprule",
+            head,
+            r"\midrule",
+            *body,
+            r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table}",
         ]

@@ -6,8 +6,8 @@ from urllib.parse import quote
 from crackbench.report.pages import render
 from crackbench.report.survey import survey_text as text
 from crackbench.survey.finding import Finding
+from crackbench.survey.inputs.limits import Verdict
 from crackbench.survey.inventory import Inventory, PhotoSurvey
-from crackbench.survey.limits import Verdict
 from crackbench.survey.outputs.survey_folder import PARTS
 from crackbench.survey.outputs.svg_dxf import COLOURS
 

@@ -11,8 +11,8 @@ from crackbench.errors import CrackbenchError
 from crackbench.io.files import IMAGE_SUFFIXES, count, printable, some
 from crackbench.progress import log
 from crackbench.survey.calibration.scale import Scale
+from crackbench.survey.inputs.limits import Limit, find_limit
 from crackbench.survey.inputs.sheets import BLANKS, Column, Row, read_sheet
-from crackbench.survey.limits import Limit, find_limit
 
 PHOTO = Column("photo", "file", "filename", "image", "name", "photo name", "image name")
 MM_PER_PX = Column(

@@ -3,21 +3,26 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from crackbench.io.files import spreadsheet_text
-from crackbench.survey.finding import Finding
+from crackbench.survey.finding import Finding, short
+from crackbench.survey.inputs.photo_table import Facts
 from crackbench.survey.inputs.review import HEADINGS
 from crackbench.survey.inventory import Inventory, PhotoSurvey
 
 CRACK_HEADINGS = (
-    *("photo", "structure", "element", "crack", "unit", "length", "mean_width", "p95_width"),
-    *("max_width", "width_under", "x", "y", "direction", "area", "branches", "tips"),
-    *("least_tip_radius", "leaves_photo", "limit_mm", "margin", "gauge_mm", "verdict"),
-    *("length_over", "note"),
-)
+    "photo", "structure", "element", "crack", "unit", "length", "mean_width", "p95_width",
+    "max_width", "width_under", "x", "y", "direction", "area", "branches", "tips",
+    "least_tip_radius", "leaves_photo", "limit_mm", "margin", "gauge_mm", "verdict",
+    "length_over", "note",
+)  # fmt: skip
 TOTALS = ("cracks", "length", "area", "area_share", "density", "density_unit")
+POSITION = ("latitude", "longitude")
+NEED_A_WIDTH = ("mean_width", "p95_width", "max_width", "area", "least_tip_radius")
+
+Row = dict[str, Any]
 
 
 def inventory_json(inventory: Inventory) -> Iterator[bytes]:
@@ -38,60 +43,55 @@ def cracks_csv(inventory: Inventory) -> bytes:
 def photos_csv(inventory: Inventory, gps: bool) -> bytes:
     """Return a row for each photo, those that could not be measured too."""
     headings = ["photo", "verdict", "structure", "element", "captured", "unit", "mm_per_px"]
-    headings += ["limit_mm", *TOTALS, "rejected", "notes", *(["latitude", "longitude"] * gps)]
-    rows: list[list[Any]] = [
-        [
-            *(photo.name, photo.verdict.value, photo.facts.structure, photo.facts.element),
-            *(photo.captured, photo.unit, photo.mm_per_px, photo.limit and photo.limit.mm),
-            *(photo.totals[name] for name in TOTALS),
-            *(len(photo.rejected), " ".join(photo.notes), *map(_Exact, photo.position or ())),
-        ]
-        for photo in inventory.photos
-    ]
+    headings += ["limit_mm", *TOTALS, "rejected", "notes", *POSITION * gps]
+    rows = [_photo_row(photo) for photo in inventory.photos]
     for name in inventory.failures:
-        facts = inventory.facts[name]
-        rows.append([name, "not measured", facts.structure, facts.element])
-    return _csv(headings, (row + [None] * (len(headings) - len(row)) for row in rows))
+        rows.append(_place(name, inventory.facts[name]) | {"verdict": "not measured"})
+    return _csv(headings, rows)
 
 
 def review_csv(inventory: Inventory) -> bytes:
     """Return a row for each crack, with the engineer's columns left empty."""
     rows = (
-        [photo.name, c.number, round(c.x), round(c.y), round(c.length_px), None, None, None]
+        dict(photo=photo.name, crack=c.number, x=round(c.x), y=round(c.y))
+        | dict(length_px=round(c.length_px))
         for photo in inventory.photos
         for c in photo.measured
     )
     return _csv(HEADINGS, rows)
 
 
-class _Exact(float):
-    """A number that keeps all its digits."""
+def _place(name: str, facts: Facts) -> Row:
+    return dict(photo=name, structure=facts.structure, element=facts.element)
 
 
-def _crack_row(photo: PhotoSurvey, finding: Finding) -> list[Any]:
+def _photo_row(photo: PhotoSurvey) -> Row:
+    row = photo.totals | _place(photo.name, photo.facts)
+    row |= dict(verdict=photo.verdict.value, captured=photo.captured, notes=" ".join(photo.notes))
+    row |= dict(unit=photo.unit, mm_per_px=photo.mm_per_px, limit_mm=photo.limit and photo.limit.mm)
+    row |= dict(zip(POSITION, photo.position or (), strict=False))
+    return row | dict(rejected=len(photo.rejected))
+
+
+def _crack_row(photo: PhotoSurvey, finding: Finding) -> Row:
     crack = finding.crack
-    widths = (crack.mean_width, crack.p95_width, crack.max_width)
-    radius = min((tip.radius for tip in crack.tips), default=None)
-    sure = not crack.too_thin
-    return [
-        *(photo.name, photo.facts.structure, photo.facts.element, crack.number, photo.unit),
-        *(crack.length, *(width if sure else None for width in widths), finding.width_under),
-        *(round(crack.x), round(crack.y), crack.direction, crack.area if sure else None),
-        *(len(crack.branches), len(crack.tips), radius if sure else None),
-        *("yes" if crack.leaves_photo else "no", photo.limit and photo.limit.mm, finding.margin),
-        *(finding.gauge_mm, finding.verdict.value, finding.length_over),
-        finding.review and finding.review.note,
-    ]
+    row = vars(crack) | vars(finding) | _place(photo.name, photo.facts)
+    row |= dict(crack=crack.number, unit=photo.unit, limit_mm=photo.limit and photo.limit.mm)
+    row |= dict(x=round(crack.x), y=round(crack.y), branches=len(crack.branches))
+    row |= dict(width_under=finding.width_under, gauge_mm=finding.gauge_mm)
+    row |= dict(verdict=finding.verdict.value, note=finding.review and finding.review.note)
+    row["tips"], row["leaves_photo"] = len(crack.tips), "yes" if crack.leaves_photo else "no"
+    row["least_tip_radius"] = min((tip.radius for tip in crack.tips), default=None)
+    return row | dict.fromkeys(NEED_A_WIDTH if crack.too_thin else ())
 
 
-def _csv(headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> bytes:
-    def cell(value: Any) -> Any:
+def _csv(headings: Sequence[str], rows: Iterable[Row]) -> bytes:
+    def cell(heading: str, value: Any) -> Any:
         if isinstance(value, str):
             return spreadsheet_text(value)
-        rounded = isinstance(value, float) and not isinstance(value, _Exact)
-        return float(f"{value:.6g}") if rounded else value
+        return short(value) if isinstance(value, float) and heading not in POSITION else value
 
     writer = csv.writer(stream := io.StringIO())
     writer.writerow(headings)
-    writer.writerows(map(cell, row) for row in rows)
+    writer.writerows([cell(heading, row.get(heading)) for heading in headings] for row in rows)
     return stream.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents

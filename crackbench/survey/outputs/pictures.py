@@ -15,9 +15,12 @@ Colour = tuple[int, int, int]
 BANDS = {"mm": (0.1, 0.2, 0.3, 0.5, 1), "px": (4, 8, 16, 32, 64)}
 # Cool to hot, and all bright enough to show on concrete.
 COLOURS: tuple[Colour, ...] = (
-    *((40, 110, 255), (0, 205, 220), (60, 210, 60)),
-    *((255, 225, 0), (255, 130, 0), (240, 20, 40)),
-    (225, 160, 255),  # too thin to measure
+    (40, 110, 255),
+    (0, 205, 220),
+    (60, 210, 60),
+    (255, 225, 0),
+    (255, 130, 0),
+    (240, 20, 40)(225, 160, 255),  # too thin to measure
 )
 SIDES_PX = (1200, 2400)  # the longer one: enough for the legend, and for a printed page
 FONT = cv2.FONT_HERSHEY_SIMPLEX

@@ -9,8 +9,8 @@ from crackbench.arrays import Floats
 from crackbench.io.files import printable
 from crackbench.survey.calibration.scale import frame
 from crackbench.survey.finding import Finding
+from crackbench.survey.inputs.limits import Verdict
 from crackbench.survey.inventory import PhotoSurvey
-from crackbench.survey.limits import Verdict
 
 COLOURS = {
     Verdict.OVER: ("#c62828", 1),

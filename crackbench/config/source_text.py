@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,6 @@ from typing import Any
 
 from crackbench.config import Settings
 from crackbench.config.tuples import with_tuples
-from crackbench.engine.config_files import read_config
 from crackbench.errors import CrackbenchError
 from crackbench.plugins.builtin import BUNDLED, PLAIN_NETWORK
 from crackbench.plugins.registry import registry
@@ -17,13 +17,16 @@ from crackbench.plugins.registry import registry
 LINE = 100
 INDENT = "    "
 
+Reader = Callable[[Path], Settings]
 
-def config_text(settings: Settings, comment: str, family: str = "") -> str:
+
+def config_text(read_config: Reader, settings: Settings, comment: str, family: str = "") -> str:
     """Return a config that resolves to these settings.
 
     Only registered configs are read, since reading one runs it.
 
     Args:
+        read_config: Resolves a config file.
         settings: The resolved config.
         comment: Stands at the top.
         family: A run's name. If it names a model, or a trial of one, that is the base.
@@ -42,7 +45,7 @@ def config_text(settings: Settings, comment: str, family: str = "") -> str:
             if changes is not None and _backbone(inherited) == _backbone(wanted):
                 texts.append(f"_base_ = [{_base_text(base)}]\n{_assignments(changes)}")
     for text in sorted(texts, key=len):
-        if _resolves_to(whole := f"{_docstring(comment)}\n\n{text}", wanted):
+        if _resolves_to(read_config, whole := f"{_docstring(comment)}\n\n{text}", wanted):
             return whole
     raise CrackbenchError(
         "These settings cannot be written as a config. Make the changes with --set instead."
@@ -55,7 +58,7 @@ def _backbone(settings: Settings) -> list[Any]:
     return [backbone.get("type"), backbone.get("model_name")]
 
 
-def _resolves_to(text: str, wanted: Settings) -> bool:
+def _resolves_to(read_config: Reader, text: str, wanted: Settings) -> bool:
     with TemporaryDirectory() as folder, suppress(CrackbenchError):
         (path := Path(folder) / "written.py").write_text(text, "utf-8")
         return _as_written(read_config(path)) == wanted

@@ -1,8 +1,11 @@
 """The built-in rules, registered as any plugin's are."""
 
+from collections.abc import Callable
+from typing import Any
+
 from crackbench.plugins.builtin import summary
 from crackbench.plugins.hooks import hookimpl
-from crackbench.plugins.rule import Rule
+from crackbench.plugins.rule import Diagnosis, Rule
 
 WIDTHS = ("ecwi", "weighted", "paper_ecwi", "paper_weighted")
 TIPS = ("tcre", "weighted", "paper_tcre", "paper_weighted")
@@ -14,7 +17,7 @@ def crackbench_rules() -> list[Rule]:
     from crackbench.feedback import mask_rules as masks
     from crackbench.feedback import training_rules as training
 
-    rules = {
+    rules: dict[Callable[[Any], Diagnosis | None], tuple[str, ...]] = {
         masks.too_thick: WIDTHS,
         masks.too_thin: WIDTHS,
         masks.hairlines_missed: ("recall_under_2px", "recall_2_to_5px", "length_found"),
