@@ -20,7 +20,8 @@ COLOURS: tuple[Colour, ...] = (
     (60, 210, 60),
     (255, 225, 0),
     (255, 130, 0),
-    (240, 20, 40)(225, 160, 255),  # too thin to measure
+    (240, 20, 40),
+    (225, 160, 255),  # too thin to measure
 )
 SIDES_PX = (1200, 2400)  # the longer one: enough for the legend, and for a printed page
 FONT = cv2.FONT_HERSHEY_SIMPLEX
