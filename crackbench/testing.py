@@ -8,11 +8,8 @@ import numpy as np
 
 from crackbench.arrays import Mask
 from crackbench.geometry import CrackMask
-from crackbench.metrics.metric import Metric
-from crackbench.metrics.pair import Pair
-from crackbench.scoring.measuring import Scores, score_pairs
-from crackbench.scoring.metric_choice import wanted_metrics
-from crackbench.scoring.selection import badness
+from crackbench.metrics import Metric, Pair
+from crackbench.scoring import Scores, badness, score_pairs, wanted_metrics
 
 __all__ = ["check_metric"]
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crackbench.api.leaderboard import check_split, shown_metrics
-from crackbench.plugins.registry import pick, registry
+from crackbench.plugins import pick
+from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking.comparison import Comparison, compare_runs, find_seeds
-from crackbench.runs.store import RunStore
+from crackbench.ranking import Comparison, compare_runs, find_seeds
+from crackbench.runs import RunStore
 
 
 def compare(

@@ -4,13 +4,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from crackbench.config import Settings
-from crackbench.config.source_text import config_text
-from crackbench.engine.runtime.quiet import quietly
+from crackbench.config import Settings, config_text
+from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.io.ledger import file_digest
 from crackbench.io.writing import replacing
-from crackbench.plugins.pipeline import Pipeline
+from crackbench.plugins import Pipeline
 from crackbench.plugins.registry import registry
 
 
@@ -47,7 +46,7 @@ def find_network(source: str) -> tuple[str, dict[str, Any]]:
 def read_settings(config: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
     """Return a config's resolved settings."""
     with quietly():
-        from crackbench.engine.config_files import read_config
+        from crackbench.engine import read_config
 
         return read_config(config, overrides)
 

@@ -8,9 +8,8 @@ from crackbench.api.stored_model import add_tests, chosen_settings
 from crackbench.data.load import load_data, load_set
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
-from crackbench.ranking.leaderboard import Leaderboard
-from crackbench.runs.seen_photos import SeenPhotos
-from crackbench.runs.store import RunStore
+from crackbench.ranking import Leaderboard
+from crackbench.runs import RunStore, SeenPhotos
 
 
 def evaluate(

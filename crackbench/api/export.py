@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from crackbench.api.stored_model import chosen_settings
-from crackbench.engine.runtime.quiet import quietly
+from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
 from crackbench.io.writing import replacing
-from crackbench.runs.record import ONNX
-from crackbench.runs.store import RunStore
+from crackbench.runs import ONNX, RunStore
 
 
 def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path = "runs") -> Path:
@@ -29,7 +28,7 @@ def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path =
         ExportedModel(own)
     except (CrackbenchError, OSError):
         with quietly():
-            from crackbench.engine.building import rebuild_model
+            from crackbench.engine import rebuild_model
             from crackbench.engine.export.export import export_onnx
 
             export_onnx(rebuild_model(stored), *settings, own, stored.info.trained_on)

@@ -9,23 +9,16 @@ from pathlib import Path
 
 from crackbench.api.length import Length
 from crackbench.api.stored_model import add_tests
-from crackbench.config import NO_BEARING
-from crackbench.config.foreign import starting_files
+from crackbench.config import NO_BEARING, starting_files
 from crackbench.data.dataset import Data
-from crackbench.engine.runtime import ranks
-from crackbench.engine.runtime.hardware import Hardware
-from crackbench.engine.runtime.quiet import quietly
-from crackbench.engine.training.checkpoint import CHECKPOINT
-from crackbench.engine.training.finishing import finish
-from crackbench.engine.training.training import Job, Training
+from crackbench.engine.runtime import Hardware, quietly, ranks
+from crackbench.engine.training import CHECKPOINT, Job, Training, finish
 from crackbench.engine.user_code import user_code
 from crackbench.errors import CrackbenchError, describe
 from crackbench.io.records import read_record, write_json
 from crackbench.progress import log
-from crackbench.ranking.entries import has_scored
-from crackbench.runs.ancestry import check_unseen, find_ancestor
-from crackbench.runs.record import LOG, Run
-from crackbench.runs.store import PLAN, Plan, RunStore
+from crackbench.ranking import has_scored
+from crackbench.runs import LOG, PLAN, Plan, Run, RunStore, check_unseen, find_ancestor
 
 
 @dataclass(frozen=True)

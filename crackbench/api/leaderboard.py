@@ -5,12 +5,12 @@ from pathlib import Path
 
 from crackbench.api.paths import Paths, paths
 from crackbench.errors import CrackbenchError, did_you_mean
-from crackbench.metrics.metric import Metric
-from crackbench.plugins.registry import pick, registry
+from crackbench.metrics import Metric
+from crackbench.plugins import pick
+from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking.leaderboard import Leaderboard, rank_runs
-from crackbench.runs.searches import read_searches
-from crackbench.runs.store import RunStore
+from crackbench.ranking import Leaderboard, rank_runs
+from crackbench.runs import RunStore, read_searches
 
 SHOWN = (
     "crack_error", "ecwi", "tcre", "weighted",
@@ -48,7 +48,7 @@ def leaderboard(
     for problem in result.problems:
         log.warning(problem)
     if html is not None:
-        from crackbench.report.board.page import write_page
+        from crackbench.report.board import write_page
 
         searches = []
         for found, problems in map(read_searches, folders):

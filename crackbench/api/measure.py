@@ -13,20 +13,21 @@ from crackbench.io.files import count, some
 from crackbench.io.ledger import file_digest
 from crackbench.io.photos import find_photos
 from crackbench.progress import log
-from crackbench.survey.inputs.finders import Finder, MaskFinder, ModelFinder
-from crackbench.survey.inputs.limits import find_limit, read_limits
-from crackbench.survey.inputs.photo_table import Facts, ScaleSource, read_photo_table
-from crackbench.survey.inputs.review import Review, read_reviews
-from crackbench.survey.inventory import Inventory, PhotoSurvey
-from crackbench.survey.outputs import inventory_files as tables
-from crackbench.survey.outputs.survey_folder import (
-    PARTS,
-    REVIEW,
-    SUMMARIES,
-    SurveyFolder,
-    survey_outputs,
+from crackbench.survey import Inventory, PhotoSurvey, Surveyor
+from crackbench.survey.inputs import (
+    Facts,
+    Finder,
+    MaskFinder,
+    ModelFinder,
+    Review,
+    ScaleSource,
+    find_limit,
+    read_limits,
+    read_photo_table,
+    read_reviews,
 )
-from crackbench.survey.surveyor import Surveyor
+from crackbench.survey.outputs import PARTS, REVIEW, SUMMARIES, SurveyFolder, survey_outputs
+from crackbench.survey.outputs import inventory_files as tables
 
 MARGIN_PX = 1.0
 
@@ -136,7 +137,7 @@ def marker(out: str | Path, *, side_mm: float = 100) -> Path:
         out: A new PDF file.
         side_mm: The side of its black square.
     """
-    from crackbench.report.survey.marker_sheet import write_marker_sheet
+    from crackbench.report.survey import write_marker_sheet
 
     write_marker_sheet(Path(out), side_mm)
     return Path(out)
@@ -204,7 +205,7 @@ def _check_folder(
 def _write(
     folder: SurveyFolder, inventory: Inventory, inputs: Collection[Path], *, gps: bool
 ) -> None:
-    from crackbench.report.survey.survey_report import survey_page
+    from crackbench.report.survey import survey_page
 
     wanted = {*(photo.name for photo in inventory.photos), *inventory.failures}
     for name in set(folder.names()) - wanted:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from crackbench.augment.augmentation import Augmentation
-from crackbench.metrics.metric import Metric
-from crackbench.plugins.model import Model
+from crackbench.metrics import Metric
+from crackbench.plugins import Model, Rule
 from crackbench.plugins.registry import registry
-from crackbench.plugins.rule import Rule
 
 
 def list_plugins() -> dict[str, Any]:

@@ -14,17 +14,15 @@ from crackbench.cluster import each_anywhere, may_use_cluster, workers
 from crackbench.config import Settings
 from crackbench.data.dataset import Data
 from crackbench.data.load import load_data
-from crackbench.engine.runtime import ranks
-from crackbench.engine.runtime.quiet import quietly
+from crackbench.engine.runtime import quietly, ranks
 from crackbench.errors import CrackbenchError
-from crackbench.feedback.advice import Advice
+from crackbench.feedback import Advice
 from crackbench.io.files import must_exist
-from crackbench.plugins.builtin import PLAIN_NETWORK
+from crackbench.plugins import PLAIN_NETWORK
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking.leaderboard import Leaderboard
-from crackbench.runs.record import Run
-from crackbench.runs.store import RunStore
+from crackbench.ranking import Leaderboard
+from crackbench.runs import Run, RunStore
 
 FIRST_RUN = Length(seconds=180, at_most=True)  # a first try ends in minutes on any machine
 
@@ -108,7 +106,7 @@ def run(
         length = FIRST_RUN
     with quietly():
         from crackbench.api.jobs import Trainer
-        from crackbench.engine.training.training import Job
+        from crackbench.engine.training import Job
     trainer = Trainer(RunStore(runs), loaded, length, device, test)
     jobs = [Job(*recipe, each) for recipe in recipes for each in range(seed, seed + seeds)]
     # A process of torchrun cannot go on to the next job while the others wait in this one.
@@ -159,7 +157,7 @@ def load_training_data(
 ) -> Data:
     """Return the checked data, which is generated if none is given, once the device is known."""
     with quietly():
-        from crackbench.engine.runtime.hardware import Hardware
+        from crackbench.engine.runtime import Hardware
 
         if not workers():  # a cluster's devices are not this machine's
             Hardware.choose(device)

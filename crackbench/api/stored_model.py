@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.data.dataset import Dataset
-from crackbench.engine.runtime.quiet import quietly
+from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
@@ -15,12 +15,9 @@ from crackbench.inference.tiling import Network, Tiling
 from crackbench.io.files import must_exist
 from crackbench.io.ledger import file_digest
 from crackbench.progress import log
-from crackbench.ranking.entries import add_split
-from crackbench.runs.ancestry import check_unseen
-from crackbench.runs.record import ONNX, WEIGHTS, Run
-from crackbench.runs.seen_photos import SeenPhotos
-from crackbench.runs.store import NoSuchRunError, RunStore
-from crackbench.scoring.cases import network_cases
+from crackbench.ranking import add_split
+from crackbench.runs import ONNX, WEIGHTS, NoSuchRunError, Run, RunStore, SeenPhotos, check_unseen
+from crackbench.scoring import network_cases
 
 
 @dataclass(frozen=True)
@@ -82,9 +79,8 @@ def open_model(run: Run) -> StoredModel:
         return replace(_exported(run.folder / ONNX), **about)
     settings = chosen_settings(run)
     with quietly():
-        from crackbench.engine.building import rebuild_model
-        from crackbench.engine.predictor import Predictor
-        from crackbench.engine.runtime.hardware import Hardware
+        from crackbench.engine import Predictor, rebuild_model
+        from crackbench.engine.runtime import Hardware
 
         hardware = Hardware.choose(None, "float32")
         network = Predictor(rebuild_model(run).to(hardware.device), hardware)

@@ -6,15 +6,13 @@ from pathlib import Path
 
 from crackbench.api.configs import check_new_config, write_config
 from crackbench.errors import CrackbenchError
-from crackbench.feedback.advice import Advice, advise
-from crackbench.feedback.attempts import Attempt, pick_attempt, read_attempts
-from crackbench.feedback.hyperparameters import changed
-from crackbench.metrics.metric import Metric
-from crackbench.plugins.registry import pick, registry
+from crackbench.feedback import Advice, Attempt, advise, changed, pick_attempt, read_attempts
+from crackbench.metrics import Metric
+from crackbench.plugins import pick
+from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.runs.record import Run
-from crackbench.runs.store import RunStore
-from crackbench.scoring.selection import check_can_choose
+from crackbench.runs import Run, RunStore
+from crackbench.scoring import check_can_choose
 
 
 def suggest(

@@ -15,16 +15,13 @@ from crackbench.api.run import check_request, load_training_data, read_recipes
 from crackbench.api.suggest import choosing_metric
 from crackbench.cluster import may_use_cluster
 from crackbench.config import Settings
-from crackbench.engine.runtime import ranks
-from crackbench.engine.runtime.quiet import quietly
+from crackbench.engine.runtime import quietly, ranks
 from crackbench.errors import CrackbenchError
 from crackbench.io.ledger import file_digest
 from crackbench.io.writing import locked
 from crackbench.progress import log
-from crackbench.ranking.leaderboard import Leaderboard
-from crackbench.runs.record import Run
-from crackbench.runs.searches import SearchRecord, Trial, read_searches, search_path
-from crackbench.runs.store import RunStore
+from crackbench.ranking import Leaderboard
+from crackbench.runs import Run, RunStore, SearchRecord, Trial, read_searches, search_path
 
 TRIALS_IN_BUDGET = 12  # whole ones; stopping the hopeless makes room for more
 
@@ -110,8 +107,8 @@ def tune(
     loaded = load_training_data(data, test_data, negatives, crack_value, device)
     with quietly():
         from crackbench.api.jobs import Trainer
-        from crackbench.engine.training.training import Job
-        from crackbench.feedback.search import Search
+        from crackbench.engine.training import Job
+        from crackbench.feedback import Search
     trainer = Trainer(RunStore(runs), loaded, length, device, test=False)
     first = Job(name, file, start, seed)
     asked = None if length.at_most else str(length)

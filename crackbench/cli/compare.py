@@ -29,7 +29,7 @@ def command(a: str, b: str, images: int, as_json: bool, **settings: Any) -> None
     A and B are runs' folders, or names. A name stands for all seeds of its newest model.
     """
     from crackbench.api.compare import compare
-    from crackbench.report.board.compare_table import comparison_text
+    from crackbench.report.board import comparison_text
 
     result = compare(a, b, **settings)
     if as_json:

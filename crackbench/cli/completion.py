@@ -24,7 +24,7 @@ def metrics(_context: click.Context, _parameter: click.Parameter, begun: str) ->
 def models(context: click.Context, _parameter: click.Parameter, begun: str) -> list[Any]:
     """Offer the shipped models and the stored runs, or else files."""
     from crackbench.inference.shipped import SHIPPED
-    from crackbench.runs.store import RunStore
+    from crackbench.runs import RunStore
 
     runs = RunStore(context.params.get("runs") or "runs").read_all()[0]
     names = [*SHIPPED, *(run.name for run in runs)]
@@ -33,7 +33,7 @@ def models(context: click.Context, _parameter: click.Parameter, begun: str) -> l
 
 def limits(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[Any]:
     """Offer the preset limits."""
-    from crackbench.survey.inputs.limits import PRESETS_MM
+    from crackbench.survey.inputs import PRESETS_MM
 
     return _starting(PRESETS_MM, begun)
 

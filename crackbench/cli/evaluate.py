@@ -16,7 +16,7 @@ from crackbench.cli import options
 def command(as_json: bool, **settings: Any) -> None:
     """Score a stored RUN on more data, without training again."""
     from crackbench.api.evaluate import evaluate
-    from crackbench.report.board.board_table import leaderboard_text
+    from crackbench.report.board import leaderboard_text
 
     result = evaluate(**settings)
     if as_json:

@@ -61,8 +61,8 @@ def command(
     from crackbench.api.leaderboard import leaderboard
     from crackbench.api.suggest import closing_advice
     from crackbench.io.files import some
-    from crackbench.report.advice_text import closing_text
-    from crackbench.report.board.formats import FORMATS
+    from crackbench.report import closing_text
+    from crackbench.report.board import FORMATS
 
     if as_json and form not in ("table", "json"):
         raise click.UsageError(f"--json and --format {form} ask for two forms. Give one.")

@@ -48,8 +48,8 @@ def command(out: Path | None, as_json: bool, **settings: Any) -> None:
     from crackbench.api.measure import measure
     from crackbench.io.files import count
     from crackbench.progress import log
-    from crackbench.report.survey.survey_text import inventory_text
-    from crackbench.survey.outputs.inventory_files import inventory_json
+    from crackbench.report.survey import inventory_text
+    from crackbench.survey.outputs import inventory_json
 
     inventory = measure(out=out, **settings)
     if as_json:

@@ -72,8 +72,8 @@ def command(configs: tuple[Path, ...], no_test: bool, as_json: bool, **settings:
     """
     from crackbench.api.run import run
     from crackbench.cli.allocator import keep_freed_memory
-    from crackbench.report.advice_text import closing_text
-    from crackbench.report.board.board_table import leaderboard_text
+    from crackbench.report import closing_text
+    from crackbench.report.board import leaderboard_text
 
     keep_freed_memory()
     outcome = run(configs, test=not no_test, **settings)

@@ -41,8 +41,7 @@ def command(
     """
     from crackbench.api.tune import tune
     from crackbench.cli.allocator import keep_freed_memory
-    from crackbench.report.board.board_table import leaderboard_text
-    from crackbench.report.board.search_path import search_text
+    from crackbench.report.board import leaderboard_text, search_text
 
     keep_freed_memory()
     tuning = tune(config, suggestions=not no_suggestions, test=not no_test, **settings)

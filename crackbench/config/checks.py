@@ -5,13 +5,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from crackbench.config import Settings, setting_at
 from crackbench.config.foreign import parts_of
+from crackbench.config.settings import Settings, setting_at
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.inference.postprocessing import PostProcessing
-from crackbench.plugins.pipeline import Pipeline
-from crackbench.plugins.registry import pick, registry
-from crackbench.scoring.selection import check_can_choose
+from crackbench.plugins import Pipeline, pick
+from crackbench.plugins.registry import registry
+from crackbench.scoring import check_can_choose
 
 Rule = tuple[str, Callable[[Any], bool]]
 

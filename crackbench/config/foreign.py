@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from crackbench.config import Settings
+from crackbench.config.settings import Settings
 
 _WEIGHT_KEYS = ("checkpoint", "checkpoint_path", "pretrained", "weights")
 

@@ -4,7 +4,7 @@ import json
 from difflib import get_close_matches
 from typing import Any
 
-from crackbench.config import Settings
+from crackbench.config.settings import Settings
 from crackbench.errors import CrackbenchError, did_you_mean
 
 

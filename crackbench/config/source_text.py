@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from crackbench.config import Settings
+from crackbench.config.settings import Settings
 from crackbench.config.tuples import with_tuples
 from crackbench.errors import CrackbenchError
-from crackbench.plugins.builtin import BUNDLED, PLAIN_NETWORK
+from crackbench.plugins import BUNDLED, PLAIN_NETWORK
 from crackbench.plugins.registry import registry
 
 LINE = 100

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crackbench.config import Settings
+from crackbench.config.settings import Settings
 
 KEY = "_tuples"
 

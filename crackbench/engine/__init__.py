@@ -1,1 +1,5 @@
 """Training and export: the only package that imports torch or mmengine."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

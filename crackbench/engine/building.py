@@ -13,15 +13,13 @@ from torch import Tensor
 from torch.random import fork_rng
 
 import crackbench.engine.networks  # noqa: F401  (and ours)
-from crackbench.config import Settings
-from crackbench.config.foreign import parts_of
-from crackbench.config.tuples import with_tuples
+from crackbench.config import Settings, parts_of, with_tuples
 from crackbench.engine.starting_weights import initialise
 from crackbench.engine.user_code import import_all
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.io.records import damaged
 from crackbench.plugins.registry import registry
-from crackbench.runs.record import WEIGHTS, Run
+from crackbench.runs import WEIGHTS, Run
 
 Segmentor = Any
 """An mmsegmentation segmentor, which has no type information."""

@@ -13,14 +13,17 @@ from typing import IO, Any
 from mmengine.config import Config
 from mmengine.config import config as mm_config
 
-from crackbench.config import Settings
-from crackbench.config.checks import check_settings, complete_settings
-from crackbench.config.foreign import adapt_model
-from crackbench.config.overrides import apply_override
-from crackbench.config.tuples import note_tuples
+from crackbench.config import (
+    Settings,
+    adapt_model,
+    apply_override,
+    check_settings,
+    complete_settings,
+    note_tuples,
+)
 from crackbench.errors import CrackbenchError, describe_in
 from crackbench.host import environment, swapped
-from crackbench.plugins.builtin import BUNDLED
+from crackbench.plugins import BUNDLED
 from crackbench.progress import log
 
 RECIPE = BUNDLED / "configs" / "recipe.py"

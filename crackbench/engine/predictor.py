@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from crackbench.arrays import Photo, ScoreMap
 from crackbench.engine.building import Segmentor
 from crackbench.engine.networks.losses import crack_logit
-from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.runtime import Hardware
 
 
 class Scorer(nn.Module):

@@ -6,8 +6,7 @@ from typing import Any
 from mmengine.registry import DefaultScope
 from torch import nn
 
-from crackbench.config import Settings
-from crackbench.config.foreign import parts_of
+from crackbench.config import Settings, parts_of
 from crackbench.errors import CrackbenchError, describe
 from crackbench.host import environment
 from crackbench.progress import log

@@ -12,8 +12,7 @@ from types import ModuleType
 import mmengine.registry
 import mmseg.registry
 
-from crackbench.config import Settings
-from crackbench.config.foreign import parts_of
+from crackbench.config import Settings, parts_of
 from crackbench.errors import CrackbenchError, describe, describe_in
 
 _PREFIX = "crackbench_network_"

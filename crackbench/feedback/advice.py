@@ -8,18 +8,17 @@ from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from crackbench.config import Settings
-from crackbench.config.checks import check_settings
+from crackbench.config import Settings, check_settings
 from crackbench.errors import CrackbenchError, describe
 from crackbench.feedback.attempts import Attempt, Precedent, find_precedent, leaves_of
 from crackbench.feedback.evidence import RunEvidence, figures_of
 from crackbench.feedback.hyperparameters import changed
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
+from crackbench.plugins import Change, Diagnosis, Rule
 from crackbench.plugins.registry import registry
-from crackbench.plugins.rule import Change, Diagnosis, Rule
 from crackbench.progress import log
-from crackbench.runs.record import CONFIG, Run
-from crackbench.scoring.selection import with_guards
+from crackbench.runs import CONFIG, Run
+from crackbench.scoring import with_guards
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,10 @@ from crackbench.config import NO_BEARING, Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.evidence import figures_of
 from crackbench.feedback.hyperparameters import changed
-from crackbench.metrics.metric import Metric
-from crackbench.ranking.rows import mean_of
-from crackbench.runs.record import Run
-from crackbench.runs.searches import SearchRecord, Trial, read_searches
-from crackbench.runs.store import RunStore
-from crackbench.scoring.selection import Figures, pick_best, with_guards
+from crackbench.metrics import Metric
+from crackbench.ranking import mean_of
+from crackbench.runs import Run, RunStore, SearchRecord, Trial, read_searches
+from crackbench.scoring import Figures, pick_best, with_guards
 
 NEAR = 1.6  # rates or weights within this factor of each other are one try
 NEAR_STEPS = 1.25

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from crackbench.plugins.builtin import summary
-from crackbench.plugins.hooks import hookimpl
-from crackbench.plugins.rule import Diagnosis, Rule
+from crackbench.plugins import Diagnosis, Rule, hookimpl, summary
 
 WIDTHS = ("ecwi", "weighted", "paper_ecwi", "paper_weighted")
 TIPS = ("tcre", "weighted", "paper_tcre", "paper_weighted")

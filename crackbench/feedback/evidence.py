@@ -6,13 +6,12 @@ from typing import Any
 from crackbench.config import setting_at
 from crackbench.errors import CrackbenchError
 from crackbench.io.records import damaged
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
+from crackbench.plugins import Evidence
 from crackbench.plugins.registry import registry
-from crackbench.plugins.rule import Evidence
-from crackbench.ranking.probes import read_probes, symptom_metrics
-from crackbench.ranking.rows import read_entries
-from crackbench.runs.record import Run
-from crackbench.scoring.selection import Figures
+from crackbench.ranking import read_entries, read_probes, symptom_metrics
+from crackbench.runs import Run
+from crackbench.scoring import Figures
 from crackbench.scoring.set_scores import Scores
 
 

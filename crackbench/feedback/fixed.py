@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from crackbench.feedback.evidence import RunEvidence
-from crackbench.plugins.rule import Change
+from crackbench.plugins import Change
 
 LEAST_COST = 0.01  # of a perfect score; less is the luck of a choice among many
 

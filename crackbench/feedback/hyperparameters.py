@@ -8,8 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from crackbench.config import Settings, setting_at
-from crackbench.config.overrides import apply_override
+from crackbench.config import Settings, apply_override, setting_at
 
 Changes = dict[str, Any]
 """New values by dotted key."""

@@ -11,7 +11,7 @@ import numpy as np
 from crackbench.feedback import remedies
 from crackbench.feedback.evidence import RunEvidence
 from crackbench.feedback.fixed import fixed_too
-from crackbench.plugins.rule import Diagnosis
+from crackbench.plugins import Diagnosis
 
 LENGTH_COST, WIDTH_COST, TIP_COST = 0.25, 0.3, 0.15
 HIDDEN_COST = (

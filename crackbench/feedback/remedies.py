@@ -2,7 +2,7 @@
 
 from crackbench.feedback.evidence import RunEvidence
 from crackbench.feedback.hyperparameters import changed, decays_apart, is_adaptive, read, turn
-from crackbench.plugins.rule import Change
+from crackbench.plugins import Change
 
 HEALTHY_MOVEMENT = 1e-3  # the share of their size by which weights change in a step
 

@@ -17,12 +17,10 @@ from crackbench.feedback.hyperparameters import Changes, changed
 from crackbench.feedback.study import Study
 from crackbench.feedback.watching import HopelessError, Train, WatchedTrial
 from crackbench.io.records import write_json
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.progress import log
-from crackbench.runs.record import Run
-from crackbench.runs.searches import SearchRecord, Trial
-from crackbench.runs.store import RunStore
-from crackbench.scoring.selection import pick_best, with_guards
+from crackbench.runs import Run, RunStore, SearchRecord, Trial
+from crackbench.scoring import pick_best, with_guards
 
 MOST_AT_ONCE = 3  # diagnoses that one trial answers, while the search is gaining
 PATIENCE = 3  # suggestions in a row that gain nothing, before the sampler has a turn

@@ -10,9 +10,9 @@ from optuna.trial import TrialState, create_trial
 
 from crackbench.config import Settings
 from crackbench.feedback import hyperparameters
-from crackbench.metrics.metric import Metric
-from crackbench.runs.searches import Trial
-from crackbench.scoring.selection import badness, is_sound
+from crackbench.metrics import Metric
+from crackbench.runs import Trial
+from crackbench.scoring import badness, is_sound
 
 RANDOM_TRIALS = 5  # before the sampler has enough to go on
 TRIALS_BEFORE_STOPPING = 2

@@ -9,7 +9,7 @@ from crackbench.feedback import remedies
 from crackbench.feedback.evidence import RunEvidence
 from crackbench.feedback.hyperparameters import is_adaptive, read
 from crackbench.feedback.remedies import HEALTHY_MOVEMENT
-from crackbench.plugins.rule import Diagnosis
+from crackbench.plugins import Diagnosis
 
 SLOW, FAST = 0.6 * HEALTHY_MOVEMENT, 6 * HEALTHY_MOVEMENT
 DECADES_TO_STALL = 1.5  # so many powers of ten too slow or too fast, and little is learned

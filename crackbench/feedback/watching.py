@@ -8,8 +8,7 @@ from typing import Protocol
 from crackbench.config import Settings
 from crackbench.errors import CrackbenchError
 from crackbench.feedback.study import Study
-from crackbench.runs.record import Run
-from crackbench.runs.searches import Trial
+from crackbench.runs import Run, Trial
 
 
 class Train(Protocol):

@@ -11,7 +11,7 @@ from crackbench.plugins.model import Model
 
 if TYPE_CHECKING:
     from crackbench.augment.augmentation import Augmentation
-    from crackbench.metrics.metric import Metric
+    from crackbench.metrics import Metric
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
@@ -22,7 +22,7 @@ PLAIN_NETWORK = BUNDLED / "configs" / "models" / "plain.py"
 @hookimpl
 def crackbench_metrics() -> list[Metric]:
     """Return the built-in metrics."""
-    from crackbench.metrics.catalogue import METRICS
+    from crackbench.metrics import METRICS
 
     return list(METRICS)
 

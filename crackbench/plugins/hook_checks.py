@@ -7,7 +7,7 @@ from reprlib import repr as brief
 from typing import Any, TypeVar
 
 from crackbench.augment.augmentation import Augmentation
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.plugins.model import Model
 from crackbench.plugins.rule import Rule
 

@@ -8,7 +8,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from crackbench.augment.augmentation import Augmentation
-    from crackbench.metrics.metric import Metric
+    from crackbench.metrics import Metric
     from crackbench.plugins.model import Model
     from crackbench.plugins.rule import Rule
 

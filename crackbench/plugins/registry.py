@@ -14,7 +14,7 @@ import pluggy
 
 from crackbench.augment.augmentation import Augmentation
 from crackbench.errors import CrackbenchError, describe, did_you_mean
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.plugins import hooks
 from crackbench.plugins.hook_checks import NAME as NAME
 from crackbench.plugins.hook_checks import Record, check_records

@@ -5,14 +5,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.ranking.leaderboard import Board, in_order, ranking_first
 from crackbench.ranking.rows import by_board, read_entries
 from crackbench.ranking.seeds import group_seeds, with_declared_seed
 from crackbench.ranking.significance import ALPHA, Difference, difference
-from crackbench.runs.record import RECORD, Run
-from crackbench.runs.store import RunStore
-from crackbench.scoring.selection import badness
+from crackbench.runs import RECORD, Run, RunStore
+from crackbench.scoring import badness
 
 Changes = dict[str, tuple[Any, Any]]
 """Both sides' values by dotted key, with ``None`` for a setting that a side lacks."""

@@ -11,22 +11,33 @@ from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.io.records import write_json, write_mask
 from crackbench.io.writing import draft_in
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.runs.evaluation import (
+from crackbench.runs import (
+    RECORD,
     SCORED_SET,
     Evaluation,
+    LabelStore,
+    Run,
+    RunInfo,
+    RunStore,
     ScoredImage,
     ScoredSet,
     mask_path,
+    now,
     photos_fingerprint,
 )
-from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import RECORD, Run, RunInfo, now
-from crackbench.runs.store import RunStore
-from crackbench.scoring.cases import Case, LazyCase, read_pair
-from crackbench.scoring.measuring import Measured, Scores, Tally, measure_pair, score_pairs
+from crackbench.scoring import (
+    Case,
+    LazyCase,
+    Measured,
+    Scores,
+    Tally,
+    measure_pair,
+    read_pair,
+    score_pairs,
+)
 
 
 def add_evaluation(

@@ -9,15 +9,14 @@ from functools import cached_property
 from typing import Any
 
 from crackbench.errors import CrackbenchError
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.progress import track
 from crackbench.ranking.rows import Entry, Photos, Row, by_board, read_entries
 from crackbench.ranking.seeds import group_seeds
 from crackbench.ranking.significance import against_leader
 from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS, weighted_scores
-from crackbench.runs.record import Run
-from crackbench.runs.store import RunStore
-from crackbench.scoring.selection import badness
+from crackbench.runs import Run, RunStore
+from crackbench.scoring import badness
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,10 @@ from msgspec import Struct
 
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.io.records import as_json, write_json
-from crackbench.metrics.metric import Metric
-from crackbench.metrics.widths import WIDTH_BANDS
+from crackbench.metrics import WIDTH_BANDS, Metric
 from crackbench.plugins.registry import registry
-from crackbench.runs.record import PROBES, Run
-from crackbench.scoring.cases import Case, read_pair
-from crackbench.scoring.measuring import Scores, score_pairs
-from crackbench.scoring.selection import choose
+from crackbench.runs import PROBES, Run
+from crackbench.scoring import Case, Scores, choose, read_pair, score_pairs
 
 SYMPTOMS = (
     "crack_error", "length_found", "length_invented", "width_ratio", "tip_ratio", "breaks",

@@ -11,13 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.io.records import damaged
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.ranking.entries import stored_scores
 from crackbench.ranking.seeds import with_declared_seed
 from crackbench.ranking.significance import ALPHA, Estimate, Resampler
-from crackbench.runs.evaluation import Evaluation, ScoredImage
-from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import Run, RunInfo
+from crackbench.runs import Evaluation, LabelStore, Run, RunInfo, ScoredImage
 from crackbench.scoring.set_scores import Scores
 
 SPARSE = 0.8

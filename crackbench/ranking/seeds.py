@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 from msgspec import structs
 
-from crackbench.runs.record import RunInfo
+from crackbench.runs import RunInfo
 
 NAMED_SEED = re.compile(r"(.+?)[ _/@:,.-]+seed[ _=-]?(\d{1,20})", re.IGNORECASE | re.DOTALL)
 """Outside predictions have no config, so a name such as ``unet_seed1`` declares the seed."""

@@ -15,15 +15,16 @@ from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from crackbench.arrays import Floats
-from crackbench.metrics.metric import Metric, Value
-from crackbench.scoring.bootstrap import (
+from crackbench.metrics import Metric, Value
+from crackbench.scoring import (
     RESAMPLES,
     TAIL,
+    Column,
+    MetricError,
     Statistic,
     percentile_interval,
     photo_weights,
 )
-from crackbench.scoring.values import Column, MetricError
 
 ALPHA = 2 * TAIL
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crackbench.metrics.formulas import weigh
+from crackbench.metrics import weigh
 from crackbench.ranking.rows import Row, mean_of
 
 WIDTH_WEIGHTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)

@@ -9,12 +9,11 @@ from itertools import count as upwards
 from pathlib import Path
 from typing import Any
 
-from crackbench.feedback.advice import Advice, Finding
-from crackbench.feedback.attempts import Precedent
+from crackbench.feedback import Advice, Finding, Precedent
 from crackbench.io.files import count, printable
-from crackbench.metrics.metric import Metric
-from crackbench.report.score.score_table import number
-from crackbench.scoring.selection import badness
+from crackbench.metrics import Metric
+from crackbench.report.score import number
+from crackbench.scoring import badness
 
 WIDTH = 100
 

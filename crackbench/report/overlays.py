@@ -11,8 +11,7 @@ from matplotlib.patches import Circle, Patch
 
 from crackbench.arrays import Floats, Mask
 from crackbench.geometry import CrackMask
-from crackbench.metrics.formulas import percent_error
-from crackbench.metrics.pair import Pair
+from crackbench.metrics import Pair, percent_error
 
 # Blue against orange can be told apart with any kind of colour blindness.
 CLEAR, INVENTED, MISSED, HIT = "#ffffff", "#f5a04c", "#5ba7e5", "#9a9ea5"

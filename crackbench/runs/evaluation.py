@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, structs
 from crackbench.arrays import Mask
 from crackbench.data.dataset import Sample
 from crackbench.io.records import damaged, read_mask, read_record, write_json
-from crackbench.metrics.metric import Metric, Value
+from crackbench.metrics import Metric, Value
 from crackbench.parallel import map_in_order
 from crackbench.runs.label_store import mask_fingerprint, set_fingerprint
 from crackbench.runs.seen_photos import hash_photo

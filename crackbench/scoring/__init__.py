@@ -1,1 +1,5 @@
 """A set's values and intervals, and choosing a threshold."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.scoring.values import Column, MetricError, pool, reduce_rows
 
 RESAMPLES = 1000

@@ -12,7 +12,7 @@ import numpy as np
 from crackbench.arrays import Mask, ScoreMap
 from crackbench.geometry import CrackMask
 from crackbench.inference.postprocessing import PostProcessing
-from crackbench.metrics.pair import Pair
+from crackbench.metrics import Pair
 
 if TYPE_CHECKING:
     from crackbench.data.dataset import Sample

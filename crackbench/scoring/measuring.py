@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from crackbench.cluster import map_anywhere
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.scoring.set_scores import Figure, Scores, failure
 from crackbench.scoring.values import Checked, Column, MetricError, call, check_value, reduce_values
 
 if TYPE_CHECKING:
-    from crackbench.metrics.pair import Pair
+    from crackbench.metrics import Pair
 
 __all__ = ["Figure", "Scores", "Tally", "measure_pair", "reduce_values", "score_pairs"]
 

@@ -10,11 +10,9 @@ from typing import TypeAlias
 
 from crackbench.errors import CrackbenchError
 from crackbench.geometry.hessian import Curvature
-from crackbench.metrics import catalogue, combined
-from crackbench.metrics.formulas import WIDTH_WEIGHT
-from crackbench.metrics.metric import Metric
-from crackbench.metrics.paper import WINDOW_PX
-from crackbench.plugins.registry import NAME, registry
+from crackbench.metrics import WIDTH_WEIGHT, WINDOW_PX, Metric, catalogue, combined
+from crackbench.plugins import NAME
+from crackbench.plugins.registry import registry
 
 Wanted: TypeAlias = str | Metric | Iterable[str | Metric] | None
 """Names or records. ``"default"`` and ``None`` stand for the default ones, ``"all"`` for all."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
-from crackbench.metrics.pair import Pair
+from crackbench.metrics import Pair
 from crackbench.scoring.cases import Case, read_pair
 
 

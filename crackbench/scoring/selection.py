@@ -9,7 +9,7 @@ from crackbench.cluster import map_anywhere
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
 from crackbench.inference.postprocessing import PostProcessing
-from crackbench.metrics.metric import Metric
+from crackbench.metrics import Metric
 from crackbench.plugins.registry import registry
 from crackbench.scoring.cases import Case, make_pair
 from crackbench.scoring.measuring import Measured, Tally, measure_pair

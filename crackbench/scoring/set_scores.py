@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from crackbench.arrays import Floats
-from crackbench.metrics.metric import Metric, Value
+from crackbench.metrics import Metric, Value
 from crackbench.plugins.registry import registry
 from crackbench.scoring.bootstrap import intervals
 from crackbench.scoring.values import Checked, Column, MetricError, pool, reduce_rows

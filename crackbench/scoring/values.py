@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError, describe
-from crackbench.metrics.metric import Metric, Value
+from crackbench.metrics import Metric, Value
 
 Checked: TypeAlias = float | Floats | None
 """A finite number, a pooled metric's vector of finite counts, or ``None``."""

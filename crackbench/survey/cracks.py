@@ -11,7 +11,7 @@ import numpy as np
 from crackbench.arrays import Floats, Mask, Photo
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask, Tip
-from crackbench.survey.calibration.scale import Scale
+from crackbench.survey.calibration import Scale
 from crackbench.survey.dark_width import narrowed
 
 RESOLVED_PX = 2.0  # a thinner crack darkens a pixel or two whatever its width

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from crackbench.survey.cracks import RESOLVED_PX, Crack
-from crackbench.survey.inputs.limits import Limit, Verdict
-from crackbench.survey.inputs.review import Review
+from crackbench.survey.inputs import Limit, Review, Verdict
 
 # Longer than a spall or a crossing: in px, and in the crack's own largest widths.
 STRETCH_PX, STRETCH_WIDTHS = 50, 5

@@ -6,12 +6,10 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from crackbench.survey.calibration.scale import Scale, Size
+from crackbench.survey.calibration import Scale, Size
 from crackbench.survey.cracks import RESOLVED_PX, Crack
 from crackbench.survey.finding import Finding, hold_against, short
-from crackbench.survey.inputs.limits import Limit, Verdict
-from crackbench.survey.inputs.photo_table import Facts
-from crackbench.survey.inputs.review import Review
+from crackbench.survey.inputs import Facts, Limit, Review, Verdict
 
 FORMAT = 1
 

@@ -13,17 +13,19 @@ from crackbench.errors import CrackbenchError
 from crackbench.io.files import reading
 from crackbench.io.ledger import file_digest
 from crackbench.io.records import mask_png, read_mask
-from crackbench.survey.calibration.exif import Camera
-from crackbench.survey.calibration.marker import find_markers, marker_scale
-from crackbench.survey.calibration.scale import Scale
+from crackbench.survey.calibration import Camera, Scale, find_markers, marker_scale
 from crackbench.survey.cracks import measure_cracks
-from crackbench.survey.inputs.finders import Finder
-from crackbench.survey.inputs.photo_table import Facts, ScaleSource
-from crackbench.survey.inputs.review import Review, match_reviews, pin_reviews, places_of
+from crackbench.survey.inputs import (
+    Facts,
+    Finder,
+    Review,
+    ScaleSource,
+    match_reviews,
+    pin_reviews,
+    places_of,
+)
 from crackbench.survey.inventory import PhotoSurvey
-from crackbench.survey.outputs.pictures import picture
-from crackbench.survey.outputs.survey_folder import MaskOrigin, PhotoState, SurveyFolder
-from crackbench.survey.outputs.svg_dxf import dxf, svg
+from crackbench.survey.outputs import MaskOrigin, PhotoState, SurveyFolder, dxf, picture, svg
 from crackbench.survey.quality import find_flaw
 
 Read = Callable[[], Photo]

@@ -1,1 +1,5 @@
 """The training loop, from its first batch to the files of a run."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ from crackbench.config import Settings
 from crackbench.data.dataset import pixels
 from crackbench.engine.building import Segmentor, duplicate
 from crackbench.engine.predictor import Predictor
-from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.runtime import Hardware
 from crackbench.engine.training.batches import Batches
 from crackbench.engine.training.optimiser import build_optimiser
 from crackbench.engine.training.schedule import validation_steps

@@ -14,7 +14,7 @@ from torch.optim import Optimizer
 
 from crackbench.errors import CrackbenchError, describe
 from crackbench.io.writing import replacing
-from crackbench.runs.record import TrainingPoint, ValidationPoint
+from crackbench.runs import TrainingPoint, ValidationPoint
 
 CHECKPOINT = "checkpoint.safetensors"
 

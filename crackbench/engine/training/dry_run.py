@@ -12,8 +12,7 @@ from crackbench.config import Settings
 from crackbench.engine.building import Segmentor, duplicate
 from crackbench.engine.networks.plain import PlainNetwork
 from crackbench.engine.predictor import Predictor
-from crackbench.engine.runtime.depthwise import speed_up_depthwise
-from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.runtime import Hardware, speed_up_depthwise
 from crackbench.engine.training.batches import Batch
 from crackbench.errors import CrackbenchError, describe
 from crackbench.inference.tiling import STRIDE, Tiling

@@ -5,34 +5,35 @@ import time
 
 from msgspec import structs
 
-from crackbench.config.foreign import starts_pretrained
+from crackbench.config import starts_pretrained
 from crackbench.data.dataset import Data
 from crackbench.engine.cost import measure_cost
 from crackbench.engine.export.export import export_onnx
 from crackbench.engine.predictor import Predictor
-from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.runtime import Hardware
 from crackbench.engine.training.checkpoint import snapshot, write_weights
 from crackbench.engine.training.training import Training, library_versions
 from crackbench.errors import CrackbenchError
 from crackbench.io.records import write_json
 from crackbench.progress import log
-from crackbench.ranking.entries import add_split
-from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import (
+from crackbench.ranking import add_split
+from crackbench.runs import (
     CONFIG,
     CURVES,
     ONNX,
     RECORD,
+    SEEN,
     WEIGHTS,
     Curves,
+    LabelStore,
+    Plan,
     Run,
     RunInfo,
+    SeenPhotos,
     Selection,
     TrainingSet,
 )
-from crackbench.runs.seen_photos import SEEN, SeenPhotos
-from crackbench.runs.store import Plan
-from crackbench.scoring.cases import network_cases
+from crackbench.scoring import network_cases
 
 
 def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, test: bool) -> None:

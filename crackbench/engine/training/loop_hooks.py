@@ -25,8 +25,8 @@ from crackbench.engine.training.schedule import rate_factor, validation_steps
 from crackbench.engine.training.validation import Validator
 from crackbench.errors import CrackbenchError
 from crackbench.progress import log
-from crackbench.runs.record import TrainingPoint, ValidationPoint
-from crackbench.scoring.selection import pick_best
+from crackbench.runs import TrainingPoint, ValidationPoint
+from crackbench.scoring import pick_best
 
 CURVE_STEPS = 10
 CHECKPOINT_SECONDS = 20

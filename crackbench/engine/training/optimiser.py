@@ -13,7 +13,7 @@ from timm.optim.muon import Muon
 from torch import Tensor, nn
 
 from crackbench.config import Settings
-from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.runtime import Hardware
 from crackbench.engine.runtime.shortcuts import shortcuts
 from crackbench.errors import CrackbenchError, describe
 

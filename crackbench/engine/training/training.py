@@ -21,8 +21,7 @@ from crackbench.data.dataset import Data, pixels
 from crackbench.data.sampling.crops import CropSource
 from crackbench.engine.building import build_model
 from crackbench.engine.networks.losses import EdgeWeightedCrossEntropy
-from crackbench.engine.runtime import ranks
-from crackbench.engine.runtime.hardware import Hardware
+from crackbench.engine.runtime import Hardware, ranks
 from crackbench.engine.training.batches import Batches
 from crackbench.engine.training.budget import steps_within
 from crackbench.engine.training.checkpoint import CHECKPOINT, History, load_checkpoint
@@ -39,8 +38,8 @@ from crackbench.engine.training.runner import PreparedRunner
 from crackbench.engine.training.validation import Validator
 from crackbench.engine.training.vis_backends import open_charts
 from crackbench.errors import CrackbenchError
-from crackbench.plugins.pipeline import Pipeline
-from crackbench.runs.record import Ancestor
+from crackbench.plugins import Pipeline
+from crackbench.runs import Ancestor
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,17 @@ from crackbench.io.rasters import map_array
 from crackbench.parallel import map_in_order
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking.probes import take_probes
-from crackbench.scoring.cases import LazyCase, network_cases
-from crackbench.scoring.selection import FULL, QUICK, Choice, Search, choose
-from crackbench.scoring.values import MetricError
+from crackbench.ranking import take_probes
+from crackbench.scoring import (
+    FULL,
+    QUICK,
+    Choice,
+    LazyCase,
+    MetricError,
+    Search,
+    choose,
+    network_cases,
+)
 
 CHECKPOINT_PIXELS = 16_000_000  # tells checkpoints apart; the final choice sees every image
 

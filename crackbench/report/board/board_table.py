@@ -1,9 +1,8 @@
 """The leaderboard for a terminal."""
 
 from crackbench.io.files import printable
-from crackbench.metrics.metric import Metric
-from crackbench.ranking.leaderboard import Board, Leaderboard
-from crackbench.ranking.rows import Row
+from crackbench.metrics import Metric
+from crackbench.ranking import Board, Leaderboard, Row
 from crackbench.report.board import cells
 from crackbench.report.text import columns
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 
 from crackbench.io.files import count
-from crackbench.metrics.metric import Metric
-from crackbench.ranking.leaderboard import Board
-from crackbench.ranking.rows import SPARSE, Row
-from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS
-from crackbench.report.score.score_table import number
+from crackbench.metrics import Metric
+from crackbench.ranking import SPARSE, WIDTH_WEIGHTS, Board, Row
+from crackbench.report.score import number
 
 TIPS = "paired_tips"  # shown as what the tip error rests on, not as a metric
 MAIN = ("crack_error", "ecwi", "tcre", "weighted", "dice")

@@ -10,15 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from crackbench.metrics.metric import Metric
-from crackbench.metrics.widths import WIDTH_BANDS
+from crackbench.metrics import WIDTH_BANDS, Metric
 from crackbench.plugins.registry import registry
-from crackbench.ranking.entries import stored_scores
-from crackbench.ranking.rows import Row, mean_of
-from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS, weighted_scores
+from crackbench.ranking import WIDTH_WEIGHTS, Row, mean_of, stored_scores, weighted_scores
 from crackbench.report.board import cells
-from crackbench.runs.record import CURVES
-from crackbench.runs.searches import SearchRecord
+from crackbench.runs import CURVES, SearchRecord
 
 # Okabe and Ito's colours, which stay apart under colour blindness, with a violet for their yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#222222")

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from crackbench.io.files import count, printable, some
-from crackbench.metrics.metric import Metric
-from crackbench.ranking.comparison import Comparison, Contest, model_name
+from crackbench.metrics import Metric
+from crackbench.ranking import Comparison, Contest, model_name
 from crackbench.report.board import cells
-from crackbench.report.score.score_table import number
+from crackbench.report.score import number
 from crackbench.report.text import columns
 
 MOST_CHARACTERS = 40  # of a setting's value; the JSON has all of it

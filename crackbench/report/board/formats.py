@@ -7,10 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from crackbench.io.files import printable, spreadsheet_text
-from crackbench.metrics.metric import Metric
-from crackbench.ranking.leaderboard import Board, Leaderboard
-from crackbench.ranking.rows import Row
-from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS
+from crackbench.metrics import Metric
+from crackbench.ranking import WIDTH_WEIGHTS, Board, Leaderboard, Row
 from crackbench.report.board import cells
 from crackbench.report.board.board_table import leaderboard_text
 

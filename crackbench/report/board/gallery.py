@@ -17,11 +17,11 @@ from PIL import Image
 from crackbench.arrays import Mask
 from crackbench.errors import CrackbenchError
 from crackbench.io.photos import read_photo
-from crackbench.metrics.metric import Metric
-from crackbench.ranking.rows import Row, mean_of
+from crackbench.metrics import Metric
+from crackbench.ranking import Row, mean_of
 from crackbench.report.overlays import INVENTED, MISSED, in_blocks
-from crackbench.report.score.score_table import number
-from crackbench.scoring.selection import badness
+from crackbench.report.score import number
+from crackbench.scoring import badness
 
 MOST_IMAGES = 12
 MOST_SIDE_PX = 560

@@ -15,23 +15,18 @@ from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
 from crackbench.io.writing import replacing
-from crackbench.metrics.metric import Metric
-from crackbench.metrics.pair import Pair
-from crackbench.metrics.tables import point_table, tip_table
+from crackbench.metrics import Metric, Pair, point_table, tip_table
 from crackbench.parallel import map_in_order
 from crackbench.progress import log, track
-from crackbench.ranking.comparison import differing
-from crackbench.ranking.leaderboard import Board, Leaderboard
-from crackbench.ranking.rows import Entry, Row
+from crackbench.ranking import Board, Entry, Leaderboard, Row, differing
 from crackbench.report.board import cells, charts
 from crackbench.report.board.compare_table import setting_text
 from crackbench.report.board.gallery import HIT, Allowance, figure_uri, gallery
 from crackbench.report.board.search_path import search_steps, search_summary
 from crackbench.report.overlays import INVENTED, MISSED, overlay_figure
 from crackbench.report.pages import render
-from crackbench.report.score.error_counts import Spread, set_figure
-from crackbench.report.score.heat_map import heat_map_figure
-from crackbench.runs.searches import SearchRecord
+from crackbench.report.score import Spread, heat_map_figure, set_figure
+from crackbench.runs import SearchRecord
 
 SIGNATURE = b'<meta name="generator" content="crackbench leaderboard">'
 PICTURE_BYTES = 16e6  # with the tables, the page stays under what mail will carry

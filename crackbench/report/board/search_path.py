@@ -5,8 +5,8 @@ from typing import NamedTuple
 from crackbench.io.files import count, printable
 from crackbench.report.board.compare_table import setting_text
 from crackbench.report.text import columns
-from crackbench.runs.searches import SearchRecord, Trial
-from crackbench.scoring.selection import GUARDS, is_sound
+from crackbench.runs import SearchRecord, Trial
+from crackbench.scoring import GUARDS, is_sound
 
 UNFINISHED = {"stopped": "stopped early", "failed": "failed", "running": "unfinished"}
 

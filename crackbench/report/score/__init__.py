@@ -1,1 +1,5 @@
 """The scores of one set as a table and as a report."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

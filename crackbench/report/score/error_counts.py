@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from crackbench.arrays import Floats
-from crackbench.metrics.tables import ERROR_BANDS, count_error_bands
+from crackbench.metrics import ERROR_BANDS, count_error_bands
 
 STEP_PERCENT = 25  # the paper's bins
 STARTS = np.arange(0, max(ERROR_BANDS.values()) + 1, STEP_PERCENT)

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.mplot3d import Axes3D
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
-from crackbench.metrics.tables import ERROR_BANDS, Table
+from crackbench.metrics import ERROR_BANDS, Table
 from crackbench.report.score.error_counts import Spread, draw_histogram
 
 MOST_POINTS = 2500  # more only cover each other

@@ -11,8 +11,7 @@ import matplotlib.style
 
 from crackbench.io.files import spreadsheet_text
 from crackbench.io.records import write_json
-from crackbench.metrics.pair import Pair
-from crackbench.metrics.tables import ERROR_BANDS, Table, error_bands, point_table, tip_table
+from crackbench.metrics import ERROR_BANDS, Pair, Table, error_bands, point_table, tip_table
 from crackbench.parallel import map_in_order
 from crackbench.progress import track
 from crackbench.report.overlays import overlay_figure
@@ -21,8 +20,7 @@ from crackbench.report.score import score_table
 from crackbench.report.score.error_counts import Spread, set_figure
 from crackbench.report.score.heat_map import heat_map_figure
 from crackbench.report.score.report_folder import replacing_report
-from crackbench.scoring.measuring import Scores, score_pairs
-from crackbench.scoring.metric_choice import wanted_metrics
+from crackbench.scoring import Scores, score_pairs, wanted_metrics
 
 Readers = Sequence[Callable[[], Pair]]
 

@@ -10,8 +10,8 @@ from matplotlib.path import Path as Outline
 
 from crackbench.errors import CrackbenchError
 from crackbench.io.writing import replacing
-from crackbench.survey.calibration.marker import CELLS, marker_cells
-from crackbench.survey.inputs.limits import INCH_MM
+from crackbench.survey.calibration import CELLS, marker_cells
+from crackbench.survey.inputs import INCH_MM
 
 PAGE_MM = (210, 279)
 SIDES_MM = (10, 150)  # a larger one leaves too little white round it

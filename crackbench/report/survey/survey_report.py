@@ -5,11 +5,9 @@ from urllib.parse import quote
 
 from crackbench.report.pages import render
 from crackbench.report.survey import survey_text as text
-from crackbench.survey.finding import Finding
-from crackbench.survey.inputs.limits import Verdict
-from crackbench.survey.inventory import Inventory, PhotoSurvey
-from crackbench.survey.outputs.survey_folder import PARTS
-from crackbench.survey.outputs.svg_dxf import COLOURS
+from crackbench.survey import Finding, Inventory, PhotoSurvey
+from crackbench.survey.inputs import Verdict
+from crackbench.survey.outputs import COLOURS, PARTS
 
 MOST_ROWS = 12  # of one photo's cracks; the CSV has them all
 

@@ -4,8 +4,7 @@ import math
 
 from crackbench.io.files import count, printable
 from crackbench.report.text import columns, terms_lines
-from crackbench.survey.finding import Finding
-from crackbench.survey.inventory import Inventory, PhotoSurvey
+from crackbench.survey import Finding, Inventory, PhotoSurvey
 
 
 def size(value: float, unit: str, digits: int = 3) -> str:

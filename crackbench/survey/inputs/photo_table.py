@@ -10,7 +10,7 @@ from unicodedata import normalize
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import IMAGE_SUFFIXES, count, printable, some
 from crackbench.progress import log
-from crackbench.survey.calibration.scale import Scale
+from crackbench.survey.calibration import Scale
 from crackbench.survey.inputs.limits import Limit, find_limit
 from crackbench.survey.inputs.sheets import BLANKS, Column, Row, read_sheet
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from crackbench.io.files import spreadsheet_text
 from crackbench.survey.finding import Finding, short
-from crackbench.survey.inputs.photo_table import Facts
-from crackbench.survey.inputs.review import HEADINGS
+from crackbench.survey.inputs import HEADINGS, Facts
 from crackbench.survey.inventory import Inventory, PhotoSurvey
 
 CRACK_HEADINGS = (

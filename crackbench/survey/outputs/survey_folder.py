@@ -12,7 +12,7 @@ from crackbench.errors import CrackbenchError
 from crackbench.io.ledger import Ledger
 from crackbench.io.records import read_record, write_json
 from crackbench.io.writing import locked
-from crackbench.survey.inputs.review import Pins, Places
+from crackbench.survey.inputs import Pins, Places
 
 STATE = ".crackbench-survey"
 INVENTORY, REVIEW = "inventory.json", "review.csv"

@@ -7,9 +7,9 @@ import numpy as np
 
 from crackbench.arrays import Floats
 from crackbench.io.files import printable
-from crackbench.survey.calibration.scale import frame
+from crackbench.survey.calibration import frame
 from crackbench.survey.finding import Finding
-from crackbench.survey.inputs.limits import Verdict
+from crackbench.survey.inputs import Verdict
 from crackbench.survey.inventory import PhotoSurvey
 
 COLOURS = {

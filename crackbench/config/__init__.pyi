@@ -1,0 +1,13 @@
+from .checks import check_settings as check_settings
+from .checks import complete_settings as complete_settings
+from .foreign import adapt_model as adapt_model
+from .foreign import parts_of as parts_of
+from .foreign import starting_files as starting_files
+from .foreign import starts_pretrained as starts_pretrained
+from .overrides import apply_override as apply_override
+from .settings import NO_BEARING as NO_BEARING
+from .settings import Settings as Settings
+from .settings import setting_at as setting_at
+from .source_text import config_text as config_text
+from .tuples import note_tuples as note_tuples
+from .tuples import with_tuples as with_tuples

@@ -1,0 +1,3 @@
+from .building import rebuild_model as rebuild_model
+from .config_files import read_config as read_config
+from .predictor import Predictor as Predictor

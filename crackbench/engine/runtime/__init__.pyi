@@ -1,0 +1,3 @@
+from .depthwise import speed_up_depthwise as speed_up_depthwise
+from .hardware import Hardware as Hardware
+from .quiet import quietly as quietly

@@ -1,0 +1,4 @@
+from .checkpoint import CHECKPOINT as CHECKPOINT
+from .finishing import finish as finish
+from .training import Job as Job
+from .training import Training as Training

@@ -1,0 +1,9 @@
+from .advice import Advice as Advice
+from .advice import Finding as Finding
+from .advice import advise as advise
+from .attempts import Attempt as Attempt
+from .attempts import Precedent as Precedent
+from .attempts import pick_attempt as pick_attempt
+from .attempts import read_attempts as read_attempts
+from .hyperparameters import changed as changed
+from .search import Search as Search

@@ -1,0 +1,15 @@
+from .catalogue import METRICS as METRICS
+from .formulas import WIDTH_WEIGHT as WIDTH_WEIGHT
+from .formulas import percent_error as percent_error
+from .formulas import weigh as weigh
+from .metric import Metric as Metric
+from .metric import Value as Value
+from .pair import Pair as Pair
+from .paper import WINDOW_PX as WINDOW_PX
+from .tables import ERROR_BANDS as ERROR_BANDS
+from .tables import Table as Table
+from .tables import count_error_bands as count_error_bands
+from .tables import error_bands as error_bands
+from .tables import point_table as point_table
+from .tables import tip_table as tip_table
+from .widths import WIDTH_BANDS as WIDTH_BANDS

@@ -1,0 +1,12 @@
+from .builtin import BUNDLED as BUNDLED
+from .builtin import PLAIN_NETWORK as PLAIN_NETWORK
+from .builtin import summary as summary
+from .hooks import hookimpl as hookimpl
+from .model import Model as Model
+from .pipeline import Pipeline as Pipeline
+from .registry import NAME as NAME
+from .registry import pick as pick
+from .rule import Change as Change
+from .rule import Diagnosis as Diagnosis
+from .rule import Evidence as Evidence
+from .rule import Rule as Rule

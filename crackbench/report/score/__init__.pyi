@@ -1,0 +1,9 @@
+from .error_counts import Spread as Spread
+from .error_counts import set_figure as set_figure
+from .heat_map import heat_map_figure as heat_map_figure
+from .report_folder import check_report_folder as check_report_folder
+from .score_report import write_report as write_report
+from .score_table import HEADER as HEADER
+from .score_table import heading as heading
+from .score_table import number as number
+from .score_table import rows as rows
