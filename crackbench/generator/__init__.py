@@ -1,17 +1,5 @@
 """Photos of concrete with cracks of known width and tip radius."""
 
-from crackbench.generator.folder import GeneratedSet, default_data, generate
-from crackbench.generator.scene import GeneratedPhoto, generate_photo, paste_cracks
-from crackbench.generator.truth import TrueBranch, TrueCrack, TrueTip
+import lazy_loader
 
-__all__ = [
-    "GeneratedPhoto",
-    "GeneratedSet",
-    "TrueBranch",
-    "TrueCrack",
-    "TrueTip",
-    "default_data",
-    "generate",
-    "generate_photo",
-    "paste_cracks",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

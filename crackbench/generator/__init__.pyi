@@ -1,0 +1,9 @@
+from .folder import GeneratedSet as GeneratedSet
+from .folder import default_data as default_data
+from .folder import generate as generate
+from .scene import GeneratedPhoto as GeneratedPhoto
+from .scene import generate_photo as generate_photo
+from .scene import paste_cracks as paste_cracks
+from .truth import TrueBranch as TrueBranch
+from .truth import TrueCrack as TrueCrack
+from .truth import TrueTip as TrueTip
