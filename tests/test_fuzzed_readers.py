@@ -6,6 +6,7 @@ import json
 import random
 import re
 import zipfile
+import zlib
 
 import numpy as np
 import openpyxl
@@ -166,7 +167,24 @@ SETTINGS = b"path: ../walls\ntrain: [train.lst]\nval: images\nnc: 1\nnames: {0: 
 MASKS = {"masks/0.png": picture(GREY), "masks/1.png": picture(GREY)}
 YOLO = {"labels/0.txt": POLYGON, "labels/1.txt": POLYGON}
 LABELME = json.dumps(labelme()).encode()
+CVAT = (
+    b'<annotations><image name="0.png" width="24" height="16">'
+    b'<polygon label="crack" points="3,4;9,7;3,9"/>'
+    b'<mask label="crack" rle="1, 3" left="2" top="2" width="2" height="2"/>'
+    b'<ellipse label="crack" cx="9" cy="9" rx="4" ry="2"/></image></annotations>'
+)
+OUTLINE = dict(exterior=[[3, 4], [9, 7], [3, 9]], interior=[[[4, 5], [5, 6], [4, 7]]])
+BITMAP = dict(data=base64.b64encode(zlib.compress(picture(GREY))).decode(), origin=[0, 0])
+FIGURES = [
+    dict(classTitle="crack", geometryType="polygon", points=OUTLINE),
+    dict(classTitle="crack", bitmap=BITMAP),
+]
+SUPERVISELY = json.dumps(dict(size=dict(height=16, width=24), objects=FIGURES)).encode()
+SPEC = b"masks: {crack: [255]}\npairs:\n- {name: a, photo: images/0.png, label: masks/0.png}\n"
 SETS = {
+    "annotations.xml": (CVAT, changed_word, {}),
+    "ann/0.png.json": (SUPERVISELY, changed_json, {"ann/1.png.json": SUPERVISELY}),
+    "dataset-spec.yaml": (SPEC, changed_yaml, MASKS),
     "labels/0.json": (
         LABELME,
         changed_json,

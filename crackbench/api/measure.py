@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crackbench.api.paths import Paths, paths
 from crackbench.cluster import map_anywhere, may_use_cluster
+from crackbench.discovery.contents import white_level
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count, some
 from crackbench.io.ledger import file_digest
@@ -98,7 +99,7 @@ def measure(
     if folder:
         kinds = [kind for kind in PARTS if kind != "mask" or not masks]
         _check_folder(folder, found, kinds, inputs, overwrite=overwrite)
-    finder = MaskFinder(found, crack_value) if masks else _model_finder(model, runs)
+    finder = MaskFinder(found, crack_value) if masks else _model_finder(model, runs, found)
     surveyor = Surveyor(finder, folder, margin_px, gps)
 
     def survey(photo: tuple[str, Path, Facts, Sequence[Review]]) -> PhotoSurvey | str:
@@ -156,11 +157,14 @@ def _find(given: Sequence[Path]) -> dict[str, Path]:
     return photos
 
 
-def _model_finder(model: str | Path | None, runs: str | Path) -> Finder:
+def _model_finder(model: str | Path | None, runs: str | Path, photos: dict[str, Path]) -> Finder:
     from crackbench.api.stored_model import find_model
 
     stored = find_model(model, runs)
-    return ModelFinder(stored.network, stored.tiling, stored.post_processing, stored.describe())
+    white = white_level(photos.values())
+    return ModelFinder(
+        stored.network, stored.tiling, stored.post_processing, stored.describe(), white
+    )
 
 
 def _check_folder(

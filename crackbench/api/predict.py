@@ -6,6 +6,7 @@ from typing import Any
 
 from crackbench.api.paths import Paths, paths
 from crackbench.api.stored_model import find_model
+from crackbench.discovery.contents import white_level
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count
 from crackbench.io.photos import find_photos, read_photo
@@ -60,9 +61,10 @@ def predict(
             "Give another --out, or add --overwrite."
         )
     stored, failures = find_model(model, runs), []
+    white = white_level(found.values())
     for name, photo in track(found.items(), len(found), "Predicting"):
         try:
-            scores = stored.tiling.predict(stored.network, read_photo(photo))
+            scores = stored.tiling.predict(stored.network, read_photo(photo, white))
         except CrackbenchError as error:
             failures.append(str(error))
             log.warning(error)

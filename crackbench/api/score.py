@@ -1,6 +1,6 @@
 """Scoring predictions from any framework."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
 from os import PathLike
@@ -38,6 +38,8 @@ def score(
     mm_per_px: float | None = None,
     crack_value: str | int | None = None,
     prediction_kind: str | None = None,
+    predicted_class: str | int | None = None,
+    ignore_index: int | None = None,
     split: str = "test",
     opening: int | None = None,
     closing: int | None = None,
@@ -75,6 +77,8 @@ def score(
         crack_value: The crack's value or class, where labels hold several.
         prediction_kind: ``probabilities``, ``logits`` or ``black-on-white``, where the values of
             the predictions do not show it.
+        predicted_class: The crack's class in the predictions, where they hold several.
+        ignore_index: In arrays, the label of pixels that do not count.
         split: Which images of a whole dataset to score.
         opening: The side of an opening's square, in px.
         closing: The side of a closing's square, in px.
@@ -107,8 +111,15 @@ def score(
         check_report_folder(Path(report), [path for path in inputs if path])
 
     unchosen = threshold is None and val_predictions is None
-    meaning = dict(crack_value=crack_value, kind=prediction_kind, default_threshold=unchosen)
-    data, split, cases = _find_cases(prediction, label, split, meaning)
+    find = partial(
+        _find_cases,
+        crack_value=crack_value,
+        predicted_class=predicted_class,
+        kind=prediction_kind,
+        default_threshold=unchosen,
+        ignore_index=ignore_index,
+    )
+    data, split, cases = find(prediction, label, split)
     details: dict[str, Any] = {"data": data, "split": split}
     validation: Sequence[Case] = ()
     if val_predictions is not None:
@@ -117,7 +128,7 @@ def score(
         judge, *others = wanted_metrics(choose_by)
         if others:
             raise CrackbenchError(f"--choose-by {choose_by} names several metrics. Name one.")
-        validation = _validation(val_predictions, val_labels, label, cases, meaning)
+        validation = _validation(val_predictions, val_labels, label, cases, find)
         choice = choose(validation, judge, fixed)
         post_processing = choice.post_processing
         details["validation"] = dict(images=len(validation), metric=judge.name, value=choice.value)
@@ -166,16 +177,23 @@ def _paths(given: Any) -> Path | list[Path] | None:
 
 
 def _find_cases(
-    prediction: Any, label: Any, split: str, meaning: dict[str, Any]
+    prediction: Any, label: Any, split: str, *, ignore_index: int | None, **meaning: Any
 ) -> tuple[str, str, Sequence[Case]]:
     """Return the name of the labels' set, its split, and the images."""
     if (path := _paths(prediction)) and (label is None or _paths(label)):
+        if ignore_index is not None:
+            raise CrackbenchError("ignore_index is for arrays. In files, give crack_value.")
         found = pair_predictions(path, _paths(label), split=split, **meaning)
         return found.name, found.split, found.items
     if label is None:
         raise CrackbenchError("The prediction has no label. Call score(prediction, label).")
-    if not (cases := array_cases(prediction, label, ArrayReader(**meaning))):
+    reader = ArrayReader(**meaning)
+    if not (cases := array_cases(prediction, label, reader, ignore_index=ignore_index)):
         raise CrackbenchError("There are no images to score. Give a prediction and its label.")
+    if doubt := reader.doubt():
+        if reader.crack_value is not None:
+            raise CrackbenchError(doubt)
+        log.warning(doubt)
     return "arrays", split, cases
 
 
@@ -184,14 +202,14 @@ def _validation(
     labels: Any,
     scored_labels: Any,
     scored: Sequence[Case],
-    meaning: dict[str, Any],
+    find: Callable[..., tuple[str, str, Sequence[Case]]],
 ) -> Sequence[Case]:
     from crackbench.ranking.outside_validation import find_validation, held_apart, split_to_ask
 
     if labels is not None:
-        cases = _find_cases(predictions, labels, split_to_ask(_path(labels)), meaning)[2]
+        cases = find(predictions, labels, split_to_ask(_path(labels)))[2]
     elif path := _path(predictions):
-        cases = find_validation(path, _path(scored_labels), partial(pair_predictions, **meaning))
+        cases = find_validation(path, _path(scored_labels), lambda *sides: find(*sides, "val")[2])
     else:
         raise CrackbenchError("The validation predictions have no labels. Give val_labels.")
     return held_apart(cases, scored)

@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     type=click.Choice(["probabilities", "logits", "black-on-white"]),
     help="What the predictions' values are, where they do not show it.",
 )
+@click.option("--predicted-class", metavar="C", help="The crack's class among the predicted ones.")
 @click.option(
     "--split",
     type=click.Choice(["train", "val", "test"]),
@@ -94,7 +95,8 @@ def command(predictions: Path, labels: Path | None, as_json: bool, **settings: A
     """Score PREDICTIONS from any framework against LABELS.
 
     Give two files, two folders, a folder and a whole dataset, or one folder of pairs such as
-    wall_pred.png and wall_gt.png. Predictions are masks or grey scores, as images or .npy files.
+    wall_pred.png and wall_gt.png. Predictions are masks or grey scores, as images or .npy files,
+    or shapes, as YOLO and COCO tools save them.
     """
     from crackbench.api.score import score
 

@@ -26,6 +26,7 @@ class Sample:
         crack_pixels: The crack's area.
         label: Reads the mask; ``None`` for a photo given as crack-free.
         digest: Changes when the photo, the label or the way it is read does.
+        white: The level that is white in its set's photos of over 8 bits.
     """
 
     set_name: str
@@ -37,6 +38,7 @@ class Sample:
     crack_pixels: int
     label: Label | None = field(compare=False, repr=False)
     digest: str = ""
+    white: int | None = None
 
     @property
     def has_width(self) -> bool:
@@ -50,7 +52,7 @@ class Sample:
 
     def read_photo(self) -> Photo:
         """Return the photo."""
-        return read_photo(self.photo)
+        return read_photo(self.photo, self.white)
 
     def read_mask(self) -> Mask:
         """Return the label."""

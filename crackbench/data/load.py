@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from crackbench.data.checks.leaks import ScannedSample, copies_to_drop
 from crackbench.data.checks.scan import scan_photo
 from crackbench.data.dataset import Data, Dataset, Sample
 from crackbench.data.sets import CheckedSet, check_set
+from crackbench.discovery.contents import white_level
 from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.findings import Findings
 from crackbench.discovery.pairs import find_set
@@ -77,6 +79,8 @@ def _read_set(
     root: Path, discovery: Discovery, without: Sequence[Path] = (), *, test_only: bool = False
 ) -> CheckedSet:
     spec = find_set(root, discovery, without)
+    if not spec.white:
+        spec = replace(spec, white=white_level(pair.photo for pair in spec.pairs))
     if test_only and spec.has_own("test"):
         spec = spec.only("test")
         discovery.findings.note(f"{len(spec.pairs)} test (its own split)")
@@ -126,11 +130,23 @@ def _names(roots: Sequence[Path]) -> list[str]:
 
 def _read_negatives(root: Path, findings: Findings) -> CheckedSet:
     photos = find_photos([root])
-    scans = read_each(scan_photo, list(photos.values()), f"Checking {findings.name}")
+    white = white_level(photos.values())
+    scans = read_each(
+        partial(scan_photo, white=white), list(photos.values()), f"Checking {findings.name}"
+    )
     items = []
     for name, scan, source in zip(photos, scans, source_photos(list(photos)), strict=True):
         sample = Sample(
-            findings.name, "train", name, source, photos[name], scan.size, 0, None, scan.digest
+            findings.name,
+            "train",
+            name,
+            source,
+            photos[name],
+            scan.size,
+            0,
+            None,
+            scan.digest,
+            white,
         )
         items.append(ScannedSample(sample, scan.likeness))
     findings.note(f"{count(len(items), 'photo')} with no crack, added to training")

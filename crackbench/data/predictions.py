@@ -1,7 +1,7 @@
 """Predictions from any program, paired with their labels and ready to score."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from crackbench.arrays import Mask, ScoreMap
 from crackbench.data.sets import check_set
 from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.findings import Findings
-from crackbench.discovery.label_files import LabelFiles
+from crackbench.discovery.label_files import LabelFiles, check_outlines, is_raster
 from crackbench.discovery.prediction_files import pair_folders, pair_lists
 from crackbench.discovery.score_scales import with_scale
 from crackbench.discovery.spec import DatasetSpec, PairSpec
@@ -25,14 +25,14 @@ KEPT_BYTES = 32 * 2**20  # spares a second decoding of some hundreds of pairs
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """A prediction and its label, as a case to score. ``path`` is the prediction's file."""
+    """A prediction and its label, as a case to score. ``path`` is its own file, if any."""
 
     name: str
     source: str
     has_width: bool
     read_label: Callable[[], Mask]
     read_prediction: Callable[[], Mask | ScoreMap]
-    path: Path
+    path: Path | None
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ def pair_predictions(
     *,
     split: str = "test",
     crack_value: str | int | None = None,
+    predicted_class: str | int | None = None,
     kind: str | None = None,
     default_threshold: bool = False,
 ) -> PredictionSet:
@@ -75,27 +76,42 @@ def pair_predictions(
         )
     else:
         spec, split = pair_folders(sides[0][0], labels and folder, split, discovery, make_splits)
+    asked = None if predicted_class is None else str(predicted_class)
     spec = with_scale(
-        discovery.with_crack(spec), discovery, kind, default_threshold=default_threshold
+        discovery.with_crack(spec), discovery, kind, asked, default_threshold=default_threshold
     )
     return PredictionSet(findings.name, split, _items(spec, findings, files))
 
 
 def _items(spec: DatasetSpec, findings: Findings, files: LabelFiles) -> tuple[Item, ...]:
-    names = {pair.prediction: pair.name for pair in spec.pairs if pair.prediction}
-    if len({name.casefold() for name in names.values()}) < len(names):
-        names = distinct_names(names)
+    names = [pair.name for pair in spec.pairs]
+    if len({name.casefold() for name in names}) < len(names):
+        paths = [p.photo or (p.label or Path()) / p.image for p in spec.pairs]
+        names = list(distinct_names(dict(zip(paths, names, strict=True))).values())
+    drawn = {p: files.predicted(p) for p in spec.pairs if not is_raster(p.prediction)}
+    check_outlines(list(drawn.values()), rectangles=False)
+    if any(shape.confidence is not None for each in drawn.values() for shape in each.shapes):
+        findings.note("a shape counts if its confidence is above the threshold")
 
-    def check(pair: PairSpec) -> tuple[Label, Item]:
-        assert pair.prediction
-        label, stats = files.label(pair, spec), files.stats(path := pair.prediction)
+    def check(named: tuple[str, PairSpec]) -> tuple[Label, Item]:
+        name, pair = named
+        label, path = files.label(pair, spec), pair.prediction or Path()
         size = label.read().shape if isinstance(label, Drawing) else files.stats(label.path).shape
         fix = "Predict at the photo's full size; scaling a mask would change the crack's width."
-        check_same_size(label.path, size, path, stats.shape, fix)
-        read: Any = RasterFile(path, (spec.predictions or Encoding()).decode, stats.marks).read
-        source = pair.source or pair.name
-        return label, Item(names[path], source, label.has_width, label.read, read, path)
+        if drawing := drawn.get(pair):
+            check_same_size(label.path, size, path, drawing.size or size, fix)
+            crack = spec.predicted_classes or ()
+            shapes = tuple(s for s in drawing.shapes if (s.number or s.name) in crack or s.erases)
+            read: Any = replace(drawing, shapes=shapes, size=(size[0], size[1])).read_scores
+        else:
+            stats = files.stats(path)
+            check_same_size(label.path, size, path, stats.shape, fix)
+            read = RasterFile(path, (spec.predictions or Encoding()).decode, stats.marks).read
+        own = None if pair.predicted_image else pair.prediction
+        return label, Item(name, pair.source or name, label.has_width, label.read, read, own)
 
-    labels, items = zip(*read_each(check, spec.pairs, None), strict=True)
+    labels, items = zip(
+        *read_each(check, list(zip(names, spec.pairs, strict=True)), None), strict=True
+    )
     files.report(spec, labels, findings)
     return items

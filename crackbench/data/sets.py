@@ -76,7 +76,7 @@ def check_set(
     def scan(pair: PairSpec) -> tuple[Sample, Scan]:
         assert pair.photo
         label = files.label(pair, spec)
-        found = scan_pair(pair.photo, label, files)
+        found = scan_pair(pair.photo, label, files, spec.white)
         sample = Sample(
             set_name=findings.name,
             split=pair.split or "train",
@@ -87,6 +87,7 @@ def check_set(
             crack_pixels=found.crack_pixels,
             label=label,
             digest=found.digest,
+            white=spec.white,
         )
         return sample, found
 

@@ -4,22 +4,31 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.arrays import Mask, ScoreMap
 from crackbench.discovery.classes import EVERY_CLASS, asked_for
-from crackbench.discovery.encoding import value_names
+from crackbench.discovery.encoding import WHITES, value_names
 from crackbench.discovery.mask_stats import FAINT, mask_stats
 from crackbench.discovery.score_scales import check_one_scale, score_scale
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import some
 from crackbench.io.masks import Encoding, ScoreScale
-from crackbench.io.rasters import LARGEST, OVERSHOOT, Raster, crack_probability, raster_from_array
+from crackbench.io.rasters import (
+    LARGEST,
+    OVERSHOOT,
+    Raster,
+    Value,
+    crack_probability,
+    raster_from_array,
+)
 
-Image = NDArray[Any]
+Image: TypeAlias = NDArray[Any]
+Reading: TypeAlias = ScoreScale | Literal["classes"]
+IGNORE_FIX = "If one of them marks pixels to ignore, give it as ignore_index."
 
 
 @dataclass
@@ -27,89 +36,110 @@ class ArrayReader:
     """Reads batch after batch, with one scale for all the predictions that it has seen.
 
     Attributes:
-        crack_value: The crack's value, where arrays hold several classes.
+        crack_value: The crack's value, where labels hold several classes.
+        predicted_class: The same for the predictions, if it differs.
         kind: What the user says that the predictions are.
         default_threshold: Whether one batch is a whole set, cut at a threshold that nobody chose.
     """
 
     crack_value: str | int | None = None
+    predicted_class: str | int | None = None
     kind: str | None = None
     default_threshold: bool = False
     _span: tuple[float, float] = (math.inf, -math.inf)
-    _reading: ScoreScale | Literal["classes"] | None = None
+    _reading: Reading | None = None
+    _ones: bool = False
+    _marks: frozenset[Value] = frozenset()
+    _cracked: bool = False
 
-    def label(self, image: Image, name: str = "The label") -> Mask:
-        """Return the crack: the one value beside 0, or else the ``crack_value``."""
-        if image.shape[2:] == (2,):
-            image = crack_probability(image) > 0.5
-        if image.ndim == 2 and (self.crack_value is None or image.dtype == np.bool_):
-            marked, white = _marks(image)
-            if white is not None and 0 <= white == round(white):
-                return marked
-        raster = raster_from_array(image, name)
-        stats = mask_stats(raster)
-        names, crack = value_names(values := stats.values()), values.keys() - {0}
-        if stats.fractional or (self.crack_value is None and len(crack) > 1):
-            raise CrackbenchError(
-                f"{name} holds {'fractions' if stats.fractional else some(values, 8)}, so it is no "
-                "plain mask. Give crack_value, or make it true on the crack."
-            )
-        if self.crack_value not in (None, EVERY_CLASS):
-            parts = str(self.crack_value).split("+")
-            crack = {names[each] for part in parts for each in asked_for(part, names)}
-        return Encoding(tuple(crack)).decode(raster)
+    def labels(self, images: Sequence[Image], *, stacked: bool) -> list[Mask]:
+        """Return each label's crack. ``stacked`` says that they came as one array."""
+        read = [_crack(image, self.crack_value, "The label") for image in images]
+        marks = {value for _, own in read for value in own}
+        if stacked and self.crack_value is None and len(marks) > 1:
+            raise _several("The batch of labels", some(marks))
+        self._marks |= marks
+        self._cracked = self._cracked or any(mask.any() for mask, _ in read)
+        return [mask for mask, _ in read]
+
+    def doubt(self) -> str | None:
+        """Say why the labels so far may have been misread, if there is a reason."""
+        if self.crack_value is None and len(self._marks) > 1:
+            return f"The labels use {some(self._marks)}, and each was read as crack. {IGNORE_FIX}"
+        if self.crack_value is not None and self._marks and not self._cracked:
+            return f"No label holds the crack_value {self.crack_value}, only {some(self._marks)}."
+        return None
 
     def predictions(self, images: Sequence[Image]) -> list[Callable[[], Mask | ScoreMap]]:
         """Return a reader for each image, which gives a mask or scores from 0 to 1."""
-        plain = [self._plain(image) for image in images]
-        unsettled = [image for image, own in zip(images, plain, strict=True) if own is None]
-        scale = self._decide(unsettled) if unsettled else None
+        asked = self.crack_value if self.predicted_class is None else self.predicted_class
+        told = self.kind in ("logits", "black-on-white")
+        numbers = {
+            i: image for i, image in enumerate(images) if image.ndim == 2 and image.dtype != bool
+        }
+        marks = {i: _marks(image) for i, image in numbers.items() if not told}
+        masks = {i: own for i, own in marks.items() if own[1] in {0, *WHITES}}
+        if rest := [image for i, image in numbers.items() if i not in masks]:
+            self._decide(rest, asked)
+        reading = self._reading
+        if reading == "classes" or (reading and (reading.full or 0) > 1):
+            # Here 1 is a class or a faint grey, like the numbers beside it.
+            masks = {i: own for i, own in masks.items() if own[1] != 1}
+        else:
+            self._ones = self._ones or any(white == 1 for _, white in masks.values())
 
-        def read(image: Image, own: Mask | ScoreMap | None) -> Mask | ScoreMap:
-            if own is not None:
-                return own
-            if isinstance(scale, ScoreScale):
-                return scale.decode(Raster(image, fine=image))
-            return self.label(image, "The prediction")
+        def read(index: int) -> Mask | ScoreMap:
+            image = images[index]
+            if index in masks:
+                return masks[index][0]
+            if image.shape[2:] == (2,):
+                return _finite(crack_probability(image))
+            if index in numbers and isinstance(reading, ScoreScale):
+                return reading.decode(Raster(image, fine=image))
+            return _crack(image, asked, "The prediction")[0]
 
-        return [partial(read, image, own) for image, own in zip(images, plain, strict=True)]
+        return [partial(read, index) for index in range(len(images))]
 
-    def _plain(self, image: Image) -> Mask | ScoreMap | None:
-        """Return what needs no scale: two classes, colours, and masks of 0 and white."""
-        if image.shape[2:] == (2,):
-            return _finite(crack_probability(image))
-        if image.ndim == 3 or image.dtype == np.bool_:
-            return self.label(image, "The prediction")
-        if self.kind in ("logits", "black-on-white"):
-            return None
-        marked, white = _marks(image)
-        return marked if white in (0, 1, 255, 65535) else None
-
-    def _decide(self, images: Sequence[Image]) -> ScoreScale | Literal["classes"]:
+    def _decide(self, images: Sequence[Image], asked: object) -> None:
         ends = _finite(np.array([(image.min(), image.max()) for image in images], np.float64))
         low, high = min(self._span[0], ends.min()), max(self._span[1], ends.max())
-        reading: ScoreScale | Literal["classes"] = score_scale(low, high, self.kind)
-        if self.kind is None and low >= 0 and high > 1 + OVERSHOOT:
-            whole = all((image % 1 == 0).all() for image in images)
-            named = self.crack_value is not None and all(len(np.unique(i)) <= FAINT for i in images)
-            if whole and (named or high <= FAINT):
+        reading: Reading = score_scale(low, high, self.kind)
+        above_one = self.kind is None and low >= 0 and high > 1 + OVERSHOOT
+        if above_one:
+            few = asked is not None and all(len(np.unique(image)) <= FAINT for image in images)
+            if (few or high <= FAINT) and all((image % 1 == 0).all() for image in images):
                 reading = "classes"
-            elif not whole and high <= 50:
+            elif high <= 50:
                 raise _unclear(f"run from {low:.3g} to {high:.3g}")
         if self.default_threshold and self.kind is None and reading != "classes":
             check_one_scale("the predictions", low, high)
-        if self._reading not in (None, reading):
-            raise _unclear(
-                f"now run from {low:.3g} to {high:.3g}, unlike the batches scored so far"
-            )
+        if self._reading not in (None, reading) or (above_one and self._ones):
+            raise _unclear(f"now run from {low:.3g} to {high:.3g}, unlike the earlier batches")
         self._span, self._reading = (low, high), reading
-        return reading
+
+
+def _crack(image: Image, asked: object, name: str) -> tuple[Mask, set[Value]]:
+    """Return the value that is asked for, or else the one beside 0; and all those beside 0."""
+    if image.shape[2:] == (2,):
+        image = crack_probability(image) > 0.5
+    if image.dtype == np.bool_:
+        return image, set()
+    if image.ndim == 2 and asked is None:
+        marked, white = _marks(image)
+        if white is not None and 0 <= white == round(white):
+            return marked, {round(white)} if white else set()
+    stats = mask_stats(raster := raster_from_array(image, name))
+    names = value_names(values := stats.values())
+    marks = crack = values.keys() - {0}
+    if stats.fractional or (asked is None and (len(marks) > 1 or stats.span[0] < 0)):
+        raise _several(name, "fractions" if stats.fractional else some(values, 8))
+    if asked not in (None, EVERY_CLASS):
+        crack = {names[each] for part in str(asked).split("+") for each in asked_for(part, names)}
+    return Encoding(tuple(crack)).decode(raster), marks
 
 
 def _marks(image: Image) -> tuple[Mask, float | None]:
     """Return where an image is not 0, and the value there if it is all one."""
-    if image.dtype == np.bool_:
-        return image, 1
     marked: Mask = image != 0
     white = image.flat[marked.argmax()]
     same = not white or np.count_nonzero(image == white) == np.count_nonzero(marked)
@@ -122,8 +152,16 @@ def _finite(numbers: Image) -> Image:
     return numbers
 
 
+def _several(name: str, values: str) -> CrackbenchError:
+    return CrackbenchError(
+        f"{name} holds {values}, so it is no plain mask. Name the crack with crack_value, or make "
+        f"the array true on the crack. {IGNORE_FIX}"
+    )
+
+
 def _unclear(what: str) -> CrackbenchError:
     return CrackbenchError(
-        f"The predictions {what}, so their scale is not clear. "
-        'Give prediction_kind="logits" or "probabilities".'
+        f"The predictions {what}, so their scale is not clear. Give "
+        'prediction_kind="logits" or "probabilities". For classes, give an array that is true '
+        "on the crack."
     )

@@ -12,14 +12,21 @@ T = TypeVar("T")
 
 EVERY_CLASS = "all"
 CRACK = re.compile("crack|裂缝|裂縫|裂纹|ひび|균열|fissur|fisura|grieta|trinca|riss|трещин")
-NOT_A_CRACK = re.compile(
-    r"(^|[\W_])(no|non|not|un|without)[\W_]*crack|crack[\W_]*(free|less)|[无非]裂"
-    "|seal|repair|patch|gauge|ruler"
+NO_CRACK = re.compile(
+    r"(^|[\W_])(no|non|not|un|without)[\W_]*crack(s|ed|ing)?[\W_]*$|crack[\W_]*(free|less)|[无非]裂"
+)
+# Beside the word crack, these may mean one that no longer counts, or something that is none.
+DOUBTFUL = re.compile(
+    r"seal|repair|fill|treat|meter|like|false|fake|pseudo|suspect|possib"
+    r"|(?<![a-z])(no|non|not|without)(?![a-z])|uncrack|[修补疑伪]|補修"
 )
 OTHER_THING = re.compile(
     r"(?<![a-z])(rust|corro|spall|efflor|pothole|manhole|graffiti|stain|moss|veget|shadow|marking"
-    r"|rebar|leak|seep|honeycomb)|^[\W_]*(back.?ground|bg|no|none|void|ignored?|unlabell?ed|road|pavement"
-    r"|asphalt|concrete|wall|brick|(expansion.)?joint|lane|背景)s?[\W_]*$"
+    r"|rebar|leak|seep|honeycomb|patch|gauge|ruler)"
+)
+SURFACE = re.compile(
+    r"[\W_]*(back.?ground|bg|no|none|void|ignored?|unlabell?ed|road|pavement|asphalt|concrete|wall"
+    r"|brick|(expansion.)?joint|lane|背景)s?[\W_]*"
 )
 
 
@@ -28,9 +35,14 @@ def fold(text: str) -> str:
     return normalize("NFC", text).casefold().strip()
 
 
-def named_crack(names: Collection[str]) -> set[str]:
-    """Return the class names that say they are a kind of crack."""
-    return {n for n in names if CRACK.search(fold(n)) and not NOT_A_CRACK.search(fold(n))}
+def is_crack(name: str) -> bool | None:
+    """Return whether a class's name plainly says that it is a crack, or ``None`` if it does not."""
+    name = fold(name)
+    if NO_CRACK.search(name):
+        return False
+    if CRACK.search(name):
+        return None if DOUBTFUL.search(name) or OTHER_THING.search(name) else True
+    return False if OTHER_THING.search(name) or SURFACE.fullmatch(name) else None
 
 
 def asked_for(crack_value: str, names: Collection[str]) -> set[str]:
@@ -64,12 +76,19 @@ def choose_classes(
             return set(used)
         if used and strict:
             raise CrackbenchError(
-                f"No label has the --crack-value {asked}: {where} hold "
+                f"Nothing has the --crack-value {asked}: {where} hold "
                 f"{some(dict.fromkeys(names.values()), 12)}. Name one of those."
             )
-    crack = sorted(named_crack(used.values()))
-    rest = sorted(filter(None, set(used.values()).difference(crack)))
-    unsure = [n for n in rest if not (NOT_A_CRACK.search(fold(n)) or OTHER_THING.search(fold(n)))]
+    named = sorted(filter(None, set(used.values())))
+    crack, unsure = ([name for name in named if is_crack(name) is own] for own in (True, None))
+    unused = [name for name in names if is_crack(name)]
+    if not crack and named and (unused or not unsure):
+        listed = f"{unused[0]} is listed but never used" if unused else "nothing is called a crack"
+        empty = f", or --crack-value {unused[0]!r} if they show none" if unused else ""
+        raise CrackbenchError(
+            f"{where} hold only {some(named, 12)}, and {listed}.\nCheck the export. Give "
+            f"--crack-value {named[0]!r} if that is the crack{empty}."
+        )
     if crack and unsure:
         raise CrackbenchError(
             f"{where} use a class that may or may not be a crack: {some(unsure, 12)}.\n"

@@ -12,14 +12,15 @@ import numpy as np
 from crackbench.discovery.label_files import LabelFiles
 from crackbench.discovery.places import Place
 from crackbench.discovery.spec import PairSpec
-from crackbench.discovery.words import part_stem
+from crackbench.discovery.words import part_stem, plain_stem
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing, YoloSettings, is_yolo, read_yolo_settings
 from crackbench.io.files import IMAGE_SUFFIXES, MASK_SUFFIXES, read_each, read_text, some, spread
-from crackbench.io.photos import eight_bit, open_image
+from crackbench.io.photos import eight_bit, open_image, own_white
 from crackbench.io.rasters import Value
 
 PEEKS = 3
+DEEP_SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".ppm")
 MOST_FOLDERS_PEEKED = 100  # beyond this, folders that differ only by a number count as one
 FEW_LEVELS = 16
 CITYSCAPES_VIEW = re.compile(r"(.+_gt(?:Fine|Coarse))_(?:color|instanceIds|labelTrainIds)")
@@ -74,13 +75,15 @@ def look_through(root: Path, paths: list[Path], files: LabelFiles) -> Contents:
     _sort_rasters(contents, by_suffix["raster"])
     stems = {found.place.stem for found in contents.photos}
     annotated = _sort_texts(contents, by_suffix[".txt"] + by_suffix[".lst"], stems)
+    folded = set(map(plain_stem, stems)) if by_suffix[".json"] else set()
     alone = not (contents.labels or annotated)
 
     def read(found: Found) -> list[Found]:
         try:
             drawings = files.drawings(found.path, found.classes)
         except CrackbenchError:
-            if alone or found.path.suffix.lower() != ".json" or found.place.stem in stems:
+            ours = found.path.suffix.lower() not in (".json", ".xml")
+            if alone or ours or plain_stem(found.place.stem) in folded:
                 raise
             return []  # some other program's file, beside labels that are whole
         return [
@@ -88,7 +91,13 @@ def look_through(root: Path, paths: list[Path], files: LabelFiles) -> Contents:
             for image, drawing in drawings.items()
         ]
 
-    for labels in read_each(read, annotated + by_suffix[".json"], None):
+    # Supervisely keeps each photo's file in PROJECT/DATASET/ann.
+    metas = {file.parent: file for file in paths if file.name == "meta.json"}
+    for found in by_suffix[".json"] + by_suffix[".xml"]:
+        folder = found.path.parent
+        meta = metas.get(folder.parent.parent) if folder.name == "ann" else None
+        annotated.append(Found(found.path, found.place, classes=meta))
+    for labels in read_each(read, annotated, None):
         contents.labels += labels
     return contents
 
@@ -137,6 +146,18 @@ def look_of(files: Sequence[Path]) -> str | None:
         with suppress(CrackbenchError):
             looks[_look(path) if path.suffix.lower() in IMAGE_SUFFIXES else "mask"] += 1
     return looks.most_common(1)[0][0] if looks else None
+
+
+def white_level(photos: Iterable[Path | None]) -> int | None:
+    """Return the one level that is white in a set's photos of over 8 bits, if it has any."""
+
+    def white(path: Path) -> int:
+        with suppress(CrackbenchError):  # a damaged photo is named when its turn comes
+            return own_white(path)
+        return 0
+
+    may_be_deep = [path for path in photos if path and path.suffix.lower() in DEEP_SUFFIXES]
+    return max(read_each(white, may_be_deep, None), default=0) or None
 
 
 def _look(path: Path) -> str:

@@ -41,10 +41,11 @@ class Discovery:
         """Return a spec that says what is crack. One that does already yields only to the user."""
         masks = self.files.all_stats(pair.label for pair in spec.pairs)
         drawings = [self.files.drawing(p) for p in spec.pairs if p.label and not is_raster(p.label)]
-        if (spec.masks or spec.crack_classes is not None) and not (self.strict and self.asked):
+        decided = spec.masks if masks else spec.crack_classes is not None
+        if decided and not (self.strict and self.asked):
             _check_occurs(spec, masks, drawings)
             return spec
-        strict = self.strict and not (masks and drawings)
+        strict = self.strict and not (masks and (drawings or spec.crack_classes))
         if drawings:
             spec = replace(spec, crack_classes=crack_classes(drawings, self.asked, strict=strict))
         if masks:
@@ -60,7 +61,8 @@ def _check_occurs(spec: DatasetSpec, masks: Masks, drawings: Sequence[Drawing]) 
     if len(held) > bool(masks) and not (held & crack or (spec.masks and spec.masks.band)):
         raise CrackbenchError(
             f"No label holds {some(crack) or 'anything'} that {SPEC_FILE} calls crack. "
-            f"They hold {some(sorted(map(str, held)), 12)}. Correct that file, or remove it."
+            f"{spec.pairs[0].label} and the rest hold {some(sorted(map(str, held)), 12)}. "
+            "Correct the spec, or remove it."
         )
 
 
@@ -70,7 +72,9 @@ def crack_classes(
     """Return the classes of a set's shapes that are crack."""
     shapes = [shape for drawing in drawings for shape in drawing.shapes]
     uses = Counter(shape.name for shape in shapes if fold(shape.name).strip("_") != "background")
-    names = {shape.number: shape.name for shape in shapes if shape.number} | {n: n for n in uses}
+    lists = {id(drawing.classes): drawing.classes for drawing in drawings}.values()
+    names = {number: name for each in lists for number, name in each.items()}
+    names |= {name: name for name in (*names.values(), *uses)}
     rarest = min(uses, key=uses.__getitem__, default=None)
     users = (drawing for drawing in drawings if any(s.name == rarest for s in drawing.shapes))
     where = f"{next(users, drawings[0]).path} and the files beside it"

@@ -39,8 +39,8 @@ def label_encoding(
     }
     names = aliases | value_names(totals)
     spelled = {name: str(value).strip("()").replace(" ", "") for name, value in classes.items()}
-    names |= {name: names[value] for name, value in spelled.items() if value in names}
-    called = {names[n]: n for n in (*aliases, *classes) if n in names and not n.isdecimal()}
+    names |= {name: names.get(text, classes[name]) for name, text in spelled.items()}
+    called = {names[n]: n for n in (*aliases, *classes) if not n.isdecimal()}
     marks = {value: called.get(value, "") for value in totals if value != background}
     where = f"{next(iter(masks))} and the masks beside it"
     crack = choose_classes(where, marks, names, asked, strict=strict)

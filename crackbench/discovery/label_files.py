@@ -11,7 +11,7 @@ from crackbench.discovery.findings import Findings
 from crackbench.discovery.mask_stats import MaskStats, mask_stats
 from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec
 from crackbench.errors import CrackbenchError
-from crackbench.io.annotations import Drawing, read_annotations, read_yolo_settings
+from crackbench.io.annotations import Drawing, read_annotations, read_class_list
 from crackbench.io.files import MASK_SUFFIXES, count, read_each, some
 from crackbench.io.masks import Encoding, Label, RasterFile
 from crackbench.io.rasters import read_raster
@@ -20,6 +20,22 @@ from crackbench.io.rasters import read_raster
 def is_raster(path: Path | None) -> bool:
     """Return whether a label or a prediction is pixels, and not shapes."""
     return path is not None and path.suffix.lower() in MASK_SUFFIXES
+
+
+def check_outlines(drawings: Sequence[Drawing], *, rectangles: bool) -> list[Drawing]:
+    """Return the drawings that hold a box, or refuse them if most of their shapes are boxes."""
+    boxes = {
+        each: sum(shape.kind == "box" for shape in each.shapes)
+        + (rectangles and each.upright_boxes())
+        for each in drawings
+    }
+    boxed = [drawing for drawing in drawings if boxes[drawing]]
+    if 2 * sum(boxes.values()) > sum(len(drawing.shapes) for drawing in drawings):
+        raise CrackbenchError(
+            f"{boxed[0].path} and the files beside it hold boxes, not outlines. "
+            "Export them for segmentation, not for detection."
+        )
+    return boxed
 
 
 class LabelFiles:
@@ -57,8 +73,7 @@ class LabelFiles:
     def drawings(self, path: Path, classes: Path | None = None) -> dict[str, Drawing]:
         """Return an annotation file's drawings by image."""
         if classes and classes not in self._names:
-            settings = read_yolo_settings(classes)
-            self._names[classes] = settings.classes if settings else {}
+            self._names[classes] = read_class_list(classes)
         if path not in self._drawings:
             self._drawings[path] = read_annotations(path, self._names.get(classes, {}))
         return self._drawings[path]
@@ -70,6 +85,12 @@ class LabelFiles:
         if not (drawing := self.drawings(pair.label, pair.classes).get(pair.image)):
             raise CrackbenchError(f"{pair.label} has no shapes for {pair.name}. Fix {SPEC_FILE}.")
         return replace(drawing, photo=pair.photo)
+
+    def predicted(self, pair: PairSpec) -> Drawing:
+        """Return the shapes of a pair whose prediction is no raster, of every class."""
+        if pair.prediction is None:
+            return Drawing(Path(), "")
+        return self.drawings(pair.prediction)[pair.predicted_image]
 
     def label(self, pair: PairSpec, spec: DatasetSpec) -> Label:
         """Return a pair's label, which reads as the mask of its crack."""
@@ -95,16 +116,13 @@ class LabelFiles:
             said += [f"and these background: {some(rest, 12)}"] if rest else []
         findings.note(f"{count(len(labels), 'pair')}; {'; '.join(said)}")
 
-        boxed = [d for d in drawn if any(shape.kind == "box" for shape in d.shapes)]
-        if {shape.kind for drawing in drawn for shape in drawing.shapes} == {"box"}:
-            raise CrackbenchError(
-                f"{boxed[0].path} and the labels beside it hold boxes, not outlines. "
-                "Export the set for segmentation, not for detection."
-            )
+        boxed = check_outlines(drawn, rectangles=True)
         what = "a crack has a box but no outline in {image}"
-        fix = "It counts as background until it is outlined."
+        fix = "Until it is outlined, a box is background, and a box saved as a polygon is crack."
         findings.problem("box", what, (drawing.photo or drawing.path for drawing in boxed), fix)
-        what = "line strips, which have no width, in {label}"
+        what = "line strips, which have no width, in {image}"
         fix = "No width or tip error is reported against them."
-        findings.problem("no_width", what, (d.path for d in drawn if not d.has_width), fix)
+        findings.problem(
+            "no_width", what, (d.photo or d.path for d in drawn if not d.has_width), fix
+        )
         return "; ".join(said)

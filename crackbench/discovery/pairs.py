@@ -1,6 +1,7 @@
 """Which label belongs to which photo, and the split that a set gives each pair."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from msgspec import structs
 from crackbench.discovery.contents import Contents, Found, look_through
 from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.findings import Findings
-from crackbench.discovery.label_choice import choose_labels
+from crackbench.discovery.label_choice import choose_class_masks, choose_labels
 from crackbench.discovery.places import match
 from crackbench.discovery.sources import source_photos
 from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec, read_spec
@@ -24,12 +25,13 @@ from crackbench.discovery.words import (
     split_of,
 )
 from crackbench.errors import CrackbenchError
+from crackbench.io.annotations import name_export
 from crackbench.io.files import any_path, count, fail_on, shared_start, some, walk
 
 LEAST_UNLABELLED_TAIL = 10
 LOOKED_FOR = (
     "a mask (an image, .npy or .mat) with the photo's stem, perhaps with _mask, _gt or the like, "
-    "or LabelMe, COCO or YOLO labels"
+    "or LabelMe, COCO, YOLO, CVAT or Supervisely labels"
 )
 
 
@@ -44,13 +46,14 @@ def pair_up(contents: Contents, discovery: Discovery) -> DatasetSpec:
     }
     splits = listed_splits(contents, _in_context(splits), discovery.findings)
     candidates = {photo: candidates[photo] for photo in sorted(splits, key=lambda p: p.path.parts)}
+    classes = choose_class_masks(candidates, discovery)
     _settle_unlabelled(candidates, discovery.findings)
     labels = choose_labels(candidates, discovery)
     pairs = (
         structs.replace(pair, photo=photo.path, split=splits[photo])
         for photo, pair in zip(candidates, named_pairs(list(candidates), labels), strict=True)
     )
-    return DatasetSpec(mask_classes=contents.class_names, pairs=tuple(pairs))
+    return DatasetSpec(mask_classes=contents.class_names, crack_classes=classes, pairs=tuple(pairs))
 
 
 def named_pairs(images: Sequence[Found], labels: dict[Found, Found]) -> list[PairSpec]:
@@ -188,7 +191,7 @@ def _settle_unlabelled(candidates: dict[Found, list[Found]], findings: Findings)
                 f"{count(len(bare), 'photo')} without a label file, which in YOLO means no crack: "
                 f"{some((photo.path for photo in bare), 3)}"
             )
-        elif formats <= {"COCO"} or _labelling_stopped(photos, bare):
+        elif formats <= {"COCO", "CVAT"} or _labelling_stopped(photos, bare):
             left_out += bare
         else:
             missing += bare
@@ -225,10 +228,13 @@ def _no_pairs(contents: Contents) -> CrackbenchError:
     elif not contents.labels or not contents.photos:
         cause = "holds photos but no labels" if contents.photos else "holds labels but no photos"
         fix = "Give the folder above, that holds both. Crack-free photos go in --negatives."
+        fix = (contents.photos and name_export(contents.files)) or fix
     else:
         photo, label = contents.photos[0].path, contents.labels[0].path
         cause = f"holds photos such as {photo} and labels such as {label}, but no names pair up"
         fix = "Give each label the stem of its photo: files are never paired by their order."
+        if re.match(r"task-\d+-annotation", label.name):
+            fix = "Label Studio's brush masks do not name their photos. Export them as COCO."
     return CrackbenchError(
         f"{contents.root} {cause}.\nFound {contents.summary()}.\n"
         f"Looked for photos, each with {LOOKED_FOR}.\n{fix}"

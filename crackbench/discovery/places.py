@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
+from urllib.parse import unquote
 
 from crackbench.discovery.words import (
     FILLERS,
@@ -24,6 +25,7 @@ from crackbench.io.files import any_path, shared_start
 ENDING = re.compile(r"(?:\D+|_0000)$", re.IGNORECASE)
 CITYSCAPES = re.compile(r"_(leftImg8bit|gt(Fine|Coarse)_label(Train)?Ids)", re.IGNORECASE)
 MATLAB = re.compile(r"^Label_\d+_")
+LABEL_STUDIO = re.compile(r"[0-9a-f]{8}(-|__)(?=.)")
 GAP = re.compile(r"[-_. ]+")
 LETTER = re.compile(r"[^\W\d_]")
 
@@ -84,12 +86,17 @@ def distance(one: tuple[str, ...], other: tuple[str, ...]) -> float:
 def match(files: Sequence[Place], owners: Sequence[Place]) -> list[list[int]]:
     """Return for each file the owners that fit it best: one, unless it is stray or ambiguous.
 
-    Equal stems are tried first, then stems without words such as ``_mask``, then stems without
-    the ending that a whole folder shares. A folder in which nothing fits even so may wrap its
-    owners' names in any words that its files share. Among equal stems the likest folder wins.
+    Equal stems are tried first, then stems without words such as ``_mask``, without Label Studio's
+    prefix, and without the ending that a whole folder shares. A folder in which nothing fits even
+    so may wrap its owners' names in any words that its files share. The likest folder wins a tie.
     """
     found: list[list[int]] = [[] for _ in files]
-    keyings: list[Callable[[Sequence[Place]], list[Hashable]]] = [_exact, _bare, _without_ending]
+    keyings: list[Callable[[Sequence[Place]], list[Hashable]]] = [
+        _exact,
+        _bare,
+        _without_hash,
+        _without_ending,
+    ]
     exact = [False] * len(files)
     for keys in keyings:
         if all(exact):
@@ -167,6 +174,17 @@ def _identity(stem: str, folders: tuple[str, ...]) -> tuple[str, ...]:
         word for word in _setting(folders[-1:])[1] if word not in FILLERS
     ]
     return tuple(word.lstrip("0") for word in found)
+
+
+def _without_hash(places: Sequence[Place]) -> list[Hashable]:
+    """Drop the eight hex digits with which Label Studio starts an upload. A date has no letter."""
+    found = [LABEL_STUDIO.match(place.stem) for place in places]
+    hashed = any(each and not each[0][:8].isdecimal() for each in found)
+    stems = (
+        p.stem[each.end() :] if each and hashed else p.stem
+        for p, each in zip(places, found, strict=True)
+    )
+    return [_identity(unquote(stem), p.folders) for p, stem in zip(places, stems, strict=True)]
 
 
 def _without_ending(places: Sequence[Place]) -> list[Hashable]:

@@ -12,9 +12,11 @@ from crackbench.discovery.label_choice import choose_labels
 from crackbench.discovery.label_files import is_raster
 from crackbench.discovery.pairs import find_set, named_pairs, originals, pair_up
 from crackbench.discovery.places import Place, distance, match
+from crackbench.discovery.predicted_shapes import SPARSE, coco_owners, find_shapes
 from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec
 from crackbench.discovery.words import folder_split, is_structural, part_stem, structural_folders
 from crackbench.errors import CrackbenchError
+from crackbench.io.annotations import name_export
 from crackbench.io.files import absolute, fail_on, must_exist, shared_start, some, walk
 
 BESIDE = ("derived", "label", "photo")
@@ -34,11 +36,11 @@ def pair_folders(
     """
     root = predictions if predictions.is_dir() else predictions.parent
     files = walk(predictions, [labels] if labels else [])
-    found = [Found(file, Place.of(file, root)) for file in files if is_raster(file)]
-    if not found:
+    found = find_shapes(root, files, discovery) if labels else []
+    if not (found := found or [Found(f, Place.of(f, root)) for f in files if is_raster(f)]):
+        fix = "Give masks or grey scores, as images or .npy files, or shapes as in YOLO or COCO."
         raise CrackbenchError(
-            f"{predictions} holds no predictions: found {Contents(root, files).summary()}. "
-            "Give masks or grey scores, as images or .npy files."
+            f"{predictions} holds no predictions: found {Contents(root, files).summary()}. {fix}"
         )
     both = {"prediction", "label"} <= {file.place.role for file in found}
     if labels is None or (both and labels.resolve() == predictions.resolve()):
@@ -46,11 +48,12 @@ def pair_folders(
         spec = _without_photos(originals(truths, found), discovery)
     else:
         root, spec = _find_labels(labels, predictions, found, split, discovery)
-        if predictions.is_file() and labels.is_file() and len(spec.pairs) == 1:
-            pair = replace(spec.pairs[0], prediction=predictions)
+        if predictions.is_file() and labels.is_file() and len(spec.pairs) == len(found) == 1:
+            pair = replace(spec.pairs[0], prediction=predictions, predicted_image=found[0].image)
             return replace(spec, pairs=(pair,)), folder_split(labels.parent) or split
 
     named = folder_split(labels if labels and labels.is_dir() and split == "test" else root)
+    every, sparse = spec, all(f.drawing and f.drawing.format in SPARSE for f in found)
     split, own = named or split, {pair.split for pair in spec.pairs}
     if spec.has_own(split):
         spec = spec.only(split)
@@ -58,12 +61,24 @@ def pair_folders(
         if len(own) > 1:
             raise CrackbenchError(f"{root} has no {split} split. Give the labels to score.")
     elif not (named and own == {None}):
-        predicted = {index for fits in _owners(found, spec.pairs, root) for index in fits}
-        if split == "test" and 2 * len(predicted) > len(spec.pairs):
+        predicted = {
+            every.pairs[i].photo
+            for fits in _owners(found, every.pairs, root, discovery)
+            for i in fits
+        }
+        whole = split == "test" and 2 * len(predicted) > len(every.pairs)
+        if not whole:
+            spec = make_splits(discovery.with_crack(spec)).only(split)
+            whole = split == "test" and sparse and not predicted <= {p.photo for p in spec.pairs}
+        if whole:
             discovery.findings.note("it has no test split of its own, so all images are scored")
-        elif not (spec := make_splits(discovery.with_crack(spec)).only(split)).pairs:
+            spec = every
+        elif not spec.pairs:
             raise CrackbenchError(f"{root} has too few images for a {split} split.")
-    return replace(spec, pairs=_assign(found, spec.pairs, root, predictions, discovery)), split
+    # A file that fits no image of the set may be the misnamed prediction of one that has none.
+    sparse = sparse and any(all(_owners(found, s.pairs, root, discovery)) for s in (spec, every))
+    pairs = _assign(found, spec.pairs, root, predictions, discovery, sparse=sparse)
+    return replace(spec, pairs=pairs), split
 
 
 def pair_lists(predictions: list[Path], labels: list[Path], discovery: Discovery) -> DatasetSpec:
@@ -144,7 +159,7 @@ def _find_labels(
         if is_structural(name) and Place((name,), "").role in ("label", "mask")
         else [predictions]
     )
-    alone = labels.suffix.lower() == ".json"
+    alone = labels.suffix.lower() in (".json", ".xml")
     contents = look_through(root, [labels] if alone else walk(root, without), discovery.files)
     # YOLO polygons are in shares of photos that lie in the folder beside theirs.
     sizeless = not contents.photos and any(
@@ -155,7 +170,8 @@ def _find_labels(
     if not contents.labels:
         raise CrackbenchError(
             f"{labels} holds no labels: found {contents.summary()}, and none looks like a mask or "
-            "is a LabelMe, COCO or YOLO file. Give the predictions first, then the labels."
+            "holds shapes that are read. "
+            + (name_export(contents.files) or "Give the predictions first, then the labels.")
         )
     if contents.photos:
         return contents.root, pair_up(contents, discovery)
@@ -188,9 +204,16 @@ def _place(pair: PairSpec, root: Path, *, by_label: bool = False) -> Place:
     return place if by_label else _label_name(place)
 
 
-def _owners(found: Sequence[Found], pairs: Sequence[PairSpec], root: Path) -> list[list[int]]:
+def _owners(
+    found: Sequence[Found], pairs: Sequence[PairSpec], root: Path, discovery: Discovery
+) -> list[list[int]]:
     """Return the pairs that each prediction is named after: by photo, or else by label."""
-    places = [file.place for file in found]
+    if by_id := coco_owners(found, pairs, discovery):
+        return by_id
+    # The name of a file of many images says nothing of them.
+    places = [
+        Place.of(Path(f.image.replace("\\", "/")), Path()) if f.image else f.place for f in found
+    ]
     if all(by_photo := match(places, [_place(pair, root) for pair in pairs])):
         return by_photo
     by_label = match(places, [_place(pair, root, by_label=True) for pair in pairs])
@@ -198,18 +221,24 @@ def _owners(found: Sequence[Found], pairs: Sequence[PairSpec], root: Path) -> li
 
 
 def _assign(
-    found: list[Found], pairs: Sequence[PairSpec], root: Path, folder: Path, discovery: Discovery
+    found: list[Found],
+    pairs: Sequence[PairSpec],
+    root: Path,
+    folder: Path,
+    discovery: Discovery,
+    *,
+    sparse: bool,
 ) -> tuple[PairSpec, ...]:
     candidates: list[list[Found]] = [[] for _ in pairs]
     faults, extra = [], []
-    for file, owners in zip(found, _owners(found, pairs, root), strict=True):
+    for file, owners in zip(found, _owners(found, pairs, root, discovery), strict=True):
         if len(owners) > 1:
             several = some(pairs[index].label for index in owners)
             faults.append(f"{file.path} fits each of {several}. Keep the labels' subfolders.")
         elif owners:
             candidates[owners[0]].append(file)
         elif file.place.split in (None, pairs[0].split):
-            extra.append(file.path)
+            extra.append(f"{file.image} in {file.path}" if file.image else str(file.path))
     # A copy of the label or photo beside one image's prediction is no prediction of another.
     mixed = (
         own for own in candidates if len(own) > 1 and any(f.place.role not in BESIDE for f in own)
@@ -226,10 +255,12 @@ def _assign(
             faults.append(
                 f"{several} are all candidates for the prediction of {pair.name}. Keep one."
             )
-        paired += [replace(pair, prediction=file.path) for file in own]
+        paired += [replace(pair, prediction=f.path, predicted_image=f.image) for f in own] or [pair]
         missing += [] if own else [pair]
     fail_on(faults)
-    if missing:
+    if missing and sparse and len(missing) < len(pairs):
+        discovery.findings.note(f"nothing was detected in {some(pair.name for pair in missing)}")
+    elif missing:
         raise CrackbenchError(
             f"{folder} has no prediction for {len(missing)} of {len(pairs)} labels: "
             f"{some(pair.image or pair.label or pair.photo for pair in missing)}.\n"

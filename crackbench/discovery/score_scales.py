@@ -20,7 +20,9 @@ from crackbench.discovery.encoding import (
     refuse_jpeg_numbers,
     value_totals,
 )
+from crackbench.discovery.label_files import is_raster
 from crackbench.discovery.mask_stats import FAINT
+from crackbench.discovery.predicted_shapes import predicted_classes
 from crackbench.discovery.spec import DatasetSpec
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import some
@@ -61,19 +63,27 @@ def check_one_scale(what: str, low: float, high: float) -> None:
 
 
 def with_scale(
-    spec: DatasetSpec, discovery: Discovery, kind: str | None, *, default_threshold: bool
+    spec: DatasetSpec,
+    discovery: Discovery,
+    kind: str | None,
+    asked: str | None,
+    *,
+    default_threshold: bool,
 ) -> DatasetSpec:
     """Return a spec that says what its predictions' values mean.
 
-    ``kind`` is what the user says that they are, and ``default_threshold`` that nobody chose one.
+    ``kind`` is what the user says that they are, ``asked`` the class that is crack among them,
+    and ``default_threshold`` that nobody chose a threshold.
     """
     masks, findings = (
         discovery.files.all_stats(p.prediction for p in spec.pairs),
         discovery.findings,
     )
-    if not masks or (spec.predictions and not kind):
+    if not any(is_raster(pair.prediction) for pair in spec.pairs):
+        return replace(spec, predicted_classes=predicted_classes(spec, discovery, asked))
+    if not masks or (spec.predictions and not (kind or asked)):
         return spec
-    meaning = _meaning(masks, discovery.asked, kind, default_threshold)
+    meaning = _meaning(masks, asked or discovery.asked, kind, default_threshold)
     if isinstance(meaning, Encoding):
         findings.note(f"the predictions are {describe_masks(meaning, masks)}")
         if value_totals(masks).keys() <= set(meaning.crack):

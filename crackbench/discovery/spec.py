@@ -24,8 +24,9 @@ class PairSpec(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         photo: The photo, which scoring can do without.
         label: The mask or the annotation file. ``None`` means that the photo has no crack.
         image: Its name in an annotation file of many images.
-        classes: The file that names the classes of a YOLO label.
-        prediction: The file to score against the label.
+        classes: The file that names the classes of a YOLO or Supervisely label.
+        prediction: The file to score against the label. ``None`` means that nothing was found.
+        predicted_image: Its name in a prediction file of many images.
         split: Without one it is trained on, or held out for a split that the set lacks.
         source: Shared by the tiles and variants of one photo.
     """
@@ -36,6 +37,7 @@ class PairSpec(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     image: str = ""
     classes: Path | None = None
     prediction: Path | None = None
+    predicted_image: str = ""
     split: Literal["train", "val", "test"] | None = None
     source: str = ""
 
@@ -46,8 +48,10 @@ class DatasetSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     Attributes:
         masks: Which values are crack in the labels that are masks.
         mask_classes: The value of each class, where a file beside the masks names them.
-        crack_classes: Which classes are crack in the labels that are shapes.
+        crack_classes: Which classes are crack in the labels that are shapes, or one mask a class.
         predictions: What the values of predictions mean.
+        predicted_classes: Which classes are crack in predictions that are shapes.
+        white: The level that is white in photos of over 8 bits.
         made_splits: The splits that crackbench made, which are not the set's own.
     """
 
@@ -56,6 +60,8 @@ class DatasetSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     mask_classes: dict[str, Value] = {}
     crack_classes: tuple[str, ...] | None = None
     predictions: Encoding | ScoreScale | None = None
+    predicted_classes: tuple[str, ...] | None = None
+    white: int | None = None
     made_splits: tuple[str, ...] = ()
     pairs: tuple[PairSpec, ...]
 

@@ -42,7 +42,7 @@ ROLE_WORDS = (
 SECONDARY = ("derived", "prediction")
 """The roles of files that give way to a true label or photo of the same name."""
 FILLERS = frozenset({"crop", "cropped", "crops", "data", "dir", "json", "list", "png", "set"})
-_KNOWN = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS
+KNOWN_WORDS = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 _INNER_SUFFIX = re.compile(f"({'|'.join(re.escape(suffix) for suffix in MASK_SUFFIXES)})+$")
 
@@ -57,8 +57,12 @@ def folder_words(name: str) -> tuple[str, ...]:
     """Return the words of a folder's name, parting known ones that are run together."""
     parted: list[str] = []
     for word in words(name):
-        cuts = (at for at in range(2, len(word)) if word[:at] in _KNOWN and word[at:] in _KNOWN)
-        cut = 0 if word in _KNOWN else next(cuts, 0)
+        cuts = (
+            at
+            for at in range(2, len(word))
+            if word[:at] in KNOWN_WORDS and word[at:] in KNOWN_WORDS
+        )
+        cut = 0 if word in KNOWN_WORDS else next(cuts, 0)
         parted += [word[:cut], word[cut:]] if cut else [word]
     # nnU-Net's imagesTr and labelsTs.
     if match := re.fullmatch("(images|labels)t([rs])", fold(name)):
@@ -85,14 +89,14 @@ def evaluation_split(names: Iterable[str], others: Collection[str | None]) -> st
 def names_a_site(folder: str) -> bool:
     """Return whether a name is that of a numbered experiment, as ``beam test 1`` is."""
     found = re.search(r"([^\W\d_]+)[-_ ]*test[-_ #]*\d", fold(folder))
-    return bool(found and found[1] not in _KNOWN)
+    return bool(found and found[1] not in KNOWN_WORDS)
 
 
 def is_structural(folder: str) -> bool:
     """Return whether a folder's name only says what it holds, as ``train_img`` does."""
     found = folder_words(folder)
     telling = any(word in SPLIT_WORDS or word in ROLE_WORDS for word in found)
-    return telling and all(word in _KNOWN or re.fullmatch(r"20\d\d", word) for word in found)
+    return telling and all(word in KNOWN_WORDS or re.fullmatch(r"20\d\d", word) for word in found)
 
 
 def structural_folders(folder: Path) -> list[Path]:

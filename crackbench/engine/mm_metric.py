@@ -19,6 +19,7 @@ from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.geometry import CrackMask
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.metrics.pair import Pair
+from crackbench.scoring.array_cases import counted_window
 from crackbench.scoring.measuring import Measured, Tally, measure_pair
 from crackbench.scoring.metric_choice import Wanted, wanted_metrics
 from crackbench.scoring.scaled_pairs import check_scale
@@ -108,9 +109,7 @@ class CrackMetric(BaseMetric):  # type: ignore[misc]
         if self.cut or any(metric.needs_scores for metric in self.crack_metrics):
             scores = _probability(sample["seg_logits"]["data"], crack) * counted
         mask = self.cut.apply(scores) if self.cut and scores is not None else classes == crack
-        # Ignored margins are padding: a crack that runs into one leaves the photo, and has no tip.
-        rows, columns = (np.flatnonzero(counted.any(axis=axis)) for axis in (1, 0))
-        window = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        window = counted_window(counted)
         return Pair(
             CrackMask((mask & counted)[window]),
             CrackMask((label == crack)[window]),

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.parallel import map_in_order
-from crackbench.progress import track
+from crackbench.progress import log, track
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,6 +24,7 @@ GENERATED_MARKER = "generated.json"
 SHEET_ENDING = "contact-sheet.png"
 CLUTTER = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 MOST_NAMED = 5
+SURE_OF_ENCODING = 0.7  # Unicode and ASCII reach this; a code page is a guess
 BATCH = 16  # handing small images to threads one by one costs as much as decoding them
 LEAST_THREADED_S = 0.0015  # quicker items mostly wait for each other at the interpreter lock
 
@@ -87,17 +88,27 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
-def read_text(path: Path) -> str:
-    """Return a text file's contents."""
+def read_text(path: Path, *, warn: bool = False) -> str:
+    """Return a text file's contents, in whichever encoding; ``warn`` says if that is a guess."""
+    import chardet
+
     with reading(path, "text"):
-        # A list of files may hold names that are not valid text, just as the disk does.
-        return path.read_text("utf-8-sig", "surrogateescape")
+        content = path.read_bytes()
+        found = chardet.detect(
+            content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) + 1
+        )
+        if warn and content and found["confidence"] < SURE_OF_ENCODING:
+            fix = "If its names look wrong, save it as UTF-8."
+            log.warning(
+                printable(f"{path} is not UTF-8, and was read as {found['encoding']}. {fix}")
+            )
+        return content.decode(found["encoding"] or "utf-8", "replace")
 
 
 def read_json(path: Path) -> Any:
     """Return a JSON file's contents."""
-    with reading(path, "JSON in UTF-8"):
-        return json.loads(path.read_bytes())
+    with reading(path, "JSON"):
+        return json.loads(read_text(path))
 
 
 def read_each(read: Callable[[T], R], items: Sequence[T], description: str | None) -> list[R]:

@@ -47,6 +47,8 @@ class ScoreScale(_Meaning, frozen=True, tag="scores"):
     def decode(self, raster: Raster) -> ScoreMap:
         """Return a raster's scores, high on the crack."""
         numbers = (raster.levels if raster.fine is None else raster.fine).astype(np.float32)
+        if raster.probabilities:
+            return numbers
         if not self.full:
             return sigmoid(-numbers if self.inverted else numbers)
         if self.inverted:

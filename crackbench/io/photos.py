@@ -108,13 +108,13 @@ def upright(image: Image.Image) -> Image.Image:
     return image
 
 
-def eight_bit(image: Image.Image, path: Path, mode: str) -> Image.Image:
+def eight_bit(image: Image.Image, path: Path, mode: str, white: int | None = None) -> Image.Image:
     """Decode an open image upright, as ``L`` or ``RGB``. Pillow alone would clip deep ones."""
     deep = deep_colours(image, path)
-    image = upright(image) if deep is None else _shallow(deep)
+    image = upright(image) if deep is None else _shallow(deep, white)
     if image.mode[0] in "IF":
         tags = getattr(image, "tag_v2", {})
-        image = _shallow(np.asarray(image))
+        image = _shallow(np.asarray(image), white)
         if tags.get(ExifTags.Base.PhotometricInterpretation) == WHITE_IS_ZERO:
             image = ImageOps.invert(image)  # Pillow does so only up to 8 bits
     elif image.mode in ("P", "LAB"):  # Lab has no direct way to grey
@@ -132,20 +132,35 @@ def deep_colours(image: Image.Image, path: Path) -> NDArray[Any] | None:
     return None if colours is None else colours[..., ::-1]
 
 
-def _shallow(deep: NDArray[Any]) -> Image.Image:
-    # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1.
+def own_white(path: Path) -> int:
+    """Return the level that is white in a photo of over 8 bits, judged by it alone; or else 0."""
+    with open_image(path) as image:
+        deep = np.asarray(image) if image.mode[0] in "IF" else deep_colours(image, path)
+        return 0 if deep is None else _white(deep)
+
+
+def _white(deep: NDArray[Any]) -> int:
+    # Cameras keep 12 bits in 16-bit files, and floats run from 0 to 1. A hot pixel says nothing.
+    bright = np.percentile(np.nan_to_num(deep.ravel()[:: deep.size // 10**6 + 1]), 99.9)
+    return next((top for top in (1, 255, 4095) if bright <= 1.1 * top), 65535)
+
+
+def _shallow(deep: NDArray[Any], white: int | None) -> Image.Image:
+    if not white or (deep.dtype.kind == "f" and _white(deep) == 1):
+        white = _white(deep)
     levels = np.nan_to_num(deep.astype(np.float32), copy=False)
-    highest = levels.max()
-    white = next((top for top in (1, 255, 4095) if highest <= top), 65535)
     levels.clip(0, white, out=levels)
     levels *= 255 / white
     return Image.fromarray(np.rint(levels, out=levels).astype(np.uint8))
 
 
-def read_photo(path: Path) -> Photo:
-    """Return a photo as the labelling tool showed it: upright, in 8-bit RGB."""
+def read_photo(path: Path, white: int | None = None) -> Photo:
+    """Return a photo as the labelling tool showed it: upright, in 8-bit RGB.
+
+    ``white`` is the level that is white in its set, if it has over 8 bits.
+    """
     with open_image(Path(path)) as image:
-        return np.array(eight_bit(image, Path(path), "RGB"))
+        return np.array(eight_bit(image, Path(path), "RGB", white))
 
 
 def find_photos(paths: Iterable[Path]) -> dict[str, Path]:

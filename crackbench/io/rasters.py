@@ -39,6 +39,7 @@ class Raster:
         lossy: Whether compression has moved the values.
         coloured: Whether it held colours other than greys.
         many_hues: Whether it shades into several colours, which brightness cannot tell apart.
+        probabilities: Whether its numbers came from two classes, and so need no scale.
     """
 
     levels: Levels
@@ -48,6 +49,7 @@ class Raster:
     lossy: bool = False
     coloured: bool = False
     many_hues: bool = False
+    probabilities: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,8 +138,8 @@ def _read_matlab(path: Path) -> Raster:
             check_size(path, *plane.shape)
             plane = plane.toarray()
         raster = raster_from_array(np.asarray(plane), str(path))
-    # CrackForest numbers regions: 1 the road, 2 the crack, 3 what a crack encloses.
-    return replace(raster, aliases={"crack": 2}) if regions else raster
+    # CrackForest numbers regions: 1 the road, 2 the crack, 3 what it encloses, 4 a faint crack.
+    return replace(raster, aliases={"crack": 2, "faint crack": 4}) if regions else raster
 
 
 def _from_image(image: Image.Image, name: str, lossy: bool = False) -> Raster:
@@ -215,7 +217,7 @@ def raster_from_array(array: NDArray[Any], name: str) -> Raster:
     """Return the raster of an array: one plane, an RGB image, or two planes of class scores."""
     plane = one_image(array, name)
     if plane.shape[2:] == (2,):
-        plane = crack_probability(plane)
+        return replace(raster_from_array(crack_probability(plane), name), probabilities=True)
     if plane.ndim == 3:
         return _from_image(Image.fromarray(plane.astype(np.uint8)), name)
     if plane.dtype == np.uint8:

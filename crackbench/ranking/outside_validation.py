@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from crackbench.data.predictions import Item, PredictionSet
+from crackbench.data.predictions import Item
 from crackbench.discovery.words import folder_split
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count, must_exist, some
@@ -14,14 +14,14 @@ from crackbench.scoring.cases import Case
 
 
 def find_validation(
-    predictions: Path, labels: Path | None, pair: Callable[..., PredictionSet]
+    predictions: Path, labels: Path | None, pair: Callable[..., Sequence[Case]]
 ) -> Sequence[Case]:
     """Pair validation predictions with the labels in their own folder, or else with the set's."""
     must_exist(predictions)
     faults = []
     for place in dict.fromkeys([None, labels]):
         try:
-            return pair(predictions, place, split="val").items
+            return pair(predictions, place)
         except CrackbenchError as error:
             faults.append(str(error))
     lead = f"{predictions} does not pair with validation labels. Name them with --val-labels, or:"
@@ -67,7 +67,7 @@ def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]
 
 
 def _prediction_files(cases: Sequence[Case]) -> set[Path]:
-    return {case.path.resolve() for case in cases if isinstance(case, Item)}
+    return {case.path.resolve() for case in cases if isinstance(case, Item) and case.path}
 
 
 def _fingerprint(case: Case) -> str | None:

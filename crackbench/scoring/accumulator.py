@@ -37,6 +37,8 @@ class Accumulator:
         mm_per_px: Gives widths and radii in mm.
         crack_value: The crack's value, where the labels hold several.
         prediction_kind: ``probabilities`` or ``logits``; by default their range shows which.
+        ignore_index: The label of pixels that do not count. Ignored margins are cut off, and other
+            ignored pixels are background in both masks.
     """
 
     def __init__(
@@ -47,13 +49,15 @@ class Accumulator:
         mm_per_px: float | None = None,
         crack_value: str | int | None = None,
         prediction_kind: str | None = None,
+        ignore_index: int | None = None,
     ) -> None:
         check_scale(mm_per_px)
         check_kind(prediction_kind)
         self._metrics = wanted_metrics(metrics)
         self._post_processing = PostProcessing(threshold)
         self._mm_per_px = mm_per_px
-        self._new_reader = partial(ArrayReader, crack_value, prediction_kind)
+        self._new_reader = partial(ArrayReader, crack_value, kind=prediction_kind)
+        self._ignore_index = ignore_index
         self.reset()
 
     def reset(self) -> None:
@@ -80,7 +84,13 @@ class Accumulator:
         """
         reader = copy(self._reader)
         cases = array_cases(
-            prediction, label, reader, names=names, sources=sources, first=len(self)
+            prediction,
+            label,
+            reader,
+            names=names,
+            sources=sources,
+            first=len(self),
+            ignore_index=self._ignore_index,
         )
         start = time.perf_counter()
         results = [self._measure(case) for case in cases[:1]]
@@ -101,7 +111,7 @@ class Accumulator:
     def scores(self) -> Scores:
         """Return those figures with their intervals, and each image's own."""
         scores = self._tally.scores(self._sources)
-        for message in scores.failures.values():
+        for message in filter(None, (*scores.failures.values(), self._reader.doubt())):
             log.warning(message)
         return scores if self._mm_per_px is None else scores.in_mm(self._mm_per_px)
 

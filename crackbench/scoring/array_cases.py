@@ -1,12 +1,13 @@
 """Arrays and tensors as cases to score: one image, a batch, or a list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crackbench.arrays import Mask
 from crackbench.discovery.array_values import ArrayReader
 from crackbench.errors import CrackbenchError
 from crackbench.io.rasters import one_image
@@ -23,6 +24,7 @@ def array_cases(
     names: Sequence[str] | None = None,
     sources: Sequence[str] | None = None,
     first: int = 0,
+    ignore_index: int | None = None,
 ) -> list[LazyCase]:
     """Return a case for each image.
 
@@ -36,6 +38,7 @@ def array_cases(
         names: The images' names; by default their numbers.
         sources: The photo that each was cut from; by default each is its own.
         first: The number of the first image.
+        ignore_index: The label of pixels that do not count. An image of nothing else is left out.
     """
     labels = _images(label, "The label", None)
     predictions = _images(prediction, "The prediction", len(labels) != 1)
@@ -50,11 +53,45 @@ def array_cases(
                 f"The number of {kind} is {len(given)}, and that of labels {len(labels)}. Give one "
                 "for each label, with the batch along the first axis."
             )
-    readers = zip(names, sources, labels, reader.predictions(predictions), strict=True)
+    kept = list(zip(names, sources, predictions, labels, strict=True))
+    counted: list[Mask | None] = [None] * len(kept)
+    if ignore_index is not None:
+        kept = [each for each in kept if (each[3] != ignore_index).any()]
+        cut = [_cut_ignored(each[2], each[3], ignore_index) for each in kept]
+        predictions, labels, counted = ([each[at] for each in cut] for at in range(3))
+    truths = reader.labels(labels, stacked=not isinstance(label, list | tuple))
     return [
-        LazyCase(name, source, True, partial(reader.label, truth), read)
-        for name, source, truth, read in readers
+        LazyCase(each[0], each[1], True, partial(np.asarray, truth), partial(_only, read, where))
+        for each, truth, read, where in zip(
+            kept, truths, reader.predictions(predictions), counted, strict=True
+        )
     ]
+
+
+def counted_window(counted: Mask) -> tuple[slice, slice]:
+    """Return an image without its ignored margins. A crack that runs into one has no tip there."""
+    rows, columns = (np.flatnonzero(counted.any(axis=axis)) for axis in (1, 0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def _cut_ignored(
+    prediction: NDArray[Any], label: NDArray[Any], ignored: int
+) -> tuple[Any, Any, Any]:
+    """Cut off ignored margins, and put 0 at other ignored pixels. Also return those that count."""
+    if label.ndim > 2 or label.shape != prediction.shape[:2]:
+        raise CrackbenchError(
+            f"The label has the shape {label.shape}, and the prediction {prediction.shape}. "
+            "With ignore_index, give class numbers of the prediction's height and width."
+        )
+    window = counted_window(label != ignored)
+    prediction, label = prediction[window].copy(), label[window].copy()
+    counted = label != ignored
+    prediction[~counted] = label[~counted] = 0
+    return prediction, label, counted
+
+
+def _only(read: Callable[[], Any], counted: Mask | None) -> Any:
+    return read() if counted is None else read() * counted
 
 
 def _images(given: Any, name: str, several: bool | None) -> list[NDArray[Any]]:

@@ -118,6 +118,14 @@ def test_the_same_image_in_training_and_test_is_dropped_from_training(tmp_path, 
     assert "dropped 2 images from training" in caplog.text
 
 
+def test_photos_of_one_name_and_size_are_not_taken_for_copies(tmp_path):
+    write_set(tmp_path / "train", "images/{}.bmp")
+    for number in range(10):
+        save(tmp_path / f"site_b/images/{number}.bmp", photo(number + 10))
+        save(tmp_path / f"site_b/masks/{number}.png", white(crack(number + 10)))
+    by_mask(tmp_path, range(20))
+
+
 @pytest.mark.parametrize("change", [np.asarray, np.rot90, np.fliplr, lambda a: a.repeat(2, 0)])
 def test_near_copies_are_reported_and_kept(tmp_path, change):
     save(write_split_set(tmp_path) / "train_img/near.jpg", change(photo(22)), quality=50)

@@ -170,6 +170,31 @@ def test_grey_scores_are_kept(tmp_path, encode, suffix):
             assert np.array_equal(item.read_prediction() > threshold, expected)
 
 
+@pytest.mark.parametrize("label", [white, lambda mask: white(np.roll(mask, 20, axis=0))])
+@pytest.mark.parametrize(
+    ("low", "high"), [(135, 160), (160, 135), (230, 255), (255, 230), (100, 140)]
+)
+def test_grey_scores_in_a_narrow_range_are_the_same_as_in_numpy_files(tmp_path, label, low, high):
+    def levels(mask):
+        return np.rint(low + (high - low) * (soft(mask) / 255)).astype(np.uint8)
+
+    pictures = pair_predictions(*write_folders(tmp_path / "png", levels, label))
+    arrays = pair_predictions(
+        *write_folders(tmp_path / "npy", lambda m: levels(m) / 255, label, "npy")
+    )
+    for number, (picture, array) in enumerate(zip(pictures.items, arrays.items, strict=True)):
+        assert np.allclose(picture.read_prediction(), levels(crack(number)) / 255)
+        assert np.allclose(array.read_prediction(), levels(crack(number)) / 255)
+
+
+def test_logit_files_are_decided_together_or_by_the_user(tmp_path):
+    folders = write_folders(tmp_path, lambda mask: np.where(mask, 0.45, -0.1), suffix="npy")
+    told = pair_predictions(*folders, kind="logits")
+    save(folders[0] / "3.npy", np.where(crack(3), 6.0, -6.0))
+    for item in (told.items[0], *pair_predictions(*folders).items):
+        assert np.array_equal(item.read_prediction() > 0.5, item.read_label())
+
+
 def test_a_few_flat_scores_are_scores_and_class_numbers_are_not(tmp_path):
     def levels(low, high):
         return lambda mask: np.where(mask, high, low * (np.arange(96) < 5)).astype(np.uint8)

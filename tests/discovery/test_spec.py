@@ -98,10 +98,10 @@ def test_shapes_are_read_through_a_saved_spec(tmp_path):
     write_set(tmp_path, masks=None, numbers=range(4))
     save(tmp_path / "classes.txt", "rust\ndefect\n")
     for number in range(4):
-        lines = "0 0.5 0.5 0.9 0.5 0.9 0.9\n1 0.125 0.25 0.25 0.25 0.25 0.5 0.125 0.5"
+        lines = "0 0.5 0.5 0.9 0.5 0.9 0.9\n1 0.125 0.25 0.25 0.25 0.25 0.3125 0.125 0.3125"
         save(tmp_path / f"labels/{number}.txt", lines)
     saved(tmp_path, crack_value="defect")
-    assert [sample.crack_pixels for sample in load_set(tmp_path).samples] == [13 * 17] * 4
+    assert [sample.crack_pixels for sample in load_set(tmp_path).samples] == [13 * 5] * 4
 
 
 def test_a_spec_says_how_predictions_are_scaled(tmp_path):

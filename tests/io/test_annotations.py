@@ -121,7 +121,7 @@ def test_classes_of_which_none_is_called_crack_need_a_crack_value(tmp_path):
     write_labelme(tmp_path, [shape(label="défaut"), shape(ELSEWHERE, label="rust")])
     with pytest.raises(CrackbenchError, match=r"(?s)défaut \(3\), rust \(3\).*--crack-value"):
         load_set(tmp_path)
-    with pytest.raises(CrackbenchError, match="No label has"):
+    with pytest.raises(CrackbenchError, match="Nothing has"):
         load_set(tmp_path, "moss")
     assert_masks(tmp_path, bar(1), "De\u0301faut")
 

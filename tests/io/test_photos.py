@@ -57,6 +57,26 @@ def test_colour_photos_of_any_depth(tmp_path, name, scale):
     assert np.abs(read_photo(tmp_path / name).astype(int) - photo(0)).max() <= 1
 
 
+@pytest.mark.parametrize("channels", [1, 3])
+def test_deep_photos_share_one_scale(tmp_path, channels):
+    def write(number, scale, brightest):
+        pixels = photo(number)[..., :channels] * np.uint16(scale)
+        pixels[0, 0] = brightest
+        cv2.imwrite(str(save(tmp_path / f"images/{number}.png", GREY)), pixels[..., ::-1])
+
+    def brightness():
+        samples = sorted(load_set(tmp_path).samples, key=lambda sample: sample.name)
+        return [s.read_photo()[..., 0].mean() / photo(int(s.name))[..., 0].mean() for s in samples]
+
+    write_set(tmp_path, None, numbers=range(3))
+    for number, brightest in enumerate((4095, 4096, 65535)):
+        write(number, 16, brightest)
+    assert brightness() == pytest.approx([1, 1, 1], abs=0.01)
+    write(0, 257, 65535)
+    write(1, 257, 4095)
+    assert brightness() == pytest.approx([1, 1, 1 / 16], abs=0.01)
+
+
 @pytest.mark.parametrize("white", [np.uint8(255), np.uint16(65535)])
 def test_a_tiff_whose_zero_is_white_is_no_negative(tmp_path, white):
     tifffile.imwrite(tmp_path / "a.tif", white - GREY * (white // 255), photometric="miniswhite")

@@ -54,11 +54,18 @@ def test_a_table_reads_the_same_however_it_was_saved(content, masks, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("酒傲梨巢", "utf-8"), ("Gérü-Buçlôvî", "utf-8"), ("一号桥墩", "gbk")],
+    [
+        ("酒傲梨巢", "utf-8"),
+        ("Gérü-Buçlôvî", "utf-8"),
+        ("一号桥墩", "gbk"),
+        ("Przęsło", "cp1250"),
+        ("橋脚のひび割れ", "shift_jis"),
+    ],
 )
-def test_a_short_table_keeps_its_script(text, encoding, masks, tmp_path):
+def test_a_short_table_keeps_its_script(text, encoding, masks, tmp_path, caplog):
     (tmp_path / "table.csv").write_text(f"photo,mm_per_px,element\n0042,1,{text}\n", encoding)
     assert read(masks, tmp_path / "table.csv")["0042"][2] == text
+    assert ("save it as UTF-8" in caplog.text) == (encoding != "utf-8")
 
 
 def test_a_workbook_reads_the_same(masks, tmp_path):

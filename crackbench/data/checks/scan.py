@@ -42,14 +42,14 @@ class Scan:
     darkness_as_stored: float | None = None
 
 
-def scan_photo(photo: Path) -> Scan:
+def scan_photo(photo: Path, white: int | None = None) -> Scan:
     """Decode a photo that has no label."""
-    return _glimpse(photo)[0]
+    return _glimpse(photo, white)[0]
 
 
-def scan_pair(photo: Path, label: Label, files: LabelFiles) -> Scan:
+def scan_pair(photo: Path, label: Label, files: LabelFiles, white: int | None) -> Scan:
     """Decode a photo and its mask or its shapes, and check that they are of one size."""
-    seen, grey, turn = _glimpse(photo)
+    seen, grey, turn = _glimpse(photo, white)
     fix = "Make the mask at the photo's size; scaling it would change the crack's width."
     if isinstance(label, Drawing):
         check_same_size(label.path, label.size or seen.size, photo, seen.size, fix)
@@ -66,14 +66,14 @@ def scan_pair(photo: Path, label: Label, files: LabelFiles) -> Scan:
     return Scan(seen.size, seen.likeness, digest, area, darkness(np.asarray(grey), stats), stored)
 
 
-def _glimpse(photo: Path) -> tuple[Scan, Image.Image, int]:
+def _glimpse(photo: Path, white: int | None) -> tuple[Scan, Image.Image, int]:
     with reading(photo, "an image"):
         content = photo.read_bytes()
     digest = sha256(content).digest()[:16]
     with open_image(photo, content) as image:
         size, turn = upright_size(image), orientation(image)
         image.draft("L", GLIMPSE)
-        grey = eight_bit(image, photo, "L")
+        grey = eight_bit(image, photo, "L", white)
         thumbnail = grey.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR, reducing_gap=2)
         likeness = Likeness(photo, size, digest, thumbnail.tobytes())
         return Scan(size, likeness, digest.hex()), grey, turn

@@ -1,8 +1,8 @@
 """Labels kept as shapes, and the masks that they make."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from crackbench.arrays import Floats, Mask
+from crackbench.arrays import Floats, Mask, ScoreMap
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import reading
 from crackbench.io.photos import check_size, photo_size
 
 LINE_WIDTH_PX = 3  # wide enough to learn from, and to cover a hand's wobble
+WIDEST_BAR_PX = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,11 +28,12 @@ class Shape:
         name: Its class.
         kind: ``polygon``, ``rectangle``, ``circle``, ``line``, ``points`` or ``mask``; or ``box``,
             which a detector's label gives in place of an outline.
-        points: N × 2, x and y.
+        points: N × 2, x and y. Those of YOLO are in shares of the photo's size.
         number: The number of its class, where the format has one.
         patch: For a ``mask``, a PNG whose corner lies at the first point.
         fill: Sets its pixels as its format's own tools do, where Pillow would set others.
         erases: Whether it clears the shapes before it.
+        confidence: A model's, from 0 to 1.
     """
 
     name: str
@@ -41,13 +43,15 @@ class Shape:
     patch: bytes = b""
     fill: Callable[[NDArray[np.uint8]], None] | None = None
     erases: bool = False
+    confidence: float | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Drawing:
     """One photo's shapes. Without a ``size`` of its own it takes that of ``photo``.
 
-    ``photo_name`` is the photo's path as the file gives it.
+    ``photo_name`` is the photo's path as the file gives it, ``image_id`` its id in COCO, and
+    ``classes`` the name of each class that the file's project lists, used or not, by its number.
     """
 
     path: Path
@@ -57,6 +61,8 @@ class Drawing:
     photo: Path | None = None
     photo_name: str = ""
     embeds_photo: bool = False
+    image_id: str = ""
+    classes: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def has_width(self) -> bool:
@@ -82,6 +88,51 @@ class Drawing:
             for fill in filter(None, (shape.fill for shape in self.shapes)):
                 fill(mask)
             return mask > 0
+
+    def read_scores(self) -> Mask | ScoreMap:
+        """Return each pixel's highest confidence, or the mask if the shapes have none."""
+        if not self.size or all(shape.confidence is None for shape in self.shapes):
+            return self.read()
+        scores = np.zeros(self.size, np.float32)
+        for shape in self.shapes:
+            confidence = 1 if shape.confidence is None else shape.confidence
+            np.maximum(scores, confidence, out=scores, where=replace(self, shapes=(shape,)).read())
+        return scores
+
+    def upright_boxes(self) -> int:
+        """Return how many polygons are upright rectangles, too wide to be a crack's outline."""
+        outlines = (s.points for s in self.shapes if s.fill and s.points is not None)
+        sides = [np.ptp(points, axis=0) for points in outlines if _is_upright_rectangle(points)]
+        if sides and self.format == "YOLO":
+            sides = [each * photo_size(self.photo)[::-1] for each in sides] if self.photo else []
+        return sum(bool(each.min() > WIDEST_BAR_PX + 0.01) for each in sides)
+
+
+def _is_upright_rectangle(points: Floats) -> bool:
+    if len(points) not in (4, 5):
+        return False
+    corners = set(map(tuple, points.tolist()))
+    return len(corners) == 4 and all(len(set(axis)) == 2 for axis in zip(*corners, strict=True))
+
+
+def has_area(points: Floats) -> bool:
+    """Return whether a polygon encloses anything. A line that is exported as one runs back."""
+    (x, y), (next_x, next_y) = points.T, np.roll(points, -1, axis=0).T
+    return bool(abs(x @ next_y - y @ next_x) > 1e-3)
+
+
+def expand_runs(runs: list[int], size: int) -> Mask:
+    """Return the pixels of run lengths that start with background."""
+    if sum(runs) != size or min(runs) < 0:
+        raise ValueError("the run lengths of a mask do not add up to its area")
+    return np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+
+
+def as_confidence(number: Any) -> float:
+    """Return a model's confidence."""
+    if not 0 <= float(number) <= 1:
+        raise ValueError(f"the confidence {number} is not from 0 to 1")
+    return float(number)
 
 
 def as_points(numbers: Any) -> Floats:

@@ -39,16 +39,17 @@ class Finder(Protocol):
 
 @dataclass(frozen=True)
 class ModelFinder:
-    """Predicts the masks."""
+    """Predicts the masks. ``white`` is the level that is white in photos of over 8 bits."""
 
     network: Network
     tiling: Tiling
     post_processing: PostProcessing
     about: dict[str, Any]
+    white: int | None = None
 
     def read(self, path: Path) -> Photo:
         """Return the photo."""
-        return read_photo(path)
+        return read_photo(path, self.white)
 
     def find(self, photo: Photo) -> Mask:
         """Return the predicted mask."""

@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import must_exist, printable, reading
+from crackbench.io.files import must_exist, printable, read_text, reading
 from crackbench.progress import log
 
 Grid = list[list[Any]]
 
 DELIMITERS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]  # as Excel saves, in the West and in China
 MOST_BYTES = 50_000_000
 MOST_CELLS = 1_000_000
 BLANKS = {"", "-", "–", "—", "na", "n/a", "none", "null"}
@@ -151,10 +150,7 @@ def _text(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list[Grid
 
     With them come the digits, such as ``1,25``, that it may have parted at a decimal comma.
     """
-    from charset_normalizer import from_path
-
-    readings = from_path(path, cp_isolation=ENCODINGS)  # the likeliest first
-    text = str(min(readings, key=lambda each: each.encoding != "utf_8", default=""))
+    text = read_text(path, warn=True)
     for mark in DELIMITERS:
         read = partial(csv.reader, delimiter=mark, skipinitialspace=True)
         if any(map(is_header, read(io.StringIO(text, None)))):
