@@ -81,7 +81,7 @@ class ArrayReader:
         masks = {i: own for i, own in marks.items() if own[1] in {0, *WHITES}}
         if rest := [image for i, image in numbers.items() if i not in masks]:
             self._decide(rest, asked)
-        reading = self._reading
+        reading, span = self._reading, self._span
         if reading == "classes" or (reading and (reading.full or 0) > 1):
             # Here 1 is a class or a faint grey, like the numbers beside it.
             masks = {i: own for i, own in masks.items() if own[1] != 1}
@@ -95,6 +95,8 @@ class ArrayReader:
             if image.shape[2:] == (2,):
                 return _finite(crack_probability(image))
             if index in numbers and isinstance(reading, ScoreScale):
+                if reading == ScoreScale(1) and 0 <= span[0] <= span[1] <= 1:
+                    return image.astype(np.float32, copy=False)
                 return reading.decode(Raster(image, fine=image))
             return _crack(image, asked, "The prediction")[0]
 

@@ -45,12 +45,13 @@ class Found:
 
 @dataclass
 class Contents:
-    """What lies under a folder."""
+    """What lies under a folder. ``results`` are a model's, and never labels."""
 
     root: Path
     files: list[Path]
     photos: list[Found] = field(default_factory=list)
     labels: list[Found] = field(default_factory=list)
+    results: list[Found] = field(default_factory=list)
     texts: list[Path] = field(default_factory=list)
     yolo_settings: dict[Path, YoloSettings] = field(default_factory=dict)
     class_names: dict[str, Value] = field(default_factory=dict)
@@ -98,7 +99,8 @@ def look_through(root: Path, paths: list[Path], files: LabelFiles) -> Contents:
         meta = metas.get(folder.parent.parent) if folder.name == "ann" else None
         annotated.append(Found(found.path, found.place, classes=meta))
     for labels in read_each(read, annotated, None):
-        contents.labels += labels
+        results = labels and labels[0].drawing and labels[0].drawing.format == "COCO results"
+        (contents.results if results else contents.labels).extend(labels)
     return contents
 
 

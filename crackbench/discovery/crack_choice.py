@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from crackbench.discovery.classes import EVERY_CLASS, choose_classes, fold
+from crackbench.discovery.classes import EVERY_CLASS, asked_for, choose_classes, fold
 from crackbench.discovery.encoding import Masks, label_encoding, value_totals
 from crackbench.discovery.findings import Findings
 from crackbench.discovery.label_files import LabelFiles, is_raster
@@ -45,7 +45,8 @@ class Discovery:
         if decided and not (self.strict and self.asked):
             _check_occurs(spec, masks, drawings)
             return spec
-        strict = self.strict and not (masks and (drawings or spec.crack_classes))
+        named = asked_for(self.asked or "", spec.crack_classes or ())  # the masks of one class
+        strict = self.strict and not (masks and (drawings or named))
         if drawings:
             spec = replace(spec, crack_classes=crack_classes(drawings, self.asked, strict=strict))
         if masks:

@@ -18,7 +18,8 @@ from crackbench.io.rasters import Value
 Masks: TypeAlias = Mapping[Path, MaskStats]
 
 WHITES = frozenset({1, 255, 65535})
-MOST_CRACK = 2 / 3  # a brighter value that covers more of a set's labels is their background
+MOST_CRACK = 2 / 3  # a brighter value that covers more of a set's labels may be their background
+PLAIN_BACKGROUND = 0.8  # below this, it may as well be a close-up's crack
 NOISE = 24  # how far compression moves a level from its class
 
 
@@ -33,7 +34,9 @@ def label_encoding(
     totals = value_totals(masks)
     background = min(totals, key=brightness)
     if totals[background] < (1 - MOST_CRACK) * totals.total():
-        background = totals.most_common(1)[0][0]
+        background, pixels = totals.most_common(1)[0]
+        if len(totals) == 2 and pixels < PLAIN_BACKGROUND * totals.total() and asked is None:
+            raise several_classes(masks, totals)
     aliases = {
         name: value for mask in masks.values() for name, value in mask.palette.aliases.items()
     }

@@ -44,7 +44,7 @@ class LabelFiles:
     def __init__(self, room: int = 0) -> None:
         self._room, self._lock = room, Lock()
         self._stats: dict[Path, MaskStats] = {}
-        self._drawings: dict[Path, dict[str, Drawing]] = {}
+        self._drawings: dict[Path, tuple[Path | None, dict[str, Drawing]]] = {}
         self._names: dict[Path | None, dict[str, str]] = {}
 
     def stats(self, path: Path) -> MaskStats:
@@ -74,9 +74,9 @@ class LabelFiles:
         """Return an annotation file's drawings by image."""
         if classes and classes not in self._names:
             self._names[classes] = read_class_list(classes)
-        if path not in self._drawings:
-            self._drawings[path] = read_annotations(path, self._names.get(classes, {}))
-        return self._drawings[path]
+        if path not in self._drawings or classes not in (None, self._drawings[path][0]):
+            self._drawings[path] = classes, read_annotations(path, self._names.get(classes, {}))
+        return self._drawings[path][1]
 
     def drawing(self, pair: PairSpec) -> Drawing:
         """Return the shapes of a pair whose label is no mask, of every class."""

@@ -22,7 +22,8 @@ def find_shapes(root: Path, files: list[Path], discovery: Discovery) -> list[Fou
     if len(rasters) == len(files) or (rasters and look_of(rasters) != "photo"):
         return []
     texts = [file for file in files if not is_raster(file)]
-    return look_through(root, texts, discovery.files).labels
+    contents = look_through(root, texts, discovery.files)
+    return contents.labels or contents.results
 
 
 def coco_owners(

@@ -25,7 +25,7 @@ from crackbench.discovery.mask_stats import FAINT
 from crackbench.discovery.predicted_shapes import predicted_classes
 from crackbench.discovery.spec import DatasetSpec
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import some
+from crackbench.io.files import IMAGE_SUFFIXES, some
 from crackbench.io.masks import Encoding, ScoreScale
 from crackbench.io.rasters import OVERSHOOT, full_scale
 
@@ -155,9 +155,12 @@ def _meaning(
 
 
 def _is_black_on_white(masks: Masks, bright_share: float, kind: str | None) -> bool:
-    if kind is None and MOST_CRACK < bright_share < LEAST_BACKGROUND:
+    # Only a picture is drawn on white. Class numbers and arrays that are mostly 1 may be meant so.
+    pictures = all(p.suffix.lower() in IMAGE_SUFFIXES for p in masks)
+    plain = pictures and level_totals(masks)[FAINT + 1 :].any() and bright_share >= LEAST_BACKGROUND
+    if kind is None and bright_share > MOST_CRACK and not plain:
         raise CrackbenchError(
             f"{some(masks, 3)} are {bright_share:.0%} white, so the crack may be white or black. "
             "Give --prediction-kind probabilities if it is white, or black-on-white."
         )
-    return kind == "black-on-white" if kind else bright_share >= LEAST_BACKGROUND
+    return kind == "black-on-white" if kind else bool(plain)

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO, TextIOWrapper
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
@@ -102,7 +103,7 @@ def read_text(path: Path, *, warn: bool = False) -> str:
             log.warning(
                 printable(f"{path} is not UTF-8, and was read as {found['encoding']}. {fix}")
             )
-        return content.decode(found["encoding"] or "utf-8", "replace")
+        return TextIOWrapper(BytesIO(content), found["encoding"] or "utf-8", "replace").read()
 
 
 def read_json(path: Path) -> Any:

@@ -143,13 +143,34 @@ def test_a_prediction_of_another_size_is_named(tmp_path):
 
 @pytest.mark.parametrize("label", [white, inverted])
 @pytest.mark.parametrize(
-    "encode",
-    [white, inverted, lambda m: m * 1.0, lambda m: m + np.uint8(1), lambda m: (~m).astype(int)],
+    ("encode", "suffix"),
+    [
+        (white, "npy"),
+        (inverted, "png"),
+        (lambda m: m * 1.0, "npy"),
+        (lambda m: m + np.uint8(1), "png"),
+    ],
 )
-def test_predictions_and_labels_may_differ_in_encoding(tmp_path, label, encode):
+def test_predictions_and_labels_may_differ_in_encoding(tmp_path, label, encode, suffix):
     assert_thicker(
-        pair_predictions(*write_folders(tmp_path, lambda m: encode(thick(m)), label, "npy"))
+        pair_predictions(*write_folders(tmp_path, lambda m: encode(thick(m)), label, suffix))
     )
+
+
+@pytest.mark.parametrize(("encode", "suffix"), [(inverted, "npy"), (lambda m: np.uint8(~m), "png")])
+def test_arrays_and_class_numbers_are_flipped_only_when_asked(tmp_path, encode, suffix):
+    folders = write_folders(tmp_path, lambda m: encode(thick(m)), suffix=suffix)
+    with pytest.raises(CrackbenchError, match="--prediction-kind"):
+        pair_predictions(*folders)
+    assert_thicker(pair_predictions(*folders, kind="black-on-white"))
+
+
+def test_labels_that_are_mostly_but_not_plainly_white_are_asked_about(tmp_path):
+    wide = np.arange(96) < np.full((64, 1), 70)
+    folders = write_folders(tmp_path, label=lambda _: white(wide))
+    with pytest.raises(CrackbenchError, match="--crack-value"):
+        pair_predictions(*folders)
+    assert np.array_equal(pair_predictions(*folders, crack_value=255).items[0].read_label(), wide)
 
 
 @pytest.mark.parametrize(

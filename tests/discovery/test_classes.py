@@ -51,6 +51,12 @@ def test_a_class_that_qualifies_the_crack_is_asked_about(tmp_path, other):
     )
 
 
+@pytest.mark.parametrize("name", ["", None])
+def test_a_shape_with_no_class_is_asked_about(tmp_path, name):
+    with pytest.raises(CrackbenchError, match="may or may not be a crack: unnamed"):
+        area(write_classes(tmp_path, "crack", name))
+
+
 def test_plain_names_need_no_question(tmp_path):
     write_classes(
         tmp_path, "hairline crack", "Crack_2", "no_crack", "uncracked", "spalling", "road"

@@ -79,6 +79,7 @@ def test_several_predicted_classes_are_named_by_the_labels_or_asked_about(tmp_pa
         save(tmp_path / f"set/test/labels/wall{number}.txt", yolo(number, 1))
         save(tmp_path / f"set/test/images/wall{number}.jpg", photo(number))
     assert dices(tmp_path / "mine", tmp_path / "set") == [1] * 4
+    assert dices(tmp_path / "set/test/labels", tmp_path / "set") == [1] * 4
     with pytest.raises(CrackbenchError, match="--predicted-class"):
         dices(tmp_path / "mine", labels)
     assert dices(tmp_path / "mine", labels, predicted_class=1) == [1] * 4
@@ -97,7 +98,7 @@ def test_coco_results_go_by_the_ids_of_the_labels_file(tmp_path):
     )
     truth = save(tmp_path / "set/test.json", json.dumps(document))
     found = [*(result(3 - n, n) for n in (0, 1, 3)), result(3, 2, 0.1), result(2, 2, category=2)]
-    results = save(tmp_path / "results.segm.json", json.dumps(found))
+    results = save(tmp_path / "set/results.segm.json", json.dumps(found))
     assert dices(results, truth) == [1, 1, 0, 1]
     assert dices(results, write_set(tmp_path / "set", masks=None, numbers=FEW)) == [1, 1, 0, 1]
 
@@ -109,6 +110,15 @@ def test_coco_results_go_by_the_ids_of_the_labels_file(tmp_path):
 def test_coco_results_that_name_their_images_score_against_masks(tmp_path, labels, named):
     found = [result(None, number, category=0) | named(number) for number in (0, 2)]
     assert dices(save(tmp_path / "val_predictions.json", json.dumps(found)), labels) == [1, 0, 1, 0]
+
+
+def test_results_in_a_set_are_not_its_labels(tmp_path):
+    save(
+        write_set(tmp_path, masks=None) / "results.json",
+        json.dumps([result(n, 0) for n in range(10)]),
+    )
+    with pytest.raises(CrackbenchError, match="photos but no labels"):
+        crackbench.data_split(tmp_path)
 
 
 def test_results_that_cannot_be_placed_or_hold_boxes_are_refused(tmp_path, labels):

@@ -253,10 +253,13 @@ def test_a_damaged_label_is_named(tmp_path):
         (lambda root: write_yolo(root, names="[défaut]"), bar(1)),
     ],
 )
-def test_text_reads_the_same_however_an_editor_saved_it(tmp_path, write, expected):
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r")])
+def test_text_reads_the_same_however_an_editor_saved_it(
+    tmp_path, write, expected, encoding, newline
+):
     for file in write(tmp_path).rglob("*"):
         if file.suffix in (".json", ".yaml", ".txt"):
-            file.write_text(file.read_text("utf-8"), "utf-8-sig", newline="\r\n")
+            file.write_text(file.read_text("utf-8"), encoding, newline=newline)
     assert_masks(tmp_path, expected, "défaut")
 
 

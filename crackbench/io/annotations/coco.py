@@ -14,7 +14,7 @@ from crackbench.arrays import Floats
 from crackbench.io.annotations.shapes import (
     Drawing,
     Shape,
-    as_confidence,
+    as_name,
     as_points,
     as_size,
     expand_runs,
@@ -26,7 +26,7 @@ from crackbench.io.files import reading
 def read_coco(path: Path, document: dict[str, Any]) -> dict[str, Drawing]:
     """Return the shapes of each image in a COCO file, by the image's file name."""
     with reading(path, "a COCO file"):
-        names = {str(c["id"]): str(c["name"]).strip() for c in document.get("categories") or ()}
+        names = {str(c["id"]): as_name(c["name"]) for c in document.get("categories") or ()}
         shapes: defaultdict[str, list[Shape]] = defaultdict(list)
         for place, annotation in enumerate(document["annotations"], 1):
             with reading(path, f"a COCO file, at annotation {place}"):
@@ -70,7 +70,7 @@ def _shapes(annotation: dict[str, Any], names: dict[str, str]) -> list[Shape]:
         shapes = [polygon_shape(name, points) for points in polygons if len(points) >= 3]
     else:
         shapes = [Shape(name, "mask", fill=partial(_fill_runs, outline))]
-    confidence = None if score is None else as_confidence(score)
+    confidence = None if score is None else float(score)
     return [
         replace(s, number=number, confidence=confidence) for s in shapes or [Shape(name, "box")]
     ]

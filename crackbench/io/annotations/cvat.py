@@ -9,7 +9,14 @@ import numpy as np
 from PIL import Image
 
 from crackbench.io.annotations.coco import polygon_shape
-from crackbench.io.annotations.shapes import Drawing, Shape, as_points, as_size, expand_runs
+from crackbench.io.annotations.shapes import (
+    Drawing,
+    Shape,
+    as_name,
+    as_points,
+    as_size,
+    expand_runs,
+)
 from crackbench.io.files import read_text, reading
 from crackbench.io.photos import check_size
 
@@ -18,10 +25,10 @@ ELLIPSE_CORNERS = 90
 
 def read_cvat(path: Path) -> dict[str, Drawing]:
     """Return the shapes of each image in a CVAT file, or nothing for other XML."""
-    with reading(path, "XML"):
-        root = fromstring(read_text(path).strip())
-    if root.tag != "annotations":
+    if "<annotations" not in (text := read_text(path)):
         return {}
+    with reading(path, "XML"):
+        root = fromstring(text.strip())
     listed = {
         name: name for e in root.iterfind(".//label/name") if (name := (e.text or "").strip())
     }
@@ -39,7 +46,7 @@ def read_cvat(path: Path) -> dict[str, Drawing]:
 
 def _shape(element: Element, path: Path) -> Shape:
     given, kind = element.attrib, element.tag
-    shape = partial(Shape, name := given["label"].strip())
+    shape = partial(Shape, name := as_name(given["label"]))
     if kind in ("polygon", "polyline", "points"):
         points = as_points([point.split(",") for point in given["points"].strip("; ").split(";")])
         if kind == "polygon":  # CVAT's own mask exports fill it with pycocotools

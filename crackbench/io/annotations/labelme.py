@@ -4,7 +4,7 @@ from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
-from crackbench.io.annotations.shapes import Drawing, Shape, as_points, as_size
+from crackbench.io.annotations.shapes import Drawing, Shape, as_name, as_points, as_size
 from crackbench.io.files import reading
 
 KINDS = {kind: kind for kind in ("polygon", "line", "rectangle", "circle", "points", "mask")}
@@ -19,7 +19,7 @@ def read_labelme(path: Path, document: dict[str, Any]) -> Drawing:
     with reading(path, "a LabelMe file"):
         for place, shape in enumerate(document["shapes"], 1):
             with reading(path, f"a LabelMe file, at shape {place}"):
-                kind, name = shape.get("shape_type") or "polygon", str(shape["label"]).strip()
+                kind, name = shape.get("shape_type") or "polygon", as_name(shape["label"])
                 if kind not in KINDS:
                     raise ValueError(f"the type {kind} is none of {', '.join(KINDS)}")
                 if shape["points"] and name != "__ignore__":

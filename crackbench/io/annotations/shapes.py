@@ -96,6 +96,10 @@ class Drawing:
         scores = np.zeros(self.size, np.float32)
         for shape in self.shapes:
             confidence = 1 if shape.confidence is None else shape.confidence
+            if not 0 <= confidence <= 1:
+                raise CrackbenchError(
+                    f"{self.path} has the confidence {confidence:g}. Give it from 0 to 1."
+                )
             np.maximum(scores, confidence, out=scores, where=replace(self, shapes=(shape,)).read())
         return scores
 
@@ -128,11 +132,9 @@ def expand_runs(runs: list[int], size: int) -> Mask:
     return np.repeat(np.arange(len(runs)) % 2 == 1, runs)
 
 
-def as_confidence(number: Any) -> float:
-    """Return a model's confidence."""
-    if not 0 <= float(number) <= 1:
-        raise ValueError(f"the confidence {number} is not from 0 to 1")
-    return float(number)
+def as_name(name: Any) -> str:
+    """Return a class's name."""
+    return ("" if name is None else str(name).strip()) or "unnamed"
 
 
 def as_points(numbers: Any) -> Floats:

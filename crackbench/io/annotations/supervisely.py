@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
-from crackbench.io.annotations.shapes import Drawing, Shape, as_points, as_size, has_area
+from crackbench.io.annotations.shapes import Drawing, Shape, as_name, as_points, as_size, has_area
 from crackbench.io.files import reading
 
 KINDS = {"polygon": "polygon", "line": "line", "point": "points", "rectangle": "box"}
@@ -28,7 +28,7 @@ def read_supervisely(path: Path, document: dict[str, Any], listed: dict[str, str
 
 
 def _shape(figure: dict[str, Any]) -> Shape:
-    shape = partial(Shape, str(figure["classTitle"]).strip())
+    shape = partial(Shape, as_name(figure["classTitle"]))
     if bitmap := figure.get("bitmap"):
         png = b64decode(bitmap["data"])
         png = png if png.startswith(b"\x89PNG") else zlib.decompress(png)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError
-from crackbench.io.annotations.shapes import Drawing, Shape, as_confidence, as_points
+from crackbench.io.annotations.shapes import Drawing, Shape, as_points
 from crackbench.io.files import read_text, reading
 
 LINE = re.compile(r"\s*\d+(\.0*)?([\s,]+[-+\d.e]+){4}")
@@ -52,7 +52,7 @@ def read_yolo(path: Path, names: dict[str, str]) -> Drawing:
             number = str(int(float(fields[0])))
             # A model's own output ends with its confidence.
             points = as_points(fields[1 : len(fields) - (len(fields) + 1) % 2])
-            confidence = None if len(fields) % 2 else as_confidence(fields[-1])
+            confidence = None if len(fields) % 2 else float(fields[-1])
             if float(fields[0]) != abs(int(number)):
                 raise ValueError
             if len(points) < 2 or np.abs(points - 0.5).max() > 0.5 + MARGIN:
