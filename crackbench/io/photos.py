@@ -1,6 +1,5 @@
 """Reading photos: any common format, upright, as 8-bit RGB."""
 
-import os
 import re
 from base64 import b64decode
 from collections import Counter
@@ -17,7 +16,15 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from crackbench.arrays import Photo
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import IMAGE_SUFFIXES, absolute, read_json, reading, some, walk
+from crackbench.io.files import (
+    IMAGE_SUFFIXES,
+    absolute,
+    read_json,
+    reading,
+    shared_start,
+    some,
+    walk,
+)
 
 MOST_PIXELS = 500_000_000
 # Naming the formats keeps Pillow from handing a disguised file to an outside program.
@@ -188,13 +195,13 @@ def distinct_names(names: dict[Path, str]) -> dict[Path, str]:
     """Lengthen the names that several files share, until each file has its own."""
     whole = {path: absolute(path) for path in names}
     names = {path: names[path] for path in {full: path for path, full in whole.items()}.values()}
-    for suffix_too in (False, True):
+    base = shared_start(whole[path].parent.parts for path in names)
+    stems = Counter(str(whole[path].with_suffix("")).casefold() for path in names)
+    # One folder at a time, so that a name shows no more of the local path than it must.
+    for _ in range(max((len(path.parts) - base for path in whole.values()), default=0)):
         uses = Counter(name.casefold() for name in names.values())
-        shared = [path for path, name in names.items() if uses[name.casefold()] > 1]
-        if not shared:
-            break
-        base = os.path.commonpath([whole[path].parent for path in names])
-        for path in shared:
-            longer = whole[path].relative_to(base)
-            names[path] = (longer if suffix_too else longer.with_suffix("")).as_posix()
+        for path in [path for path, name in names.items() if uses[name.casefold()] > 1]:
+            stem = whole[path].with_suffix("")
+            parts = (whole[path] if stems[str(stem).casefold()] > 1 else stem).parts
+            names[path] = "/".join(parts[base or 1 :][-names[path].count("/") - 2 :])
     return names
