@@ -153,6 +153,7 @@ class Trainer:
                     length=str(self.length),
                     name=job.name,
                     seed=job.seed,
+                    ancestor=job.ancestor,
                     steps=self._count_steps(training),
                 )
                 write_json(folder / PLAN, plan)

@@ -15,7 +15,7 @@ from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.io.writing import locked
 from crackbench.progress import log
 from crackbench.runs.label_store import LabelStore
-from crackbench.runs.record import RECORD, Run
+from crackbench.runs.record import RECORD, Ancestor, Run
 
 PLAN = "plan.json"
 """Written when training starts. Unfinished work that has one is worth keeping."""
@@ -30,6 +30,7 @@ class Plan(Struct):
     name: str
     seed: int
     steps: int
+    ancestor: Ancestor | None = None  # kept here, since its run may be gone by a resume
 
 
 class NoSuchRunError(CrackbenchError):

@@ -132,3 +132,16 @@ def test_a_run_inherits_the_photos_and_sets_of_the_runs_that_it_starts_from(run,
         crackbench.evaluate(heir.folder, again)
     with pytest.raises(CrackbenchError, match="which Net starts from, was trained on"):
         train(desk, desk / "decks", overrides=start, test_data=again)
+
+
+def test_a_resumed_run_remembers_an_ancestor_that_is_gone(run, tmp_path, monkeypatch):
+    desk, weights = tmp_path / "desk", str(run.folder / "weights.safetensors")
+    start = {"model.init_cfg": dict(type="Pretrained", checkpoint=weights)}
+    job = dict(data=make_data(desk / "piers", 10, 7), network="Stoppable", overrides=start, steps=8)
+    monkeypatch.setattr("crackbench.engine.training.loop_hooks.validation_steps", lambda *_: [4, 8])
+    monkeypatch.setenv("STOP", str(run.info.selection.step + 7))
+    with pytest.raises(KeyboardInterrupt):
+        train(desk, **job)
+    monkeypatch.delenv("STOP")
+    shutil.rmtree(run.folder)
+    assert train(desk, **job, resume=True).runs[0].info.trained_on == ["walls", "piers"]

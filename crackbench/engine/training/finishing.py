@@ -61,17 +61,18 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
     write_weights(folder / WEIGHTS, snapshot(training.model.state_dict()))
     seen = [*(data.train if training.learns else ()), *(s for each in data.sets for s in each.val)]
     tested = [sample for each in (*data.sets, *data.test_sets) for sample in each.test]
-    inherited = job.ancestor.seen if job.ancestor else SeenPhotos()
+    inherited = plan.ancestor.seen if plan.ancestor else SeenPhotos()
     write_json(folder / SEEN, inherited.after(seen, tested))
     write_json(folder / CONFIG, job.settings)
     write_json(folder / CURVES, Curves(history.train, history.val))
     crops = history.step * job.settings["batch_size"]
+    if plan.ancestor:  # its photos are in seen.json now
+        plan = structs.replace(plan, ancestor=structs.replace(plan.ancestor, seen=SeenPhotos()))
     info = RunInfo(
         **structs.asdict(plan),
         kind="trained",
         parent=job.parent,
         reason=job.reason,
-        ancestor=job.ancestor and structs.replace(job.ancestor, seen=SeenPhotos()),
         seconds=round(seconds, 1),
         data=tuple(TrainingSet(s.name, s.generated, len(s.train), len(s.val)) for s in data.sets),
         training_images=len(data.train),
