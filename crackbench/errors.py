@@ -7,7 +7,13 @@ from traceback import extract_tb
 
 
 class CrackbenchError(Exception):
-    """A fault in what the user gave. The message names the file, the cause and the mend."""
+    """A fault in what the user gave. The message names the file, the cause and the mend.
+
+    >>> import crackbench
+    >>> crackbench.marker("marker.pdf", side_mm=0)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    crackbench.errors.CrackbenchError: ...
+    """
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from training_jobs import make_data
 
 import crackbench
 from crackbench.cli import main
+from crackbench.plugins import hooks
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md")))}
@@ -122,7 +123,15 @@ def test_a_pages_links_lead_somewhere(page):
     [path for path in sorted(ROOT.glob("crackbench/**/*.py")) if b">>> " in path.read_bytes()],
     ids=lambda path: path.name,
 )
-def test_a_docstrings_example_runs(source):
+def test_a_docstrings_example_runs(source, trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(trained, tmp_path / "desk"))
     module = import_module(".".join(source.relative_to(ROOT).with_suffix("").parts))
     failed, tried = doctest.testmod(module)
     assert tried and not failed
+
+
+@pytest.mark.parametrize("name", crackbench.__all__)
+def test_each_public_name_has_an_example(name):
+    # hookimpl is pluggy's object, so its module speaks for it.
+    owner = hooks if name == "hookimpl" else getattr(crackbench, name)
+    assert ">>> " in owner.__doc__

@@ -22,6 +22,9 @@ def compare(
 ) -> Comparison:
     """Say what differs in two models' settings, which is better, and on which images.
 
+    >>> [contest.board.split for contest in compare("mobile_d_v5", "mobile_d_v1").contests]
+    ['test']
+
     Args:
         a: A run's folder, or a name, which stands for all seeds of its newest model.
         b: The same for the other model.

@@ -24,6 +24,9 @@ def data_check(
 ) -> Check:
     """Check a set as a run would, describe its cracks, and draw a contact sheet.
 
+    >>> len(data_check("walls", sheet=False).dataset.samples)
+    15
+
     Args:
         data: The set's folder.
         crack_value: The crack's value or class, where labels hold several.
@@ -69,6 +72,9 @@ def data_split(
     data: str | Path, *, out: str | Path | None = None, crack_value: str | int | None = None
 ) -> dict[str, Path]:
     """Write the split that a run uses, as a list of photos for each of train, val and test.
+
+    >>> [path.name for path in data_split("walls", out="lists").values()]
+    ['train.txt', 'val.txt', 'test.txt']
 
     Args:
         data: The set's folder.

@@ -21,6 +21,9 @@ def evaluate(
 ) -> Leaderboard:
     """Score a stored run on more test sets, with the settings that it chose on validation.
 
+    >>> evaluate("mobile_d_v5", "other-bridge").boards[-1].data
+    'other-bridge'
+
     Args:
         run: Its folder, or its name in ``runs``.
         test_data: The sets.

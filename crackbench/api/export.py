@@ -15,6 +15,9 @@ def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path =
 
     The run's own ``model.onnx`` is made again from its weights if it is missing or damaged.
 
+    >>> export("mobile_d_v5", "v5.onnx").name
+    'v5.onnx'
+
     Args:
         run: Its folder, or its name in ``runs``.
         out: A new file to copy the model to.

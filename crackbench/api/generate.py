@@ -15,6 +15,9 @@ def data_generate(
 ) -> GeneratedSet:
     """Generate photos of concrete with exact labels, and the true widths and tips of the cracks.
 
+    >>> data_generate("painted", count=10, size=64).splits
+    {'train': 7, 'val': 1, 'test': 2}
+
     Args:
         folder: A new or empty folder.
         count: The number of photos, over train, val and test together.

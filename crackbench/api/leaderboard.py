@@ -29,6 +29,9 @@ def leaderboard(
 ) -> Leaderboard:
     """Rank the stored runs, one board for each set of labels and photos.
 
+    >>> sorted(row.name for row in leaderboard(by="dice").boards[0].rows)
+    ['mobile_d_v1', 'mobile_d_v5']
+
     Args:
         runs: The folder of runs, or several.
         by: The metric that ranks. One that a run lacks is measured from its stored masks.

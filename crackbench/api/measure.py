@@ -57,6 +57,10 @@ def measure(
 ) -> Inventory:
     """Find and measure the cracks in some photos. One that cannot be read does not stop the others.
 
+    >>> photo = measure("labels", masks=True, mm_per_px=0.05, limits=0.3).photos[0]
+    >>> photo.unit, photo.limit_px
+    ('mm', 6.0)
+
     Args:
         photos: Files and folders.
         model: An exported file, a run's folder or name, or a shipped model. By default Hairline.
@@ -133,6 +137,9 @@ def measure(
 
 def marker(out: str | Path, *, side_mm: float = 100) -> Path:
     """Write a sheet with the marker that ``measure`` finds, to be printed at its true size.
+
+    >>> marker("marker.pdf", side_mm=50).name
+    'marker.pdf'
 
     Args:
         out: A new PDF file.

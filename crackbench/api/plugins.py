@@ -10,7 +10,11 @@ from crackbench.plugins.registry import registry
 
 
 def list_plugins() -> dict[str, Any]:
-    """Return the models, augmentations, metrics and rules, each with its package."""
+    """Return the models, augmentations, metrics and rules, each with its package.
+
+    >>> "ecwi" in [metric["name"] for metric in list_plugins()["metrics"]]
+    True
+    """
     known = registry()
 
     def listed(records: Iterable[Model | Augmentation | Metric | Rule]) -> list[Any]:

@@ -39,6 +39,9 @@ def predict(
 ) -> Predictions:
     """Write a mask of 0 and 255 for each photo. An unreadable photo does not stop the others.
 
+    >>> {path.suffix for path in predict("photos", "found", model="mobile_d_v5").masks.values()}
+    {'.png'}
+
     Args:
         photos: Files and folders.
         out: The folder for the masks, which mirror the photos' relative paths.

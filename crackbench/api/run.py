@@ -74,6 +74,9 @@ def run(
 
     Under ``torchrun`` every process calls it. The first gets the runs, and the others get none.
 
+    >>> [each.name for each in run("ridge_filter", data="walls").runs]
+    ['ridge_filter']
+
     Args:
         configs: Config files, or the names of registered models.
         model: Plain PyTorch networks, as ``FILE.py:CLASS``.

@@ -24,6 +24,10 @@ def suggest(
 ) -> Advice:
     """Diagnose a run from its validation results and curves, and say what to change.
 
+    >>> advice = suggest("mobile_d_v5")
+    >>> advice.split, advice.by.name
+    ('val', 'crack_error')
+
     Args:
         run: Its folder, or its name in ``runs``. By default the best on validation, among the
             runs with the newest run's data.

@@ -75,6 +75,11 @@ def tune(
 
     The arguments that are not listed are those of :func:`crackbench.run`.
 
+    >>> small = {"crop_size": 64, "batch_size": 2}
+    >>> tuning = tune("mobile_d_v1", data="walls", time="1h", steps=1, trials=2, overrides=small)
+    >>> [trial.parent for trial in tuning.search.trials]
+    [None, 0]
+
     Args:
         config: The config file, or the name of a registered model, to start from.
         time: The budget for the whole search: ``"90m"``, or seconds. The test images are extra.

@@ -10,6 +10,8 @@ from crackbench.arrays import Mask, Photo
 class Augmentation:
     """A random change to a training crop and its mask.
 
+    >>> negative = Augmentation("negative", lambda photo, mask, rng: (255 - photo, mask))
+
     Attributes:
         name: Its key in a config's ``augmentations``.
         apply: ``apply(photo, mask, rng, **parameters)`` returns a photo and a mask of the same

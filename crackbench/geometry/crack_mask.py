@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 
 
 class Tip(NamedTuple):
-    """The apex of a crack and its radius, in px. Pixel centres have whole coordinates."""
+    """The apex of a crack and its radius, in px. Pixel centres have whole coordinates.
+
+    >>> y, x = np.indices((60, 120))
+    >>> (tip,) = CrackMask(np.hypot(np.maximum(x - 70, 0), y - 30) <= 8).tips
+    >>> round(tip.y), round(tip.radius)
+    (30, 8)
+    """
 
     x: float
     y: float

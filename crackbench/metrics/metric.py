@@ -19,6 +19,11 @@ Value: TypeAlias = float | Sequence[float] | None
 class Metric:
     """A figure measured on each image and reduced over a set, by default to the mean.
 
+    >>> import numpy as np, crackbench
+    >>> area = Metric("area", lambda pair: pair.prediction.area, None)
+    >>> crackbench.score(np.eye(8, dtype=bool), np.eye(8, dtype=bool), metrics=area).metrics
+    {'area': 8.0}
+
     Attributes:
         name: The key in JSON, and what ``--metric`` and ``--by`` take.
         measure: Gives one image's value.

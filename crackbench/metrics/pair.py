@@ -20,6 +20,11 @@ from crackbench.metrics.matching import (
 class Pair:
     """One image's prediction and label. What several metrics need is computed once, on first use.
 
+    >>> import numpy as np
+    >>> pair = Pair(CrackMask(np.eye(8, dtype=bool)), CrackMask(np.ones((8, 8), bool)))
+    >>> pair.prediction.area, pair.label.area
+    (8, 64)
+
     Attributes:
         prediction: The predicted mask.
         label: The true mask.

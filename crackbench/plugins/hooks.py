@@ -1,4 +1,10 @@
-"""The hooks that a plugin may implement, in a module named under the entry point ``crackbench``."""
+"""The hooks that a plugin may implement, in a module named under the entry point ``crackbench``.
+
+>>> import crackbench
+>>> @crackbench.hookimpl
+... def crackbench_metrics():
+...     return [crackbench.Metric("area", lambda pair: pair.prediction.area, None)]
+"""
 
 from __future__ import annotations
 

@@ -8,6 +8,8 @@ from pathlib import Path
 class Model:
     """A named config that ``crackbench run`` can train.
 
+    >>> tiny = Model("tiny", Path("my_plugin/tiny.py"), modules=("my_plugin.network",))
+
     Attributes:
         name: What ``run`` takes in place of a path.
         config: The config file.

@@ -8,6 +8,9 @@ from typing import Any, Protocol
 class Evidence(Protocol):
     """What a rule may know of a run. A trained run's test images are not here.
 
+    >>> def has_small_batches(run: Evidence) -> bool:
+    ...     return run.setting("batch_size") == 2
+
     Attributes:
         record: The content of ``run.json``.
         settings: The resolved config. It is empty for predictions from outside.
@@ -34,6 +37,8 @@ class Evidence(Protocol):
 class Change:
     """One thing to try.
 
+    >>> larger = Change("Use batches of 8", {"batch_size": 8})
+
     Attributes:
         text: What to do, as a short imperative: ``"Raise the rate"``.
         settings: New values by dotted key, as ``--set`` takes them.
@@ -46,6 +51,8 @@ class Change:
 @dataclass(frozen=True)
 class Diagnosis:
     """A fault that a rule has found.
+
+    >>> small = Diagnosis(0.1, "The batches hold 2 crops.", [Change("Use 8", {"batch_size": 8})])
 
     Attributes:
         severity: From 0 to 1: roughly the share of a perfect score that the fault costs. It orders
@@ -67,6 +74,8 @@ class Diagnosis:
 @dataclass(frozen=True)
 class Rule:
     """A diagnosis that ``suggest`` and ``tune`` can make.
+
+    >>> short = Rule("short", lambda run: None if run.curve[9:] else Diagnosis(0.5, "Few steps."))
 
     Attributes:
         name: The fault's name.

@@ -35,6 +35,10 @@ class Figure:
 class Scores:
     """What a set of predictions scored.
 
+    >>> from crackbench import score
+    >>> score(np.eye(8, dtype=bool), np.eye(8, dtype=bool), metrics="dice")
+    Scores(images=1, metrics={'dice': 1.0})
+
     Attributes:
         records: Each metric's record, by name, in the order asked for.
         names: The images' names.
