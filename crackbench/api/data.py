@@ -4,10 +4,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from crackbench.data.checks.summary import Check, summarise
+from crackbench.data.checks import Check, summarise
 from crackbench.data.dataset import Dataset
 from crackbench.data.load import load_set, no_crack, read_set
-from crackbench.discovery.spec import SPEC_FILE
+from crackbench.discovery import SPEC_FILE
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import SHEET_ENDING, read_text
 from crackbench.io.writing import replacing

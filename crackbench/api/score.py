@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.cluster import may_use_cluster
-from crackbench.data.predictions import pair_predictions
-from crackbench.discovery.array_values import ArrayReader
-from crackbench.discovery.score_scales import check_kind
+from crackbench.data.prediction_sets import pair_predictions
+from crackbench.discovery.predictions import ArrayReader, check_kind
 from crackbench.errors import CrackbenchError
 from crackbench.geometry.hessian import Curvature
 from crackbench.inference.postprocessing import PostProcessing

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.discovery.findings import Problem
+from crackbench.discovery import Problem
 from crackbench.io.masks import Label
 from crackbench.io.photos import read_photo
 

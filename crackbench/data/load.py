@@ -8,17 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crackbench.data.checks.copies import similar
-from crackbench.data.checks.leaks import ScannedSample, copies_to_drop
-from crackbench.data.checks.scan import scan_photo
+from crackbench.data.checks import ScannedSample, copies_to_drop, scan_photo, similar
 from crackbench.data.dataset import Data, Dataset, Sample
 from crackbench.data.sets import CheckedSet, check_set
-from crackbench.discovery.contents import white_level
-from crackbench.discovery.crack_choice import Discovery
-from crackbench.discovery.findings import Findings
-from crackbench.discovery.pairs import find_set
+from crackbench.discovery import DatasetSpec, Discovery, Findings, find_set, white_level
 from crackbench.discovery.sources import source_photos
-from crackbench.discovery.spec import DatasetSpec
 from crackbench.discovery.words import is_structural, set_name
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count, must_exist, read_each

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from msgspec import structs
 
-from crackbench.data.checks.copies import similar
-from crackbench.data.checks.fit import check_fit
-from crackbench.data.checks.leaks import ScannedSample, copies_to_drop, report_shared_sources
-from crackbench.data.checks.scan import Scan, scan_pair
+from crackbench.data.checks import (
+    Scan,
+    ScannedSample,
+    check_fit,
+    copies_to_drop,
+    report_shared_sources,
+    scan_pair,
+    similar,
+)
 from crackbench.data.dataset import Dataset, Sample
 from crackbench.data.splits import SHARE_OF_TRAINING, SHARES, connected, equal, hold_out
-from crackbench.discovery.findings import Findings
-from crackbench.discovery.label_files import LabelFiles
-from crackbench.discovery.spec import DatasetSpec, PairSpec
+from crackbench.discovery import DatasetSpec, Findings, LabelFiles, PairSpec
 from crackbench.discovery.words import SPLITS
 from crackbench.io.files import GENERATED_MARKER, count, read_each
 from crackbench.io.photos import distinct_names

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from crackbench.data.predictions import Item
+from crackbench.data.prediction_sets import Item
 from crackbench.discovery.words import folder_split
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import count, must_exist, some

@@ -6,8 +6,7 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-from crackbench.discovery.array_values import ArrayReader
-from crackbench.discovery.score_scales import check_kind
+from crackbench.discovery.predictions import ArrayReader, check_kind
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.parallel import map_in_order
 from crackbench.progress import log

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.arrays import Mask
-from crackbench.discovery.array_values import ArrayReader
+from crackbench.discovery.predictions import ArrayReader
 from crackbench.errors import CrackbenchError
 from crackbench.io.rasters import one_image
 from crackbench.scoring.cases import LazyCase

@@ -6,9 +6,9 @@ import pytest
 from crack_sets import SIZE, crack, photo, save, white, write_set
 from scipy import ndimage
 
-from crackbench.data import predictions as module
+from crackbench.data import prediction_sets as module
 from crackbench.data.load import load_set
-from crackbench.data.predictions import pair_predictions
+from crackbench.data.prediction_sets import pair_predictions
 from crackbench.errors import CrackbenchError
 from crackbench.io.rasters import read_raster
 
@@ -242,7 +242,7 @@ def test_a_model_that_sees_crack_nearly_everywhere_is_not_turned_over(tmp_path):
         return white(mask | (np.arange(96) > 10))
 
     folders = write_folders(tmp_path, flood)
-    with pytest.raises(CrackbenchError, match=r"89% white.*--prediction-kind"):
+    with pytest.raises(CrackbenchError, match=r"89% bright.*--prediction-kind"):
         pair_predictions(*folders)
     for kind, expected in (
         ("probabilities", flood(crack(0)) > 0),
@@ -285,7 +285,7 @@ def test_files_are_decoded_once_while_there_is_room(tmp_path, monkeypatch, room,
 
 def test_pairing_imports_nothing_heavy(tmp_path):
     script = (
-        "import sys; from crackbench.data.predictions import pair_predictions as pair;"
+        "import sys; from crackbench.data.prediction_sets import pair_predictions as pair;"
         "pair(*sys.argv[1:]); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script, *write_folders(tmp_path)])

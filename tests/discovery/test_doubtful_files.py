@@ -149,9 +149,17 @@ def test_predictions_may_share_any_prefix_or_ending(tmp_path, name):
         dice(predictions, labels)
 
 
-@pytest.mark.parametrize(("on", "off"), [(38, 75), (75, 38), (250, 150)])
+@pytest.mark.parametrize(("on", "off"), [(75, 38), (250, 150)])
 def test_two_greys_are_a_mask(tmp_path, on, off):
     assert dice(*folders(tmp_path, encode=lambda m: np.where(m, on, off).astype(np.uint8))) == 1
+
+
+def test_two_greys_of_which_the_brighter_is_the_commoner_are_asked_about(tmp_path):
+    given = folders(tmp_path, encode=lambda mask: np.where(mask, 38, 75).astype(np.uint8))
+    with pytest.raises(CrackbenchError, match="bright or dark"):
+        dice(*given)
+    assert dice(*given, prediction_kind="black-on-white") == 1
+    assert dice(*given, threshold=0.2) == 0
 
 
 def test_class_numbers_saved_as_jpeg_are_not_scored(tmp_path):

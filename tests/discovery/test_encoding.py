@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.io import savemat
 
 from crackbench.data.load import load_data, load_set
-from crackbench.discovery.array_values import ArrayReader
+from crackbench.discovery.predictions.array_values import ArrayReader
 from crackbench.errors import CrackbenchError
 from crackbench.scoring.array_cases import array_cases
 

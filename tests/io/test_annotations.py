@@ -10,7 +10,7 @@ from PIL import Image
 from pycocotools import mask as coco
 
 from crackbench.data.load import load_set
-from crackbench.data.predictions import pair_predictions
+from crackbench.data.prediction_sets import pair_predictions
 from crackbench.errors import CrackbenchError
 
 # pycocotools calls NumPy in an older way.

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from crackbench.data.dataset import Sample
+from crackbench.discovery import Findings
 from crackbench.discovery.encoding import MOST_CRACK
-from crackbench.discovery.findings import Findings
 from crackbench.discovery.mask_stats import MaskStats, around
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import some

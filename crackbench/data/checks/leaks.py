@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crackbench.data.checks.copies import Likeness, same_pixels
 from crackbench.data.dataset import Sample
 from crackbench.data.splits import connected
-from crackbench.discovery.findings import Findings
+from crackbench.discovery import Findings
 from crackbench.discovery.words import SPLITS, plain_stem
 
 MOST_COMPARED = 16  # held-out near copies that one photo is compared with, pixel by pixel

@@ -9,7 +9,7 @@ from PIL import Image
 
 from crackbench.data.checks.copies import THUMBNAIL, Likeness
 from crackbench.data.checks.fit import darkness
-from crackbench.discovery.label_files import LabelFiles
+from crackbench.discovery import LabelFiles
 from crackbench.discovery.mask_stats import mask_stats
 from crackbench.io.annotations import Drawing
 from crackbench.io.files import reading

@@ -10,7 +10,7 @@ import numpy as np
 
 from crackbench.arrays import Floats
 from crackbench.data.dataset import Dataset, Sample, pixels
-from crackbench.discovery.spec import DatasetSpec
+from crackbench.discovery import DatasetSpec
 from crackbench.io.files import spread
 from crackbench.parallel import map_in_order
 

@@ -1,1 +1,5 @@
 """Training crops, and the decoded tiles that they are cut from."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
+from crackbench.discovery import LabelFiles
 from crackbench.discovery.contents import look_of
 from crackbench.discovery.encoding import describe_masks, label_encoding
-from crackbench.discovery.label_files import LabelFiles
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Network, Tiling

@@ -13,7 +13,7 @@ from crackbench.arrays import Mask, ScoreMap
 from crackbench.discovery.classes import EVERY_CLASS, asked_for
 from crackbench.discovery.encoding import WHITES, value_names
 from crackbench.discovery.mask_stats import FAINT, mask_stats
-from crackbench.discovery.score_scales import check_one_scale, score_scale
+from crackbench.discovery.predictions.score_scales import check_one_scale, score_scale
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import some
 from crackbench.io.masks import Encoding, ScoreScale

@@ -20,9 +20,10 @@ from crackbench.discovery.encoding import (
     refuse_jpeg_numbers,
     value_totals,
 )
+from crackbench.discovery.findings import Findings
 from crackbench.discovery.label_files import is_raster
 from crackbench.discovery.mask_stats import FAINT
-from crackbench.discovery.predicted_shapes import predicted_classes
+from crackbench.discovery.predictions.predicted_shapes import predicted_classes
 from crackbench.discovery.spec import DatasetSpec
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import IMAGE_SUFFIXES, some
@@ -75,15 +76,18 @@ def with_scale(
     ``kind`` is what the user says that they are, ``asked`` the class that is crack among them,
     and ``default_threshold`` that nobody chose a threshold.
     """
-    masks, findings = (
-        discovery.files.all_stats(p.prediction for p in spec.pairs),
-        discovery.findings,
-    )
+    masks = discovery.files.all_stats(pair.prediction for pair in spec.pairs)
     if not any(is_raster(pair.prediction) for pair in spec.pairs):
         return replace(spec, predicted_classes=predicted_classes(spec, discovery, asked))
     if not masks or (spec.predictions and not (kind or asked)):
         return spec
     meaning = _meaning(masks, asked or discovery.asked, kind, default_threshold)
+    _report(meaning, masks, discovery.findings)
+    return replace(spec, predictions=meaning)
+
+
+def _report(meaning: Encoding | ScoreScale, masks: Masks, findings: Findings) -> None:
+    """Say how predictions are read, and speak up where their figures say nothing of the model."""
     if isinstance(meaning, Encoding):
         findings.note(f"the predictions are {describe_masks(meaning, masks)}")
         if value_totals(masks).keys() <= set(meaning.crack):
@@ -91,24 +95,17 @@ def with_scale(
             findings.problem("all_crack", "nothing but crack in {prediction}", masks, fix)
     else:
         scale = f"grey scores from 0 to {meaning.full:g}" if meaning.full else "logits"
-        findings.note(
-            f"the predictions are {scale}, {'low' if meaning.inverted else 'high'} on the crack"
-        )
-        highest = max(mask.span[1] for mask in masks.values())
-        if not meaning.inverted and highest <= (meaning.full or 0) / 2:
-            what = (
-                f"the highest score is only {highest / (meaning.full or 1):.2g} in {{prediction}}"
-            )
-            findings.problem(
-                "faint", what, masks, f"If they are not {scale}, save them as probabilities."
-            )
+        way = "low" if meaning.inverted else "high"
+        findings.note(f"the predictions are {scale}, {way} on the crack")
+        highest = max(mask.span[1] for mask in masks.values()) / (meaning.full or 1)
+        if not meaning.inverted and highest <= (0.5 if meaning.full else 0):
+            what = f"the highest score is only {highest:.2g} in {{prediction}}"
+            fix = f"If they are not {scale}, save them as probabilities."
+            findings.problem("faint", what, masks, fix)
     if (isinstance(meaning, ScoreScale) or meaning.band) and look_of(list(masks)) == "photo":
         if any(mask.palette.coloured for mask in masks.values()):
-            raise CrackbenchError(
-                f"{some(masks, 3)} are photos or overlays. Give masks or grey scores."
-            )
+            raise CrackbenchError(f"{some(masks, 3)} are photos or overlays, not masks or scores.")
         findings.problem("photos", "no plain background in {prediction}", masks, "Are they photos?")
-    return replace(spec, predictions=meaning)
 
 
 def _meaning(
@@ -121,46 +118,47 @@ def _meaning(
     fractional = any(mask.fractional for mask in masks.values()) and not coloured
     totals = value_totals(masks)
     dark, *marks = sorted(totals, key=brightness)
-    if fractional or low < 0 or kind == "logits":
-        pass
-    elif is_shaded(masks):
-        if coloured:
-            return cut_shades(masks, asked)
-    elif len(marks) > 1:
-        named = asked and len(totals) <= FAINT and asked_for(asked, list(map(str, totals)))
-        if coloured or named or all(brightness(v) <= FAINT or v in WHITES for v in totals):
-            return label_encoding(masks, asked, {})
-    elif not marks:
-        if dark in WHITES and kind != "black-on-white":
-            return Encoding((dark,))
-        if coloured or dark in {0, *WHITES}:
-            return Encoding((dark,) if dark == 0 and kind == "black-on-white" else ())
-    # Two greys on one side of mid grey would be all crack, or none, if cut there as scores.
-    elif (
-        coloured
-        or low <= FAINT
-        or marks[0] in WHITES
-        or (default_threshold and not low < 128 <= high)
-    ):
-        flipped = _is_black_on_white(masks, totals[marks[0]] / totals.total(), kind)
-        return Encoding((dark,) if flipped else (marks[0],))
-
-    levels = level_totals(masks) / totals.total()
-    on_white = not fractional and low >= 0 and levels[255] > 0.5 and levels[:128].any()
-    if on_white and _is_black_on_white(masks, levels[128:].sum(), kind):
-        kind = "black-on-white"
+    numbers = fractional or low < 0
+    if not numbers and kind != "logits":
+        if is_shaded(masks):
+            if coloured:
+                return cut_shades(masks, asked)
+        elif len(marks) > 1:
+            named = asked and len(totals) <= FAINT and asked_for(asked, list(map(str, totals)))
+            if coloured or named or all(brightness(v) <= FAINT or v in WHITES for v in totals):
+                return label_encoding(masks, asked, {})
+        elif not marks and (coloured or dark in {0, *WHITES}):
+            crack = dark == 0 if kind == "black-on-white" else dark in WHITES
+            return Encoding((dark,) if crack else ())
+        elif marks and (coloured or _two_greys_are_a_mask(low, high, default_threshold)):
+            flipped = _is_black_on_white(masks, totals[marks[0]] / totals.total(), kind)
+            return Encoding((dark,) if flipped else (marks[0],))
+    if not numbers and _is_on_white(masks):
+        bright = level_totals(masks)[128:].sum() / totals.total()
+        kind = "black-on-white" if _is_black_on_white(masks, bright, kind) else kind
     if default_threshold and kind is None:
         check_one_scale(some(masks, 3), low, high)
-    return score_scale(low, high if fractional or low < 0 else max(high, 255), kind)
+    return score_scale(low, high if numbers else max(high, 255), kind)
+
+
+def _two_greys_are_a_mask(dark: float, bright: float, default_threshold: bool) -> bool:
+    """On one side of mid grey they would be all crack, or none, if cut there as scores."""
+    across = dark < 128 <= bright
+    return dark <= FAINT or (bright in WHITES if across else default_threshold)
+
+
+def _is_on_white(masks: Masks) -> bool:
+    """Return whether files are pictures with dark marks on pure white."""
+    levels, pictures = level_totals(masks), all(p.suffix.lower() in IMAGE_SUFFIXES for p in masks)
+    return bool(pictures and 2 * levels[255] > levels.sum() and levels[:128].any())
 
 
 def _is_black_on_white(masks: Masks, bright_share: float, kind: str | None) -> bool:
-    # Only a picture is drawn on white. Class numbers and arrays that are mostly 1 may be meant so.
-    pictures = all(p.suffix.lower() in IMAGE_SUFFIXES for p in masks)
-    plain = pictures and level_totals(masks)[FAINT + 1 :].any() and bright_share >= LEAST_BACKGROUND
-    if kind is None and bright_share > MOST_CRACK and not plain:
+    if kind or bright_share <= MOST_CRACK:
+        return kind == "black-on-white"
+    if bright_share < LEAST_BACKGROUND or not _is_on_white(masks):
         raise CrackbenchError(
-            f"{some(masks, 3)} are {bright_share:.0%} white, so the crack may be white or black. "
-            "Give --prediction-kind probabilities if it is white, or black-on-white."
+            f"{some(masks, 3)} are {bright_share:.0%} bright, so the crack may be bright or dark. "
+            "Give --prediction-kind probabilities if it is bright, or black-on-white."
         )
-    return kind == "black-on-white" if kind else bool(plain)
+    return True

@@ -30,19 +30,12 @@ def coco_owners(
     found: Sequence[Found], pairs: Sequence[PairSpec], discovery: Discovery
 ) -> list[list[int]]:
     """Return the pair of each COCO result, if the labels' COCO file knows all of their ids."""
-    ids = [
-        file.drawing.image_id if file.drawing and file.drawing.format in SPARSE else ""
-        for file in found
-    ]
-    if not all(ids) or not all(pair.image for pair in pairs):
+    ids = [f.drawing.image_id for f in found if f.drawing and f.drawing.format == "COCO results"]
+    if not ids or not all(pair.image for pair in pairs):
         return []
-    known = [discovery.files.drawing(pair).image_id for pair in pairs]
-    places = {image_id: index for index, image_id in enumerate(known)}
-    return (
-        [[places[each]] for each in ids]
-        if len(places) == len(known) and places.keys() >= set(ids)
-        else []
-    )
+    known = {discovery.files.drawing(pair).image_id: index for index, pair in enumerate(pairs)}
+    fits = len(known) == len(pairs) and all(each and each in known for each in ids)
+    return [[known[each]] for each in ids] if fits else []
 
 
 def predicted_classes(
@@ -55,26 +48,16 @@ def predicted_classes(
     label = next((p for p in drawn if p.label and not is_raster(p.label)), None)
     truth = discovery.files.drawing(label) if label else Drawing(Path(), "")
     # A model numbers the classes as the labels that it was trained on do.
-    if truth.format and drawings[0].format.startswith(truth.format):
-        names = {} if drawings[0].classes else truth.classes
-        shapes = [
-            replace(shape, name=names.get(shape.number or "", shape.name)) for shape in shapes
-        ]
-        drawings = [
-            replace(drawings[0], shapes=tuple(shapes), classes=names or drawings[0].classes)
-        ]
-    used = {shape.name for shape in shapes}
-    if asked is None and used & set(spec.crack_classes or ()):
-        crack = spec.crack_classes or ()
-    else:
+    if truth.format and drawings[0].format.startswith(truth.format) and not drawings[0].classes:
+        shapes = [replace(s, name=truth.classes.get(s.number or "", s.name)) for s in shapes]
+        drawings = [replace(drawings[0], shapes=tuple(shapes), classes=truth.classes)]
+    crack = spec.crack_classes or ()
+    if asked is not None or not any(shape.name in crack for shape in shapes):
         try:
             crack = crack_classes(drawings, asked, strict=True)
         except CrackbenchError as error:
-            raise CrackbenchError(
-                str(error).replace("--crack-value", "--predicted-class")
-            ) from None
-    chosen = {shape.number or shape.name for shape in shapes if shape.name in crack}
-    discovery.findings.note(
-        f"the predictions are shapes, of which these are crack: {some(crack) or 'none'}"
-    )
-    return tuple(sorted(chosen))
+            message = str(error).replace("--crack-value", "--predicted-class")
+            raise CrackbenchError(message) from None
+    named = some(crack) or "none"
+    discovery.findings.note(f"the predictions are shapes, of which these are crack: {named}")
+    return tuple(sorted({shape.number or shape.name for shape in shapes if shape.name in crack}))

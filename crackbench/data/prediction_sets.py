@@ -7,12 +7,9 @@ from typing import Any
 
 from crackbench.arrays import Mask, ScoreMap
 from crackbench.data.sets import check_set
-from crackbench.discovery.crack_choice import Discovery
-from crackbench.discovery.findings import Findings
+from crackbench.discovery import DatasetSpec, Discovery, Findings, PairSpec
 from crackbench.discovery.label_files import LabelFiles, check_outlines, is_raster
-from crackbench.discovery.prediction_files import pair_folders, pair_lists
-from crackbench.discovery.score_scales import with_scale
-from crackbench.discovery.spec import DatasetSpec, PairSpec
+from crackbench.discovery.predictions import pair_folders, pair_lists, with_scale
 from crackbench.discovery.words import SPLITS, folder_split, set_name
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing

@@ -12,12 +12,12 @@ from crackbench.discovery.label_choice import choose_labels
 from crackbench.discovery.label_files import is_raster
 from crackbench.discovery.pairs import find_set, named_pairs, originals, pair_up
 from crackbench.discovery.places import Place, distance, match
-from crackbench.discovery.predicted_shapes import SPARSE, coco_owners, find_shapes
+from crackbench.discovery.predictions.predicted_shapes import SPARSE, coco_owners, find_shapes
 from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec
 from crackbench.discovery.words import folder_split, is_structural, part_stem, structural_folders
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import name_export
-from crackbench.io.files import absolute, fail_on, must_exist, shared_start, some, walk
+from crackbench.io.files import absolute, any_path, fail_on, must_exist, shared_start, some, walk
 
 BESIDE = ("derived", "label", "photo")
 """The roles of the files that a program saves beside its predictions."""
@@ -61,11 +61,8 @@ def pair_folders(
         if len(own) > 1:
             raise CrackbenchError(f"{root} has no {split} split. Give the labels to score.")
     elif not (named and own == {None}):
-        predicted = {
-            every.pairs[i].photo
-            for fits in _owners(found, every.pairs, root, discovery)
-            for i in fits
-        }
+        owners = _owners(found, spec.pairs, root, discovery)
+        predicted = {spec.pairs[index].photo for fits in owners for index in fits}
         whole = split == "test" and 2 * len(predicted) > len(every.pairs)
         if not whole:
             spec = make_splits(discovery.with_crack(spec)).only(split)
@@ -153,19 +150,13 @@ def _find_labels(
         return root, _without_photos([Found(labels, Place((), labels.stem))], discovery)
 
     # Predictions that were saved inside the set are no part of it, unless they are its labels.
-    name = predictions.name
-    without = (
-        []
-        if is_structural(name) and Place((name,), "").role in ("label", "mask")
-        else [predictions]
-    )
+    inside = is_structural(predictions.name) and Place((predictions.name,), "").role
+    without = [] if inside in ("label", "mask") else [predictions]
     alone = labels.suffix.lower() in (".json", ".xml")
     contents = look_through(root, [labels] if alone else walk(root, without), discovery.files)
     # YOLO polygons are in shares of photos that lie in the folder beside theirs.
-    sizeless = not contents.photos and any(
-        c.drawing and not c.drawing.size for c in contents.labels
-    )
-    if (sizeless or other_split) and above != root:
+    sizeless = any(label.drawing and not label.drawing.size for label in contents.labels)
+    if ((sizeless and not contents.photos) or other_split) and above != root:
         contents = look_through(above, walk(above, without), discovery.files)
     if not contents.labels:
         raise CrackbenchError(
@@ -212,7 +203,7 @@ def _owners(
         return by_id
     # The name of a file of many images says nothing of them.
     places = [
-        Place.of(Path(f.image.replace("\\", "/")), Path()) if f.image else f.place for f in found
+        Place.of(Path(any_path(f.image).as_posix()), Path()) if f.image else f.place for f in found
     ]
     if all(by_photo := match(places, [_place(pair, root) for pair in pairs])):
         return by_photo
@@ -240,10 +231,8 @@ def _assign(
         elif file.place.split in (None, pairs[0].split):
             extra.append(f"{file.image} in {file.path}" if file.image else str(file.path))
     # A copy of the label or photo beside one image's prediction is no prediction of another.
-    mixed = (
-        own for own in candidates if len(own) > 1 and any(f.place.role not in BESIDE for f in own)
-    )
-    copies = {_kind(file) for own in mixed for file in own if file.place.role in BESIDE}
+    roles = ({file: file.place.role in BESIDE for file in own} for own in candidates if own[1:])
+    copies = {_kind(file) for own in roles if not all(own.values()) for file in own if own[file]}
     paired, missing = [], []
     for pair, own in zip(pairs, candidates, strict=True):
         own = [file for file in own if not copies or _kind(file) not in copies]
@@ -252,9 +241,7 @@ def _assign(
             own = [file for file in own if far[file] == min(far.values())]
         if len(own) > 1:
             several = some(file.path for file in own)
-            faults.append(
-                f"{several} are all candidates for the prediction of {pair.name}. Keep one."
-            )
+            faults.append(f"Each of {several} could be the prediction of {pair.name}. Keep one.")
         paired += [replace(pair, prediction=f.path, predicted_image=f.image) for f in own] or [pair]
         missing += [] if own else [pair]
     fail_on(faults)

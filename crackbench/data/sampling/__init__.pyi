@@ -1,0 +1,2 @@
+from .crops import CropSource as CropSource
+from .tiles import TileCache as TileCache

@@ -1,0 +1,9 @@
+from .contents import white_level as white_level
+from .crack_choice import Discovery as Discovery
+from .findings import Findings as Findings
+from .findings import Problem as Problem
+from .label_files import LabelFiles as LabelFiles
+from .pairs import find_set as find_set
+from .spec import SPEC_FILE as SPEC_FILE
+from .spec import DatasetSpec as DatasetSpec
+from .spec import PairSpec as PairSpec

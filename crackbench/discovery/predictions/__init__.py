@@ -1,0 +1,5 @@
+"""Which prediction belongs to which label, and what its values mean."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
