@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -103,7 +104,11 @@ def measure(
     if folder:
         kinds = [kind for kind in PARTS if kind != "mask" or not masks]
         _check_folder(folder, found, kinds, inputs, overwrite=overwrite)
-    finder = MaskFinder(found, crack_value) if masks else _model_finder(model, runs, found)
+    finder: Finder
+    if masks:
+        finder = MaskFinder(found, crack_value)
+    else:
+        finder = replace(_model_finder(model, runs), white=white_level(found.values()))
     surveyor = Surveyor(finder, folder, margin_px, gps)
 
     def survey(photo: tuple[str, Path, Facts, Sequence[Review]]) -> PhotoSurvey | str:
@@ -164,14 +169,11 @@ def _find(given: Sequence[Path]) -> dict[str, Path]:
     return photos
 
 
-def _model_finder(model: str | Path | None, runs: str | Path, photos: dict[str, Path]) -> Finder:
+def _model_finder(model: str | Path | None, runs: str | Path) -> ModelFinder:
     from crackbench.api.stored_model import find_model
 
     stored = find_model(model, runs)
-    white = white_level(photos.values())
-    return ModelFinder(
-        stored.network, stored.tiling, stored.post_processing, stored.describe(), white
-    )
+    return ModelFinder(stored.network, stored.tiling, stored.post_processing, stored.describe())
 
 
 def _check_folder(
