@@ -17,7 +17,7 @@ NO_CRACK = re.compile(
 )
 # Beside the word crack, these may mean one that no longer counts, or something that is none.
 DOUBTFUL = re.compile(
-    r"seal|repair|fill|treat|meter|like|false|fake|pseudo|suspect|possib"
+    r"seal|repair|fill|treat|meter|like|false|fake|pseudo|suspect|possib|former|closed|healed"
     r"|(?<![a-z])(no|non|not|without)(?![a-z])|uncrack|[修补疑伪]|補修"
 )
 OTHER_THING = re.compile(
@@ -57,6 +57,11 @@ def asked_for(crack_value: str, names: Collection[str]) -> set[str]:
     return {name for name in names if plain(name) in wanted} if wanted <= known else set()
 
 
+def garbled(names: Collection[str]) -> str:
+    """Return a hint for names that may have been read in the wrong encoding."""
+    return "" if all(map(str.isascii, names)) else " If they look wrong, save the files as UTF-8."
+
+
 def choose_classes(
     where: str, used: Mapping[T, str], names: Mapping[str, T], asked: str | None, *, strict: bool
 ) -> set[T]:
@@ -77,7 +82,7 @@ def choose_classes(
         if used and strict:
             raise CrackbenchError(
                 f"Nothing has the --crack-value {asked}: {where} hold "
-                f"{some(dict.fromkeys(names.values()), 12)}. Name one of those."
+                f"{some(dict.fromkeys(names.values()), 12)}. Name one of those.{garbled(names)}"
             )
     named = sorted(filter(None, set(used.values())))
     crack, unsure = ([name for name in named if is_crack(name) is own] for own in (True, None))
@@ -93,6 +98,6 @@ def choose_classes(
         raise CrackbenchError(
             f"{where} use a class that may or may not be a crack: {some(unsure, 12)}.\n"
             f"Give --crack-value {'+'.join(crack + unsure)!r} to count it, or "
-            f"--crack-value {'+'.join(crack)!r} to make it background."
+            f"--crack-value {'+'.join(crack)!r} to make it background.{garbled(unsure)}"
         )
     return {each for each, name in used.items() if name in crack}

@@ -180,11 +180,12 @@ def _sort_texts(contents: Contents, texts: list[Found], stems: set[str]) -> list
         folders[found.place.folders].append(found)
     labels: list[Found] = []
     for group in folders.values():
-        own = {found for found in group if found.place.stem in stems or not stems}
+        named = {found for found in group if found.place.stem in stems}
+        own = named or set(group)
         filled = [f.path for f in group if f in own and f.path.is_file() and f.path.stat().st_size]
-        # The labels of crack-free photos are all empty, and a damaged label is still a label.
-        labelled = bool(stems) and not contents.labels and group[0].place.role == "label"
-        if own and (labelled or any(map(is_yolo, spread(filled, PEEKS)))):
+        # Crack-free photos have empty labels, and a damaged label is still a label.
+        expected = bool(named) and group[0].place.role == "label" if stems else not filled
+        if (expected and not contents.labels) or any(map(is_yolo, spread(filled, PEEKS))):
             labels += [
                 f for f in group if (f in own and f.path.name != "classes.txt") or is_yolo(f.path)
             ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from crackbench.discovery.classes import EVERY_CLASS, asked_for, choose_classes, fold
+from crackbench.discovery.classes import EVERY_CLASS, asked_for, choose_classes, fold, garbled
 from crackbench.discovery.encoding import Masks, label_encoding, value_totals
 from crackbench.discovery.findings import Findings
 from crackbench.discovery.label_files import LabelFiles, is_raster
@@ -85,6 +85,6 @@ def crack_classes(
         raise CrackbenchError(
             f"{where} hold several classes, {listed}, and none is called a crack.\n"
             f'Name it, as in --crack-value "{uses.most_common(1)[0][0]}". '
-            f"Join several with +, or give {EVERY_CLASS}."
+            f"Join several with +, or give {EVERY_CLASS}.{garbled(uses)}"
         )
     return tuple(sorted(crack or uses))

@@ -117,8 +117,13 @@ def match(files: Sequence[Place], owners: Sequence[Place]) -> list[list[int]]:
             exact[index] = bool(alike) or (bool(near) and keys is not _exact)
     fitting = {file.folders for file, near in zip(files, found, strict=True) if near}
     if lost := [index for index, file in enumerate(files) if file.folders not in fitting]:
+        # Beside 17/image.jpg, whatever lies in that folder is of that photo.
+        unnamed: dict[tuple[str, ...], list[int]] = {}
+        for index, owner in enumerate(owners):
+            if not part_stem(owner.stem)[1]:
+                unnamed.setdefault(owner.folders, []).append(index)
         for index, near in zip(lost, _unwrap([files[i] for i in lost], owners), strict=True):
-            found[index] = near
+            found[index] = near or unnamed.get(files[index].folders, [])
     return found
 
 

@@ -253,7 +253,8 @@ def one_image(array: NDArray[Any], name: str) -> NDArray[Any]:
     if array.ndim == 3 and array.shape[-1] > 4:
         array = np.moveaxis(array, 0, -1)
     channels = array.shape[-1] if array.ndim == 3 else 0
-    if channels == 3 and (array == array[..., :1]).all():
+    grey = channels in (3, 4) and (array[..., :3] == array[..., :1]).all()
+    if grey and (array[..., 3:] == array[0, 0, 3:]).all():
         return array[..., 0]
     if array.ndim == 2 or channels == 2 or (channels in (3, 4) and array.dtype == np.uint8):
         return array

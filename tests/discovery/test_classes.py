@@ -83,6 +83,7 @@ def test_masks_that_never_use_the_listed_crack_are_refused(tmp_path):
     ("photos", "masks"),
     [
         ("{0}_road/{0}_road_RAW.jpg", "{0}_road/{0}_road_CLASS.png"),
+        ("{}/image.jpg", "{}/CLASS.png"),
         ("images/w{}.jpg", "masks/CLASS/w{}.png"),
         ("images/w{}.jpg", "masks/w{}_CLASS.png"),
         ("crack_photos/w{}.jpg", "crack_masks/CLASS_w{}.png"),

@@ -58,6 +58,12 @@ def test_yolo_leaves_out_an_image_with_no_detection(tmp_path, labels, confidence
     assert dices(tmp_path / "predict/labels/wall2.txt", labels / "wall2.png") == [1]
 
 
+def test_empty_yolo_files_are_a_model_that_found_nothing(tmp_path, labels):
+    for number in FEW:
+        save(tmp_path / f"mine/wall{number}.txt", "")
+    assert dices(tmp_path / "mine", labels) == [0] * 4
+
+
 def test_a_misnamed_file_is_not_taken_for_no_detection(tmp_path, labels):
     for number, name in enumerate(["wal0", "wall1", "wall2", "wall3"]):
         save(tmp_path / f"mine/{name}.txt", yolo(number))

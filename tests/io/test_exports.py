@@ -202,6 +202,14 @@ def test_label_studios_prefix_does_not_part_a_photo_from_its_label(tmp_path, fil
     assert (masks_of(tmp_path) == area(20, 24, 10, 50)).all()
 
 
+def test_label_studios_prefix_on_yolo_labels(tmp_path):
+    write_set(tmp_path, "images/w{}.jpg", None, FEW)
+    for number in FEW:
+        corners = " ".join(f"{x / 96} {y / 64}" for x, y in BAR)
+        save(tmp_path / f"labels/a1b2c3d{number}-w{number}.txt", f"0 {corners}")
+    assert (masks_of(tmp_path) == area(20, 25, 10, 51)).all()
+
+
 def test_a_date_is_no_such_prefix(tmp_path):
     with pytest.raises(CrackbenchError, match="no names pair up"):
         load_set(write_set(tmp_path, "images/20240501-w{}.jpg", "masks/20240601-w{}.png"))

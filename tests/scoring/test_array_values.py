@@ -65,6 +65,11 @@ def test_an_inverted_prediction_scores_nothing_unless_it_is_said_to_be_inverted(
     assert dice(inverted, bar(4), prediction_kind="black-on-white") == [1]
 
 
+def test_grey_scores_may_come_with_colours_and_alpha():
+    grey = np.uint8(np.where(bar(4), 200, 20) + np.arange(120) % 9)
+    assert dice(np.dstack([grey, grey, grey, np.full_like(grey, 255)]), bar(4)) == [1]
+
+
 WEAK, STRONG = np.where(bar(4), 0.45, -0.1), np.where(bar(4), 5.0, -6.0)
 
 
