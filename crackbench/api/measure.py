@@ -11,7 +11,7 @@ from crackbench.api.paths import Paths, paths
 from crackbench.cluster import map_anywhere, may_use_cluster
 from crackbench.discovery.contents import white_level
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import count, some
+from crackbench.io.files import count, name_list
 from crackbench.io.ledger import file_digest
 from crackbench.io.photos import find_photos
 from crackbench.progress import log
@@ -165,7 +165,7 @@ def _find(given: Sequence[Path]) -> dict[str, Path]:
     below = (home for home in homes if any(path in (home, *home.parents) for path in given))
     outputs = {output for home in below for output in survey_outputs(home)}
     if not (photos := {name: path for name, path in found.items() if path not in outputs}):
-        raise CrackbenchError(f"{some(given)} holds a survey's outputs only. Name the photos.")
+        raise CrackbenchError(f"{name_list(given)} holds a survey's outputs only. Name the photos.")
     return photos
 
 
@@ -190,7 +190,7 @@ def _check_folder(
     outputs = [folder.root / name for name in SUMMARIES]
     outputs += [folder.part(kind, name) for name in photos for kind in kinds]
     if clash := [path for path in outputs if path.resolve() in inputs]:
-        raise CrackbenchError(f"The outputs would replace {some(clash)}. Give another --out.")
+        raise CrackbenchError(f"The outputs would replace {name_list(clash)}. Give another --out.")
     if overwrite:
         return
     mend = "Give another --out, or add --overwrite."
@@ -198,14 +198,14 @@ def _check_folder(
         if any(path.suffix == ".png" for path in taken):
             mend += " To measure masks that you have corrected, give them with --masks."
         raise CrackbenchError(
-            f"The outputs would replace {some(taken)}, which crackbench did not write or which has "
-            f"been edited since. {mend}"
+            f"The outputs would replace {name_list(taken)}, which crackbench did not write or "
+            f"which has been edited since. {mend}"
         )
     earlier = folder.names()
     if gone := [name for name in earlier if name not in photos]:
         raise CrackbenchError(
             f"{folder.root} holds the results of {count(len(gone), 'other photo')}, which would be "
-            f"dropped: {some(gone)}. Name them too. Or: {mend}"
+            f"dropped: {name_list(gone)}. Name them too. Or: {mend}"
         )
     for name in earlier:
         if folder.recall(name).sha256 not in (None, file_digest(photos[name])):

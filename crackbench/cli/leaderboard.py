@@ -60,7 +60,7 @@ def command(
     """Rank the stored runs, one board for each set of labels and photos."""
     from crackbench.api.leaderboard import leaderboard
     from crackbench.api.suggest import closing_advice
-    from crackbench.io.files import some
+    from crackbench.io.files import name_list
     from crackbench.report import closing_text
     from crackbench.report.board import FORMATS
 
@@ -76,4 +76,4 @@ def command(
             click.echo(closing_text(closing_advice(ranked, result.by)))
     else:
         hint = " Runs made with --no-test show with --split val." if split == "test" else ""
-        click.echo(f"No run in {some(runs)} has {split} scores.{hint}", err=form != "table")
+        click.echo(f"No run in {name_list(runs)} has {split} scores.{hint}", err=form != "table")

@@ -13,7 +13,7 @@ from crackbench.discovery.predictions import pair_folders, pair_lists, with_scal
 from crackbench.discovery.words import SPLITS, folder_split, set_name
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing
-from crackbench.io.files import read_each, some
+from crackbench.io.files import name_list, read_each
 from crackbench.io.masks import Encoding, Label, RasterFile, check_same_size
 from crackbench.io.photos import distinct_names
 
@@ -56,7 +56,7 @@ def pair_predictions(
     The arguments are those of ``score``. ``default_threshold`` says that nobody chose one.
     """
     if split not in SPLITS:
-        raise CrackbenchError(f"There is no split called {split}. Choose from {some(SPLITS)}.")
+        raise CrackbenchError(f"There is no split called {split}. Choose from {name_list(SPLITS)}.")
     sides = [s if isinstance(s, list) else [Path(s)] if s else [] for s in (predictions, labels)]
     folder = (sides[1] or sides[0])[0]
     findings = Findings(set_name(folder if folder.is_dir() else folder.parent))

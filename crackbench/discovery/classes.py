@@ -6,7 +6,7 @@ from typing import TypeVar
 from unicodedata import normalize
 
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 
 T = TypeVar("T")
 
@@ -82,7 +82,8 @@ def choose_classes(
         if used and strict:
             raise CrackbenchError(
                 f"Nothing has the --crack-value {asked}: {where} hold "
-                f"{some(dict.fromkeys(names.values()), 12)}. Name one of those.{garbled(names)}"
+                f"{name_list(dict.fromkeys(names.values()), 12)}. Name one of "
+                f"those.{garbled(names)}"
             )
     named = sorted(filter(None, set(used.values())))
     crack, unsure = ([name for name in named if is_crack(name) is own] for own in (True, None))
@@ -91,12 +92,12 @@ def choose_classes(
         listed = f"{unused[0]} is listed but never used" if unused else "nothing is called a crack"
         empty = f", or --crack-value {unused[0]!r} if they show none" if unused else ""
         raise CrackbenchError(
-            f"{where} hold only {some(named, 12)}, and {listed}.\nCheck the export. Give "
+            f"{where} hold only {name_list(named, 12)}, and {listed}.\nCheck the export. Give "
             f"--crack-value {named[0]!r} if that is the crack{empty}."
         )
     if crack and unsure:
         raise CrackbenchError(
-            f"{where} use a class that may or may not be a crack: {some(unsure, 12)}.\n"
+            f"{where} use a class that may or may not be a crack: {name_list(unsure, 12)}.\n"
             f"Give --crack-value {'+'.join(crack + unsure)!r} to count it, or "
             f"--crack-value {'+'.join(crack)!r} to make it background.{garbled(unsure)}"
         )

@@ -15,7 +15,14 @@ from crackbench.discovery.spec import PairSpec
 from crackbench.discovery.words import part_stem, plain_stem
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing, YoloSettings, is_yolo, read_yolo_settings
-from crackbench.io.files import IMAGE_SUFFIXES, MASK_SUFFIXES, read_each, read_text, some, spread
+from crackbench.io.files import (
+    IMAGE_SUFFIXES,
+    MASK_SUFFIXES,
+    name_list,
+    read_each,
+    read_text,
+    spread,
+)
 from crackbench.io.photos import eight_bit, open_image, own_white
 from crackbench.io.rasters import Value
 
@@ -60,7 +67,7 @@ class Contents:
         """Say what kinds of file were found where."""
         kinds = Counter((file.parent, file.suffix.lower() or "other") for file in self.files)
         groups = (f"{n} {suffix} in {folder}" for (folder, suffix), n in kinds.most_common())
-        return some(groups, 8) or "no files"
+        return name_list(groups, 8) or "no files"
 
 
 def look_through(root: Path, paths: list[Path], files: LabelFiles) -> Contents:

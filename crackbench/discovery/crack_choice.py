@@ -13,7 +13,7 @@ from crackbench.discovery.label_files import LabelFiles, is_raster
 from crackbench.discovery.spec import SPEC_FILE, DatasetSpec
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def _check_occurs(spec: DatasetSpec, masks: Masks, drawings: Sequence[Drawing]) 
     crack = {*(spec.masks.crack if spec.masks else ()), *(spec.crack_classes or ())}
     if len(held) > bool(masks) and not (held & crack or (spec.masks and spec.masks.band)):
         raise CrackbenchError(
-            f"No label holds {some(crack) or 'anything'} that {SPEC_FILE} calls crack. "
-            f"{spec.pairs[0].label} and the rest hold {some(sorted(map(str, held)), 12)}. "
+            f"No label holds {name_list(crack) or 'anything'} that {SPEC_FILE} calls crack. "
+            f"{spec.pairs[0].label} and the rest hold {name_list(sorted(map(str, held)), 12)}. "
             "Correct the spec, or remove it."
         )
 
@@ -81,7 +81,7 @@ def crack_classes(
     where = f"{next(users, drawings[0]).path} and the files beside it"
     crack = choose_classes(where, {name: name for name in uses}, names, asked, strict=strict)
     if not crack and len({fold(name) for name in uses}) > 1:
-        listed = some((f"{name} ({times})" for name, times in uses.most_common()), 12)
+        listed = name_list((f"{name} ({times})" for name, times in uses.most_common()), 12)
         raise CrackbenchError(
             f"{where} hold several classes, {listed}, and none is called a crack.\n"
             f'Name it, as in --crack-value "{uses.most_common(1)[0][0]}". '

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from crackbench.discovery.classes import EVERY_CLASS, choose_classes
 from crackbench.discovery.mask_stats import FAINT, PROBES, MaskStats
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 from crackbench.io.masks import Encoding
 from crackbench.io.rasters import Value
 
@@ -70,7 +70,7 @@ def refuse_jpeg_numbers(masks: Masks, fix: str) -> None:
     faint = 0 < max(mask.span[1] for mask in masks.values()) <= FAINT
     if faint and all(mask.palette.lossy for mask in masks.values()):
         raise CrackbenchError(
-            f"{some(masks, 3)} hold class numbers saved as JPEG, which erases thin cracks and "
+            f"{name_list(masks, 3)} hold class numbers saved as JPEG, which erases thin cracks and "
             f"invents others. {fix}"
         )
 
@@ -116,8 +116,10 @@ def is_shaded(masks: Masks) -> bool:
 def several_classes(masks: Masks, totals: Counter[Value]) -> CrackbenchError:
     """Return the error for masks in which more than one value could be the crack."""
     name, fullest = max(masks.items(), key=lambda item: len(item[1].counts))
-    shares = some((f"{value} on {n / totals.total():.2%}" for value, n in totals.most_common()), 12)
-    indices = some(f"{alias} is {value}" for alias, value in fullest.palette.aliases.items())
+    shares = name_list(
+        (f"{value} on {n / totals.total():.2%}" for value, n in totals.most_common()), 12
+    )
+    indices = name_list(f"{alias} is {value}" for alias, value in fullest.palette.aliases.items())
     # A third value beside 0 and 1 is mostly another framework's "ignore".
     likeliest = 1 if set(totals) == {0, 1, 255} else totals.most_common()[-1][0]
     example = str(likeliest).strip("()").replace(" ", "")
@@ -133,8 +135,8 @@ def cut_shades(masks: Masks, asked: str | None) -> Encoding:
     mixed = [name for name, mask in masks.items() if mask.palette.many_hues]
     if 4 * len(mixed) > sum(mask.palette.coloured for mask in masks.values()):
         raise CrackbenchError(
-            f"The colours of {some(mixed, 3)} blend into each other, as in a heat map, an overlay "
-            "or several classes saved as JPEG. Save the masks as PNG, or the scores in grey."
+            f"The colours of {name_list(mixed, 3)} blend into each other, as in a heat map, an "
+            "overlay or several classes saved as JPEG. Save the masks as PNG, or scores in grey."
         )
     totals = level_totals(masks)
     flip = 255 * int(totals[128:].sum() > MOST_CRACK * totals.sum())
@@ -160,8 +162,8 @@ def cut_shades(masks: Masks, asked: str | None) -> Encoding:
         n for n, mask in masks.items() if _is_fainter(mask, ground ^ flip, low - ground)
     ]:
         raise CrackbenchError(
-            f"{some(erased)} mark the crack more faintly than the set's soft or JPEG masks, and "
-            "would be read as empty. Save all alike, or give them as a set of their own."
+            f"{name_list(erased)} mark the crack more faintly than the set's soft or JPEG masks, "
+            "and would be read as empty. Save all alike, or give them as a set of their own."
         )
     return Encoding(band=(255 - high, 255 - low) if flip else (low, high))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from crackbench.io.files import count, some
+from crackbench.io.files import count, name_list
 from crackbench.progress import log
 
 
@@ -38,6 +38,6 @@ class Findings:
         """Warn of some files, if there are any. ``{photo}`` in ``what`` becomes ``3 photos``."""
         if names := tuple(str(file) for file in files):
             said = re.sub(r"\{([a-z ]+)\}", lambda noun: count(len(names), noun[1]), what, count=1)
-            message = f"{self.name}: {said}: {some(names, 3)}. {fix}".strip()
+            message = f"{self.name}: {said}: {name_list(names, 3)}. {fix}".strip()
             self.problems.append(Problem(kind, message, names))
             log.warning("%s", message)

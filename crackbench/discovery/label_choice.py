@@ -11,7 +11,7 @@ from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.spec import DatasetSpec
 from crackbench.discovery.words import KNOWN_WORDS, SECONDARY, words
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import count, fail_on, some, spread
+from crackbench.io.files import count, fail_on, name_list, spread
 
 MOST_COMPARED = 24
 LEAST_DICE = 0.7  # two programs fill one polygon differently along its outline
@@ -44,11 +44,11 @@ def choose_class_masks(
         own[:] = [label for label in own if label not in names or names[label] in crack]
     if lacking := [photo.path for photo in labelled if not candidates[photo]]:
         raise CrackbenchError(
-            f"{some(lacking)} have masks of other classes, but none of {some(sorted(crack))}. "
-            "Add one for each, empty if it shows no crack."
+            f"{name_list(lacking)} have masks of other classes, but none of "
+            f"{name_list(sorted(crack))}. Add one for each, empty if it shows no crack."
         )
-    rest = some(name for name in classes if name not in crack)
-    discovery.findings.note(f"one mask a class: {some(sorted(crack))} is used, and not {rest}")
+    rest = name_list(name for name in classes if name not in crack)
+    discovery.findings.note(f"one mask a class: {name_list(sorted(crack))} is used, and not {rest}")
     return tuple(sorted(crack))
 
 

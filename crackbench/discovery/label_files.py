@@ -12,7 +12,7 @@ from crackbench.discovery.mask_stats import MaskStats, mask_stats
 from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing, read_annotations, read_class_list
-from crackbench.io.files import MASK_SUFFIXES, count, read_each, some
+from crackbench.io.files import MASK_SUFFIXES, count, name_list, read_each
 from crackbench.io.masks import Encoding, Label, RasterFile
 from crackbench.io.rasters import read_raster
 
@@ -111,9 +111,9 @@ class LabelFiles:
             every = (self.drawing(pair) for pair in spec.pairs if not is_raster(pair.label))
             crack = spec.crack_classes or ()
             rest = sorted({shape.name for each in every for shape in each.shapes}.difference(crack))
-            named = some(crack, 12) or "none"
+            named = name_list(crack, 12) or "none"
             said.append(f"{' and '.join(formats)} shapes, of which these are crack: {named}")
-            said += [f"and these background: {some(rest, 12)}"] if rest else []
+            said += [f"and these background: {name_list(rest, 12)}"] if rest else []
         findings.note(f"{count(len(labels), 'pair')}; {'; '.join(said)}")
 
         boxed = check_outlines(drawn, rectangles=True)

@@ -26,7 +26,7 @@ from crackbench.discovery.words import (
 )
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import name_export
-from crackbench.io.files import any_path, count, fail_on, shared_start, some, walk
+from crackbench.io.files import any_path, count, fail_on, name_list, shared_start, walk
 
 LEAST_UNLABELLED_TAIL = 10
 LOOKED_FOR = (
@@ -139,7 +139,7 @@ def _candidates(contents: Contents, findings: Findings) -> dict[Found, list[Foun
         if len(found) > 1:  # an overlay among the masks has its photo's name too
             found = [i for i in found if photos[i].place.role in (None, "photo")] or found
         if len(found) > 1:
-            several = some(photos[index].path for index in found)
+            several = name_list(photos[index].path for index in found)
             faults.append(
                 f"{label.path} could be the label of any of {several}. Rename or move one."
             )
@@ -163,8 +163,8 @@ def _check_none_renamed(stray: list[Found], bare: list[Found]) -> None:
     splits = {label.place.split for label in stray}
     if bare := [photo for photo in bare if photo.place.split in splits]:
         raise CrackbenchError(
-            f"The labels {some((label.path for label in stray), 3)} fit no photo, and "
-            f"{some((photo.path for photo in bare), 3)} have no label, so they would count as "
+            f"The labels {name_list((label.path for label in stray), 3)} fit no photo, and "
+            f"{name_list((photo.path for photo in bare), 3)} have no label, so they would count as "
             "crack-free. Give each label the stem of its photo, or remove those that have none."
         )
 
@@ -189,7 +189,7 @@ def _settle_unlabelled(candidates: dict[Found, list[Found]], findings: Findings)
         if formats == {"YOLO"}:
             findings.note(
                 f"{count(len(bare), 'photo')} without a label file, which in YOLO means no crack: "
-                f"{some((photo.path for photo in bare), 3)}"
+                f"{name_list((photo.path for photo in bare), 3)}"
             )
         elif formats <= {"COCO", "CVAT"} or _labelling_stopped(photos, bare):
             left_out += bare
@@ -199,7 +199,7 @@ def _settle_unlabelled(candidates: dict[Found, list[Found]], findings: Findings)
         paired = next((photo, labels[0]) for photo, labels in candidates.items() if labels)
         raise CrackbenchError(
             f"No label was found for {count(len(missing), 'photo')}: "
-            f"{some(photo.path for photo in missing)}.\nLooked for {LOOKED_FOR}; "
+            f"{name_list(photo.path for photo in missing)}.\nLooked for {LOOKED_FOR}; "
             f"{paired[0].path}, for one, has {paired[1].path}.\n"
             "Add the labels, or move the photos away. Photos with no crack can go in a folder of "
             "their own, given as --negatives."

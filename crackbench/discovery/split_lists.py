@@ -26,7 +26,14 @@ from crackbench.discovery.words import (
 )
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import YoloSettings
-from crackbench.io.files import IMAGE_SUFFIXES, any_path, read_text, reading, shared_start, some
+from crackbench.io.files import (
+    IMAGE_SUFFIXES,
+    any_path,
+    name_list,
+    read_text,
+    reading,
+    shared_start,
+)
 
 LIST_WORDS = SPLIT_WORDS.keys() | ROLE_WORDS.keys() | FILLERS | EVALUATION
 LIST_WORDS |= {"autosplit", "files", "ids", "names", "pair", "pairs", "split"}
@@ -71,7 +78,7 @@ def _best(photos: list[Found], parts: Sequence[str], split: str, source: Path) -
     if len(fitting) > 1:
         raise CrackbenchError(
             f"{source} lists {'/'.join(parts)}, which could be any of "
-            f"{some(photo.path for photo in fitting)}. List it with its folder."
+            f"{name_list(photo.path for photo in fitting)}. List it with its folder."
         )
     return fitting[0]
 
@@ -133,7 +140,7 @@ def _other_lists(
     for group in lists:
         if len(dict(group)) < len(group):
             raise CrackbenchError(
-                f"{some(file for _, file in group)} give more than one list for a split. Copy "
+                f"{name_list(file for _, file in group)} give more than one list for a split. Copy "
                 "those that you mean to train.txt, val.txt and test.txt."
             )
     findings.problem(
@@ -212,7 +219,7 @@ def _merge(
     findings.problem("copy", what, twice)
     listed |= own
     if files := [file for _, file, photos in lists if photos]:
-        findings.note(f"the splits are those in {some(dict.fromkeys(files))}")
+        findings.note(f"the splits are those in {name_list(dict.fromkeys(files))}")
 
 
 def _yolo_splits(

@@ -146,7 +146,7 @@ def fail_on(faults: Sequence[str]) -> None:
         raise CrackbenchError("\n".join(shown + more))
 
 
-def some(things: Iterable[object], most: int = MOST_NAMED) -> str:
+def name_list(things: Iterable[object], most: int = MOST_NAMED) -> str:
     """Return the first few things, and how many more there are."""
     names = [str(thing) for thing in things]
     shown = printable(", ".join(names[:most]))

@@ -19,10 +19,10 @@ from crackbench.errors import CrackbenchError
 from crackbench.io.files import (
     IMAGE_SUFFIXES,
     absolute,
+    name_list,
     read_json,
     reading,
     shared_start,
-    some,
     walk,
 )
 
@@ -181,8 +181,9 @@ def find_photos(paths: Iterable[Path]) -> dict[str, Path]:
         files = walk(given)
         photos = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES or file == given]
         if not photos:
+            found = name_list(file.name for file in files) or "nothing"
             raise CrackbenchError(
-                f"{given} holds no photos: found {some(file.name for file in files) or 'nothing'}. "
+                f"{given} holds no photos: found {found}. "
                 f"Give a folder of {', '.join(sorted(IMAGE_SUFFIXES))} files."
             )
         base = given if given.is_dir() else given.parent

@@ -6,7 +6,7 @@ from pathlib import Path
 from crackbench.data.prediction_sets import Item
 from crackbench.discovery.words import folder_split
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import count, must_exist, some
+from crackbench.io.files import count, must_exist, name_list
 from crackbench.parallel import map_in_order
 from crackbench.progress import log
 from crackbench.runs.label_store import mask_fingerprint
@@ -42,7 +42,7 @@ def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]
     """
     if twice := _prediction_files(validation) & _prediction_files(scored):
         raise CrackbenchError(
-            f"The predictions {some(sorted(twice), 3)} are among the images to be scored. "
+            f"The predictions {name_list(sorted(twice), 3)} are among the images to be scored. "
             "Give --val-predictions the model's predictions of the validation images."
         )
     seen = set(map_in_order(_fingerprint, scored)) - {None}
@@ -56,13 +56,13 @@ def held_apart(validation: Sequence[Case], scored: Sequence[Case]) -> list[Case]
         )
     if 2 * len(shared) >= cracked:
         raise CrackbenchError(
-            f"The validation images {some(shared)} are among the images to be scored, and settings "
-            "chosen on them would flatter the model. Give other images with --val-predictions, and "
-            "their labels with --val-labels."
+            f"The validation images {name_list(shared)} are among the images to be scored, and "
+            "settings chosen on them would flatter the model. Give other images with "
+            "--val-predictions, and their labels with --val-labels."
         )
     if shared:
         images = count(len(shared), "validation image")
-        log.warning(f"Left out {images} that the scored set also holds: {some(shared)}.")
+        log.warning(f"Left out {images} that the scored set also holds: {name_list(shared)}.")
     return [case for case, own in zip(validation, fingerprints, strict=True) if own not in seen]
 
 

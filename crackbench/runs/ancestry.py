@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crackbench.data.dataset import Dataset
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 from crackbench.runs.record import RECORD, WEIGHTS, Ancestor, Run
 from crackbench.runs.seen_photos import SeenPhotos, joined
 from crackbench.runs.store import RunStore
@@ -36,6 +36,6 @@ def check_unseen(model: str, seen: SeenPhotos, dataset: Dataset) -> None:
     if leaked := [sample.photo for sample in seen.among(dataset.test)]:
         raise CrackbenchError(
             f"{model} was trained on, or validated on, {len(leaked)} of the {len(dataset.test)} "
-            f"test photos of {dataset.root}, or copies of them: {some(leaked)}.\n"
+            f"test photos of {dataset.root}, or copies of them: {name_list(leaked)}.\n"
             "Take them out of the test photos, or score it on another set."
         )

@@ -10,7 +10,7 @@ from crackbench.discovery import Findings
 from crackbench.discovery.encoding import MOST_CRACK
 from crackbench.discovery.mask_stats import MaskStats, around
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 from crackbench.io.rasters import Levels
 
 LEAST_MARKS = 30
@@ -46,7 +46,7 @@ def check_fit(
     least = max(PLAINLY_DARK, float(np.median([max(both) for both in seen.values()] or 0)) / 2)
     if turned := [i for i, (shown, raw) in seen.items() if raw >= max(least, 3 * abs(shown))]:
         raise CrackbenchError(
-            f"The labels of {some(samples[index].photo for index in turned)} lie on the crack "
+            f"The labels of {name_list(samples[index].photo for index in turned)} lie on the crack "
             "only if the turn in the photo's EXIF is ignored. Turn the labels to match the upright "
             "photos, or remove the photos' EXIF orientation."
         )
@@ -57,7 +57,7 @@ def check_fit(
     full = [path for path, share in zip(paths, shares, strict=True) if share > MOST_CRACK]
     fix = "If they are inverted, save them as the others are, or give them as a set of their own."
     if len(full) > max(1, MOST_INVERTED * len(samples)):
-        raise CrackbenchError(f"{some(full)} are mostly crack, unlike the other labels. {fix}")
+        raise CrackbenchError(f"{name_list(full)} are mostly crack, unlike the other labels. {fix}")
     findings.problem("mostly_crack", "mostly crack in {label}", full, fix)
 
     cracked = {index: both[0] for index, both in seen.items() if samples[index].crack_pixels}

@@ -15,7 +15,7 @@ from crackbench.discovery.encoding import WHITES, value_names
 from crackbench.discovery.mask_stats import FAINT, mask_stats
 from crackbench.discovery.predictions.score_scales import check_one_scale, score_scale
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 from crackbench.io.masks import Encoding, ScoreScale
 from crackbench.io.rasters import (
     LARGEST,
@@ -57,7 +57,7 @@ class ArrayReader:
         read = [_crack(image, self.crack_value, "The label") for image in images]
         marks = {value for _, own in read for value in own}
         if stacked and self.crack_value is None and len(marks) > 1:
-            raise _several("The batch of labels", some(marks))
+            raise _several("The batch of labels", name_list(marks))
         self._marks |= marks
         self._cracked = self._cracked or any(mask.any() for mask, _ in read)
         return [mask for mask, _ in read]
@@ -65,9 +65,13 @@ class ArrayReader:
     def doubt(self) -> str | None:
         """Say why the labels so far may have been misread, if there is a reason."""
         if self.crack_value is None and len(self._marks) > 1:
-            return f"The labels use {some(self._marks)}, and each was read as crack. {IGNORE_FIX}"
+            return (
+                f"The labels use {name_list(self._marks)}, and each was read as crack. {IGNORE_FIX}"
+            )
         if self.crack_value is not None and self._marks and not self._cracked:
-            return f"No label holds the crack_value {self.crack_value}, only {some(self._marks)}."
+            return (
+                f"No label holds the crack_value {self.crack_value}, only {name_list(self._marks)}."
+            )
         return None
 
     def predictions(self, images: Sequence[Image]) -> list[Callable[[], Mask | ScoreMap]]:
@@ -134,7 +138,7 @@ def _crack(image: Image, asked: object, name: str) -> tuple[Mask, set[Value]]:
     names = value_names(values := stats.values())
     marks = crack = values.keys() - {0}
     if stats.fractional or (asked is None and (len(marks) > 1 or stats.span[0] < 0)):
-        raise _several(name, "fractions" if stats.fractional else some(values, 8))
+        raise _several(name, "fractions" if stats.fractional else name_list(values, 8))
     if asked not in (None, EVERY_CLASS):
         crack = {names[each] for part in str(asked).split("+") for each in asked_for(part, names)}
     return Encoding(tuple(crack)).decode(raster), marks

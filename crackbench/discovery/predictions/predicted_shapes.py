@@ -10,7 +10,7 @@ from crackbench.discovery.label_files import is_raster
 from crackbench.discovery.spec import DatasetSpec, PairSpec
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 
 SPARSE = ("YOLO", "COCO results")
 """The formats that leave out an image in which nothing was detected."""
@@ -58,6 +58,6 @@ def predicted_classes(
         except CrackbenchError as error:
             message = str(error).replace("--crack-value", "--predicted-class")
             raise CrackbenchError(message) from None
-    named = some(crack) or "none"
+    named = name_list(crack) or "none"
     discovery.findings.note(f"the predictions are shapes, of which these are crack: {named}")
     return tuple(sorted({shape.number or shape.name for shape in shapes if shape.name in crack}))

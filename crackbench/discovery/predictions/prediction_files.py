@@ -17,7 +17,15 @@ from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec
 from crackbench.discovery.words import folder_split, is_structural, part_stem, structural_folders
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import name_export
-from crackbench.io.files import absolute, any_path, fail_on, must_exist, shared_start, some, walk
+from crackbench.io.files import (
+    absolute,
+    any_path,
+    fail_on,
+    must_exist,
+    name_list,
+    shared_start,
+    walk,
+)
 
 BESIDE = ("derived", "label", "photo")
 """The roles of the files that a program saves beside its predictions."""
@@ -96,7 +104,7 @@ def pair_lists(predictions: list[Path], labels: list[Path], discovery: Discovery
     owners = match(_places(predictions), [image.place for image in images])
     order = [at if at in fits or not fits else fits[0] for at, fits in enumerate(owners)]
     if len(set(order)) < len(order):
-        moved = some(predictions[at] for at, owner in enumerate(order) if at != owner)
+        moved = name_list(predictions[at] for at, owner in enumerate(order) if at != owner)
         raise CrackbenchError(
             f"By name, {moved} belong to other labels than by order, and not every label has a "
             "prediction. Give each prediction the stem of its label."
@@ -124,8 +132,8 @@ def _part_folder(folder: Path, files: list[Found]) -> tuple[list[Found], list[Fo
     if not predictions or not labels:
         raise CrackbenchError(
             f"{folder} does not hold both predictions and labels: found "
-            f"{some(file.path.name for file in files)}. Give the labels too, or name each pair as "
-            "in wall_pred.png and wall_gt.png."
+            f"{name_list(file.path.name for file in files)}. Give the labels too, or name each "
+            "pair as in wall_pred.png and wall_gt.png."
         )
     return predictions, labels
 
@@ -224,7 +232,7 @@ def _assign(
     faults, extra = [], []
     for file, owners in zip(found, _owners(found, pairs, root, discovery), strict=True):
         if len(owners) > 1:
-            several = some(pairs[index].label for index in owners)
+            several = name_list(pairs[index].label for index in owners)
             faults.append(f"{file.path} fits each of {several}. Keep the labels' subfolders.")
         elif owners:
             candidates[owners[0]].append(file)
@@ -240,19 +248,21 @@ def _assign(
             far = {f: distance(f.place.folders, _place(pair, root).folders) // 1 for f in own}
             own = [file for file in own if far[file] == min(far.values())]
         if len(own) > 1:
-            several = some(file.path for file in own)
+            several = name_list(file.path for file in own)
             faults.append(f"Each of {several} could be the prediction of {pair.name}. Keep one.")
         paired += [replace(pair, prediction=f.path, predicted_image=f.image) for f in own] or [pair]
         missing += [] if own else [pair]
     fail_on(faults)
     if missing and sparse and len(missing) < len(pairs):
-        discovery.findings.note(f"nothing was detected in {some(pair.name for pair in missing)}")
+        discovery.findings.note(
+            f"nothing was detected in {name_list(pair.name for pair in missing)}"
+        )
     elif missing:
         raise CrackbenchError(
             f"{folder} has no prediction for {len(missing)} of {len(pairs)} labels: "
-            f"{some(pair.image or pair.label or pair.photo for pair in missing)}.\n"
+            f"{name_list(pair.image or pair.label or pair.photo for pair in missing)}.\n"
             f"Looked for {missing[0].name}.png or the like, perhaps with _pred"
-            + (f"; {some(extra, 3)} fit no label" if extra else "")
+            + (f"; {name_list(extra, 3)} fit no label" if extra else "")
             + ".\nLeaving a label out would flatter the model: predict every image, and save an "
             "empty mask where no crack was found."
         )

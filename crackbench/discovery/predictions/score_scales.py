@@ -26,7 +26,7 @@ from crackbench.discovery.mask_stats import FAINT
 from crackbench.discovery.predictions.predicted_shapes import predicted_classes
 from crackbench.discovery.spec import DatasetSpec
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import IMAGE_SUFFIXES, some
+from crackbench.io.files import IMAGE_SUFFIXES, name_list
 from crackbench.io.masks import Encoding, ScoreScale
 from crackbench.io.rasters import OVERSHOOT, full_scale
 
@@ -38,7 +38,7 @@ LEAST_BACKGROUND = 0.9  # no model worth scoring calls this much of a set crack
 def check_kind(kind: str | None) -> None:
     """Refuse a kind of prediction that does not exist."""
     if kind not in (None, *KINDS):
-        raise CrackbenchError(f"Predictions cannot be {kind}. Choose from {some(KINDS)}.")
+        raise CrackbenchError(f"Predictions cannot be {kind}. Choose from {name_list(KINDS)}.")
 
 
 def score_scale(low: float, high: float, kind: str | None = None) -> ScoreScale:
@@ -104,7 +104,9 @@ def _report(meaning: Encoding | ScoreScale, masks: Masks, findings: Findings) ->
             findings.problem("faint", what, masks, fix)
     if (isinstance(meaning, ScoreScale) or meaning.band) and look_of(list(masks)) == "photo":
         if any(mask.palette.coloured for mask in masks.values()):
-            raise CrackbenchError(f"{some(masks, 3)} are photos or overlays, not masks or scores.")
+            raise CrackbenchError(
+                f"{name_list(masks, 3)} are photos or overlays, not masks or scores."
+            )
         findings.problem("photos", "no plain background in {prediction}", masks, "Are they photos?")
 
 
@@ -137,7 +139,7 @@ def _meaning(
         bright = level_totals(masks)[128:].sum() / totals.total()
         kind = "black-on-white" if _is_black_on_white(masks, bright, kind) else kind
     if default_threshold and kind is None:
-        check_one_scale(some(masks, 3), low, high)
+        check_one_scale(name_list(masks, 3), low, high)
     return score_scale(low, high if numbers else max(high, 255), kind)
 
 
@@ -158,7 +160,7 @@ def _is_black_on_white(masks: Masks, bright_share: float, kind: str | None) -> b
         return kind == "black-on-white"
     if bright_share < LEAST_BACKGROUND or not _is_on_white(masks):
         raise CrackbenchError(
-            f"{some(masks, 3)} are {bright_share:.0%} bright, so the crack may be bright or dark. "
-            "Give --prediction-kind probabilities if it is bright, or black-on-white."
+            f"{name_list(masks, 3)} are {bright_share:.0%} bright, so the crack may be bright or "
+            "dark. Give --prediction-kind probabilities if it is bright, or black-on-white."
         )
     return True

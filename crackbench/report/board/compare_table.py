@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from crackbench.io.files import count, printable, some
+from crackbench.io.files import count, name_list, printable
 from crackbench.metrics import Metric
 from crackbench.ranking import Comparison, Contest, model_name
 from crackbench.report.board import cells
@@ -16,7 +16,7 @@ MOST_CHARACTERS = 40  # of a setting's value; the JSON has all of it
 def comparison_text(comparison: Comparison, images: int = 5) -> str:
     """Return the settings that differ, and on each set the figures and the largest wins."""
     sides = [
-        printable(f"{side}: {model_name(runs)} ({some(run.folder.name for run in runs)})")
+        printable(f"{side}: {model_name(runs)} ({name_list(run.folder.name for run in runs)})")
         for side, runs in (("A", comparison.a), ("B", comparison.b))
     ]
     table = [[key, *map(setting_text, both)] for key, both in comparison.settings.items()]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 from crackbench.io.ledger import Ledger
 from crackbench.io.writing import draft_in
 
@@ -48,6 +48,6 @@ def _refuse_foreign(folder: Path, names: Iterable[str]) -> None:
     ledger = Ledger(folder / LEDGER)
     if taken := [name for name in names if ledger.is_taken(folder / name)]:
         raise CrackbenchError(
-            f"The report would overwrite {some(taken)} in {folder}, which crackbench did not write "
-            "or which has been edited since. Give --report another folder."
+            f"The report would overwrite {name_list(taken)} in {folder}, which crackbench did not "
+            "write or which has been edited since. Give --report another folder."
         )

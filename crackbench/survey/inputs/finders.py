@@ -14,7 +14,7 @@ from crackbench.discovery.encoding import describe_masks, label_encoding
 from crackbench.errors import CrackbenchError
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Network, Tiling
-from crackbench.io.files import some
+from crackbench.io.files import name_list
 from crackbench.io.masks import Encoding
 from crackbench.io.photos import read_photo
 from crackbench.io.rasters import read_raster
@@ -65,7 +65,7 @@ class MaskFinder:
         self._encoding = Encoding()
         if masks := LabelFiles().all_stats(files.values()):
             if look_of(list(masks)) == "photo":
-                raise CrackbenchError(f"{some(masks, 3)} look like photos. Leave out --masks.")
+                raise CrackbenchError(f"{name_list(masks, 3)} look like photos. Leave out --masks.")
             asked = None if crack_value is None else str(crack_value)
             self._encoding = label_encoding(masks, asked, {})
             log.info(f"{len(masks)} {describe_masks(self._encoding, masks)}")

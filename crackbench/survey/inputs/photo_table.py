@@ -8,7 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import IMAGE_SUFFIXES, count, printable, some
+from crackbench.io.files import IMAGE_SUFFIXES, count, name_list, printable
 from crackbench.progress import log
 from crackbench.survey.calibration import Scale
 from crackbench.survey.inputs.limits import Limit, find_limit
@@ -101,7 +101,7 @@ class PhotoNames:
                 return self._whole[parts]
             if names := list(dict.fromkeys(self._tails.get(parts, ()))):
                 if names[1:]:
-                    raise row.error(f"could mean any of {some(names)}. Give its folder too.")
+                    raise row.error(f"could mean any of {name_list(names)}. Give its folder too.")
                 return names[0]
         # A full path from another computer ends in the photo's name.
         bare = _parts(text, bare=True)
@@ -124,11 +124,11 @@ def read_photo_table(
             facts[name], lines[name] = _facts(row, usual, limits), row.line
     if not facts:
         raise CrackbenchError(
-            f"{path} names none of the photos: it has {some(strays) or 'no rows'}, and they are "
-            f"{some(photos)}. Mend its photo column."
+            f"{path} names none of the photos: it has {name_list(strays) or 'no rows'}, and they "
+            f"are {name_list(photos)}. Mend its photo column."
         )
     if strays:
-        log.warning(f"{path} names {count(len(strays), 'photo')} not found: {some(strays)}.")
+        log.warning(f"{path} names {count(len(strays), 'photo')} not found: {name_list(strays)}.")
     return {name: facts.get(name, replace(usual, unlisted=True)) for name in photos}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crackbench.io.files import count, some
+from crackbench.io.files import count, name_list
 from crackbench.progress import log
 from crackbench.survey.cracks import Crack
 from crackbench.survey.inputs.photo_table import PHOTO, PhotoNames
@@ -64,7 +64,9 @@ def read_reviews(files: Sequence[Path], photos: Mapping[str, Path]) -> dict[str,
             else:
                 strays.append(row.text(PHOTO))
         if strays:
-            log.warning(f"{path} has {count(len(strays), 'row')} on other photos: {some(strays)}.")
+            log.warning(
+                f"{path} has {count(len(strays), 'row')} on other photos: {name_list(strays)}."
+            )
     return dict(reviews)
 
 
