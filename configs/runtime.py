@@ -2,6 +2,7 @@
 
 batch_size = 8
 crop_size = 256
+crops = dict(farthest=1, overlay=0)  # views from farther off, and one crop seen through another
 set_weights = dict()  # by the name of a training set: how many times as often to draw from it
 validations = 8  # spread evenly over the run; the best becomes the run's weights
 select_by = "crack_error"

@@ -2,7 +2,7 @@
 
 from crackbench.augment.augmentation import Augmentation
 from crackbench.augment.branches import branch_synthesis
-from crackbench.augment.colour import camera, colour_jitter, fade, grit
+from crackbench.augment.colour import camera, colour_jitter, exposure, fade, grit
 from crackbench.augment.framing import flip, rotate, zoom
 from crackbench.augment.warps import elastic, width_scaling
 
@@ -21,4 +21,5 @@ AUGMENTATIONS = [
     Augmentation("camera", camera, description="Changes tone curve, white balance and focus"),
     Augmentation("fade", fade, description="Makes fine cracks fainter"),
     Augmentation("grit", grit, description="Adds noise and coarse texture"),
+    Augmentation("exposure", exposure, description="Dims, greys, softens or compresses the crop"),
 ]

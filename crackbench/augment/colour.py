@@ -4,7 +4,7 @@ import numpy as np
 
 from crackbench.arrays import Mask, Photo
 from crackbench.augment.fields import blur, sharpen
-from crackbench.augment.parameters import by_chance, check_range
+from crackbench.augment.parameters import by_chance, check_range, log_uniform
 
 LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, for red, green and blue
 
@@ -77,3 +77,42 @@ def grit(
     noise = 8 * rng.random() ** 2 * rng.standard_normal(mask.shape, np.float32)
     rough = photo * np.exp(gain)[..., None] + noise[..., None]
     return np.asarray(cv2.convertScaleAbs(rough.clip(0)), np.uint8), mask
+
+
+def exposure(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.5
+) -> tuple[Photo, Mask]:
+    """Each by chance: another colour or none, haze or dimness, a coarse sensor, a poor JPEG."""
+    import cv2
+
+    if not by_chance("exposure", probability, rng):
+        return photo, mask
+    matrix = np.eye(3, 4)
+    if (colour := rng.random()) < 0.25:
+        matrix[:, :3] = LUMA
+    elif colour < 0.5:
+        matrix = matrix[rng.permutation(3)] * np.exp(rng.normal(0, 0.15, (3, 1)))
+    mean_grey = LUMA @ cv2.mean(photo)[:3]
+    if rng.random() < 0.5:
+        contrast = log_uniform(rng, 0.4, 1.8)
+        matrix *= contrast
+        matrix[:, 3] = (1 - contrast) * mean_grey
+    if rng.random() < 0.5:
+        matrix *= log_uniform(rng, 35, 210) / max(35, mean_grey)
+    result = cv2.transform(photo, matrix)
+    if rng.random() < 0.2:
+        factor = rng.uniform(0.5, 0.9)
+        result = cv2.resize(result, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+        result = cv2.resize(result, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    if rng.random() < 0.4:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 90))]
+        result = np.asarray(cv2.imdecode(cv2.imencode(".jpg", result, quality)[1], 1))
+    return np.asarray(result, np.uint8), mask
+
+
+def overlaid(one: tuple[Photo, Mask], other: tuple[Photo, Mask]) -> tuple[Photo, Mask]:
+    """Multiply two crops. Each crack keeps its contrast, and gains the other's texture."""
+    import cv2
+
+    gain = 1 / max(1.0, float(np.percentile(other[0][::4, ::4], 70)))
+    return np.asarray(cv2.multiply(one[0], other[0], scale=gain), np.uint8), one[1] | other[1]

@@ -74,3 +74,16 @@ def rotate(
         for image, kind in ((photo, cv2.INTER_CUBIC), (mask.astype(np.float32), cv2.INTER_LINEAR))
     )
     return np.asarray(turned, np.uint8), unbroken_mask(np.asarray(covered, np.float32))
+
+
+def shrunk(photo: Photo, mask: Mask, side: int) -> tuple[Photo, Mask]:
+    """Return a square window as it would look from farther off, with its hairlines unbroken."""
+    import cv2
+
+    from crackbench.augment.unbroken import unbroken_mask
+
+    small, covered = (
+        cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
+        for image in (photo, mask.astype(np.float32))
+    )
+    return np.asarray(small, np.uint8), unbroken_mask(np.asarray(covered, np.float32))

@@ -43,6 +43,9 @@ RULES: dict[str, Rule] = {
     "optim_wrapper.optimizer.lr": _POSITIVE,
     "batch_size": _whole(1),
     "crop_size": ("a multiple of 32, from 64 up", lambda v: _whole(64)[1](v) and v % 32 == 0),
+    "crops": _DICT,
+    "crops.farthest": _between(1, 8),
+    "crops.overlay": _between(0, 1),
     "set_weights": (
         "a dict of numbers above 0, such as dict(decks=3)",
         lambda v: isinstance(v, dict) and all(map(_POSITIVE[1], v.values())),
@@ -67,6 +70,7 @@ RULES: dict[str, Rule] = {
     "custom_imports": _DICT,
 }
 _DEFAULTS: dict[str, Settings] = {
+    "crops": {"farthest": 1, "overlay": 0},
     "schedule": {"shape": "cosine", "epochs": 30, "warmup": 0, "drops": 2, "drop_factor": 0.1},
     "post_processing": dict.fromkeys(field.name for field in fields(PostProcessing)),
     "optim_wrapper": {
@@ -101,7 +105,7 @@ def check_settings(settings: Settings, path: Path) -> None:
         for key, (wanted, holds) in RULES.items():
             if not holds(value := setting_at(settings, key)):
                 raise CrackbenchError(f"{key} is {value!r}. Set it to {wanted}.")
-        for section in ("schedule", "post_processing"):
+        for section in ("crops", "schedule", "post_processing"):
             _check_keys(section, settings[section], _DEFAULTS[section])
         if "constructor" not in (wrapper := settings["optim_wrapper"]):
             _check_keys("paramwise_cfg", wrapper["paramwise_cfg"] or {}, _PARAMWISE)

@@ -67,11 +67,68 @@ def clutter(
     photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.25
 ) -> tuple[Photo, Mask]:
     """Add joints, masonry, pits, a shadow, an object or writing. The last two hide cracks."""
-    from crackbench.generator.clutter import add_clutter
+    from crackbench.generator.overlays.clutter import add_clutter
 
     if not by_chance("clutter", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
         return photo, mask
     return add_clutter(rng, photo, mask)
+
+
+def straight_cracks(
+    photo: Photo,
+    mask: Mask,
+    rng: np.random.Generator,
+    *,
+    probability: float = 0.07,
+    low: float = 1.5,
+    high: float = 48,
+) -> tuple[Photo, Mask]:
+    """Paint a straight or gently bent crack, down to plain black, and add it to the label.
+
+    Args:
+        probability: Of doing so.
+        low, high: The range of its width, in px.
+    """
+    from crackbench.generator.overlays.straight import add_straight_crack
+
+    check_range("straight_cracks", low, high, 1, 64)
+    if not by_chance("straight_cracks", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
+        return photo, mask
+    cracked, crack = add_straight_crack(rng, photo, log_uniform(rng, low, high))
+    return cracked, mask | crack
+
+
+def masonry(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.15
+) -> tuple[Photo, Mask]:
+    """Turn the surface into brickwork, half the time with a crack that steps along its joints."""
+    from crackbench.generator.overlays.masonry import build_wall
+
+    if not by_chance("masonry", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
+        return photo, mask
+    return build_wall(rng, photo, mask)
+
+
+def aggregate(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.15
+) -> tuple[Photo, Mask]:
+    """Turn the surface into asphalt or exposed stones, with dark gaps that are not cracks."""
+    from crackbench.generator.overlays.asphalt import pave
+
+    if not by_chance("aggregate", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
+        return photo, mask
+    return pave(rng, photo, mask), mask
+
+
+def formwork(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.15
+) -> tuple[Photo, Mask]:
+    """Add the prints of boards or panels: their grain, seams, tie holes and runs of dirt."""
+    from crackbench.generator.overlays.formwork import add_formwork
+
+    if not by_chance("formwork", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
+        return photo, mask
+    return add_formwork(rng, photo), mask
 
 
 AUGMENTATIONS = [
@@ -79,4 +136,8 @@ AUGMENTATIONS = [
     Augmentation("clean_cracks", clean_cracks, description="Draws cracks with smooth edges"),
     Augmentation("debris", debris, description="Gives wide cracks a pale floor"),
     Augmentation("clutter", clutter, description="Adds dark things that are not cracks"),
+    Augmentation("straight_cracks", straight_cracks, description="Paints on a straight crack"),
+    Augmentation("masonry", masonry, description="Turns the surface into brickwork"),
+    Augmentation("aggregate", aggregate, description="Turns the surface into asphalt"),
+    Augmentation("formwork", formwork, description="Adds the prints of boards or panels"),
 ]

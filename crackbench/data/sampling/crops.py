@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from crackbench.arrays import Floats, Mask, Photo
+from crackbench.augment.colour import overlaid
+from crackbench.augment.framing import shrunk
+from crackbench.augment.parameters import log_uniform
 from crackbench.data.dataset import Sample
 from crackbench.data.sampling.tiles import TileCache
 from crackbench.errors import CrackbenchError, did_you_mean
@@ -22,6 +25,9 @@ class CropSource:
     may share and which the caller removes.
 
     ``set_weights`` makes the photos of the sets that it names that many times as likely.
+    ``farthest`` above 1 shrinks half the crops from windows of up to that many times their side.
+    ``overlay`` is the share of crops that are multiplied by a second one, so that real cracks are
+    seen on other real surfaces.
 
     Attributes:
         crops_per_epoch: The number of crops whose area equals the set's.
@@ -33,12 +39,15 @@ class CropSource:
         size: int,
         cache_dir: Path,
         set_weights: Mapping[str, float] | None = None,
+        farthest: float = 1,
+        overlay: float = 0,
     ) -> None:
         if isinstance(size, bool) or not isinstance(size, int) or size < 1:
             raise CrackbenchError(f"The crop size is {size!r}. Set it to a whole number, as 256.")
         if not samples:
             raise CrackbenchError("There are no training photos to crop. Give some with --data.")
         self.samples, self.size = tuple(samples), size
+        self._farthest, self._overlay = farthest, overlay
         sides = np.array([sample.size for sample in samples])
         crops = np.maximum(sides / size, 1).prod(axis=1)
         self.crops_per_epoch: int = math.ceil(crops.sum())
@@ -60,9 +69,17 @@ class CropSource:
         A photo smaller than the crop is continued by its mirror image. So is its mask, which
         makes the padding truly labelled too.
         """
+        photo, mask = self._single(rng)
+        if self._overlay and rng.random() < self._overlay:
+            photo, mask = overlaid((photo, mask), self._single(rng))
+        return photo, mask
+
+    def _single(self, rng: np.random.Generator) -> tuple[Photo, Mask]:
         sample, on_crack = self._pick(rng)
-        sides = np.array(sample.size)
-        window = np.minimum(sides, self.size)
+        sides, span = np.array(sample.size), self.size
+        if self._farthest > 1 and rng.random() < 0.5 and sides.min() > span:
+            span = round(log_uniform(rng, span, min(span * self._farthest, sides.min())))
+        window = np.minimum(sides, span)
         with self._cache.open(sample) as tiles:
             # Windows that overhang the border are pushed back in, or the edges of a photo
             # would hardly ever be seen.
@@ -72,6 +89,8 @@ class CropSource:
                 corner = rng.integers(-(window // 4), sides - window + window // 4 + 1)
             top, left = np.clip(corner, 0, sides - window).tolist()
             photo, mask = tiles.read(top, left, *window.tolist())
+        if span > self.size:
+            return shrunk(photo, mask, self.size)
         if (window < self.size).any():
             padding = [(0, self.size - side) for side in mask.shape]
             photo = np.pad(photo, [*padding, (0, 0)], "symmetric")

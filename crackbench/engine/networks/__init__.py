@@ -10,6 +10,8 @@ from crackbench.engine.networks import (
     preprocessor,
     presence,
     ridge,
+    scouted,
+    transformer,
 )
 
 __all__ = [
@@ -22,4 +24,6 @@ __all__ = [
     "preprocessor",
     "presence",
     "ridge",
+    "scouted",
+    "transformer",
 ]

@@ -11,6 +11,30 @@ from torch import Tensor, nn
 from crackbench.errors import CrackbenchError, describe
 
 
+def timm_model(name: str, pretrained: bool, weights: str | None, key: str, **options: Any) -> Any:
+    """Return one of timm's networks, for the part of a config at a dotted key."""
+    if not timm.is_model(name):
+        raise ValueError(f"timm has no model named {name}")
+    if weights is not None:
+        if not weights.endswith(".safetensors"):
+            raise ValueError(f"{weights} is not a safetensors file")
+        options["pretrained_cfg_overlay"] = {"file": weights}
+    try:
+        return timm.create_model(name, pretrained=pretrained, **options)
+    except TypeError:
+        raise
+    except Exception as error:
+        if not pretrained:
+            raise
+        raise CrackbenchError(
+            f"The pretrained weights of {name} could not be loaded from "
+            f"{weights or 'huggingface.co'} ({describe(error)}).\n"
+            f"Check the connection, or copy model.safetensors from huggingface.co/timm/"
+            f"{name} and name it with --set {key}.weights=FILE.\n"
+            f"To start from random weights, say so: --set {key}.pretrained=False."
+        ) from error
+
+
 class TimmBackbone(nn.Module):
     """Hands on the outputs of the layers named in ``taps``; later layers are dropped.
 
@@ -33,26 +57,7 @@ class TimmBackbone(nn.Module):
         **options: Any,
     ) -> None:
         super().__init__()
-        if not timm.is_model(model_name):
-            raise ValueError(f"timm has no model named {model_name}")
-        if weights is not None:
-            if not weights.endswith(".safetensors"):
-                raise ValueError(f"{weights} is not a safetensors file")
-            options["pretrained_cfg_overlay"] = {"file": weights}
-        try:
-            network = timm.create_model(model_name, pretrained=pretrained, **options)
-        except TypeError:
-            raise
-        except Exception as error:
-            if not pretrained:
-                raise
-            raise CrackbenchError(
-                f"The ImageNet weights of {model_name} could not be loaded from "
-                f"{weights or 'huggingface.co'} ({describe(error)}).\n"
-                f"Check the connection, or copy model.safetensors from huggingface.co/timm/"
-                f"{model_name} and name it with --set model.backbone.weights=FILE.\n"
-                "To start from random weights, say so: --set model.backbone.pretrained=False."
-            ) from error
+        network = timm_model(model_name, pretrained, weights, "model.backbone", **options)
         self.with_image = with_image
         self.taps = list(taps)
         try:

@@ -34,6 +34,7 @@ class PresenceHead(BaseDecodeHead):  # type: ignore[misc]
         stride: Of the outline's features. Each cell predicts this many pixels a side.
         presence: Whether to ask the first question at all.
         outline_gain: Above 1, the threshold moves what is found more than how wide it is.
+        hairline_weight: The factor on a Dice of presence that counts length and not area.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class PresenceHead(BaseDecodeHead):  # type: ignore[misc]
         stride: int = 2,
         presence: bool = True,
         outline_gain: float = 1.0,
+        hairline_weight: float = 0.0,
         num_classes: int = 2,
     ) -> None:
         super().__init__(
@@ -62,7 +64,7 @@ class PresenceHead(BaseDecodeHead):  # type: ignore[misc]
         for layer, odds in ((self.outline, 0 if presence else RARE), (self.presence, RARE)):
             if layer is not None and layer.bias is not None:
                 nn.init.constant_(layer.bias, odds)
-        self.presence_loss = CrossEntropyDice()
+        self.presence_loss = CrossEntropyDice(hairline_weight=hairline_weight)
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         """Return the log-odds of crack, N × 1 × H × W."""

@@ -104,7 +104,11 @@ class Training:
         tiling = replace(tiling, close_ups=settings["close_ups"])
         self.validator = Validator([s for each in data.sets for s in each.val], settings, tiling)
         crops = CropSource(
-            data.train, settings["crop_size"], self.scratch / "photos", settings["set_weights"]
+            data.train,
+            settings["crop_size"],
+            self.scratch / "photos",
+            settings["set_weights"],
+            **settings["crops"],
         )
         pipeline = Pipeline(settings["augmentations"])
         self.batches = Batches(crops, pipeline, share, job.seed, ranks.own())

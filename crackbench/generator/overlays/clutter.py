@@ -11,6 +11,7 @@ from crackbench.augment.parameters import log_uniform
 from crackbench.generator import camera, marks
 from crackbench.generator.canvas import Canvas
 from crackbench.generator.noise import Rng, above, blobs, slope
+from crackbench.generator.overlays.frame import Frame
 
 LETTERS = list("0123456789ABCDEFGHKLMNPRSTVWXZ+-/.,")
 
@@ -30,18 +31,9 @@ def add_clutter(rng: Rng, photo: Photo, mask: Mask) -> tuple[Photo, Mask]:
     return np.asarray(cv2.blendLinear(darker, cluttered, kept, 1 - kept), np.uint8), mask
 
 
-def _turned_grid(rng: Rng, canvas: Canvas) -> tuple[Field, Field]:
-    """Return x and y from a random place, in a frame that is mostly level."""
-    angle = rng.normal(0, 0.05 if rng.random() < 0.6 else 1) + rng.integers(2) * math.pi / 2
-    x, y = pixel_grid(*canvas.shape)
-    row, column = (rng.random(2) * canvas.shape).tolist()
-    cos, sin = math.cos(angle), math.sin(angle)
-    return (x - column) * cos + (y - row) * sin, (y - row) * cos - (x - column) * sin
-
-
 def _add_masonry(rng: Rng, canvas: Canvas) -> None:
     """Courses of bricks, blocks or tiles, with joints that may be pale or dark."""
-    x, y = _turned_grid(rng, canvas)
+    x, y = Frame.draw(rng, canvas.shape).grid()
     height_px = log_uniform(rng, 24, 200)
     length_px = height_px * rng.uniform(1, 3.3)
     course = np.floor(y / height_px)
@@ -75,7 +67,7 @@ def _add_pits(rng: Rng, canvas: Canvas) -> None:
 
 def _add_object(rng: Rng, canvas: Canvas) -> Field:
     """The surface ends at a straight edge, or a rule, a pipe or a card lies before it."""
-    x, y = _turned_grid(rng, canvas)
+    x, y = Frame.draw(rng, canvas.shape).grid()
     inside: Field = x if rng.random() < 0.5 else np.asarray(log_uniform(rng, 8, 70) - np.abs(x))
     if rng.random() < 0.4:
         inside = np.minimum(inside, y)

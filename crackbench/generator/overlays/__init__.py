@@ -1,0 +1,1 @@
+"""What the painted augmentations lay over a real photo: other surfaces, clutter and cracks."""
