@@ -98,6 +98,18 @@ def straight_cracks(
     return cracked, mask | crack
 
 
+def fine_cracks(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.1
+) -> tuple[Photo, Mask]:
+    """Paint a network of faint hairlines, and add it to the label."""
+    from crackbench.generator.overlays.fine import add_fine_cracks
+
+    if not by_chance("fine_cracks", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
+        return photo, mask
+    cracked, cracks = add_fine_cracks(rng, photo)
+    return cracked, mask | cracks
+
+
 def masonry(
     photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.15
 ) -> tuple[Photo, Mask]:
@@ -137,6 +149,7 @@ AUGMENTATIONS = [
     Augmentation("debris", debris, description="Gives wide cracks a pale floor"),
     Augmentation("clutter", clutter, description="Adds dark things that are not cracks"),
     Augmentation("straight_cracks", straight_cracks, description="Paints on a straight crack"),
+    Augmentation("fine_cracks", fine_cracks, description="Paints on faint hairlines"),
     Augmentation("masonry", masonry, description="Turns the surface into brickwork"),
     Augmentation("aggregate", aggregate, description="Turns the surface into asphalt"),
     Augmentation("formwork", formwork, description="Adds the prints of boards or panels"),
