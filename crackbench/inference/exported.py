@@ -13,6 +13,7 @@ import numpy as np
 from crackbench.arrays import Photo, ScoreMap
 from crackbench.errors import CrackbenchError, describe
 from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.shipped import onnx_bytes
 from crackbench.inference.tiling import Tiling
 from crackbench.parallel import cores
 
@@ -46,7 +47,7 @@ class ExportedModel:
             with redirect_stdout(sys.stderr):
                 onnxruntime.preload_dlls()
         self._path, self._turn = path, threading.Lock()
-        model = path.read_bytes()  # as bytes, so that it cannot name other files to read
+        model = onnx_bytes(path)  # as bytes, so that it cannot name other files to read
         try:
             self._session = onnxruntime.InferenceSession(model, options, providers)
             settings = json.loads(self._session.get_modelmeta().custom_metadata_map[METADATA_KEY])

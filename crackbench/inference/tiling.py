@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from crackbench.arrays import Photo, ScoreMap
-from crackbench.inference.close_ups import LEAST_SIDE_PX, SHRINK, add_wide_cracks, shrunk
+from crackbench.inference.scales import at_all_scales
 
 Network: TypeAlias = Callable[[Photo], ScoreMap]
 """Scores one tile whose sides are multiples of the tiling's ``multiple``."""
@@ -25,8 +26,7 @@ class Tiling:
         overlap: The least that neighbours share.
         multiple: A tile's sides are padded to a multiple of this. A network that takes one size
             only has it equal to ``size``.
-        close_ups: Whether the photo is also scored at a quarter of its size, and so on, for
-            cracks that are too wide to be known at full size.
+        close_ups: Whether the photo is also scored from nearer and from farther off.
     """
 
     size: int = 1024
@@ -46,10 +46,8 @@ class Tiling:
 
     def predict(self, network: Network, photo: Photo) -> ScoreMap:
         """Return a score for each pixel of the photo."""
-        scores = self._blend(network, photo)
-        if self.close_ups and min(photo.shape[:2]) >= SHRINK * LEAST_SIDE_PX:
-            add_wide_cracks(scores, self.predict(network, shrunk(photo)))
-        return scores
+        score = partial(self._blend, network)
+        return at_all_scales(score, photo) if self.close_ups else score(photo)
 
     def _blend(self, network: Network, photo: Photo) -> ScoreMap:
         height, width = photo.shape[:2]

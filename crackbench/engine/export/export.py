@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
+import onnx
 import torch
 
 from crackbench.arrays import Photo
 from crackbench.engine.building import Segmentor, duplicate
+from crackbench.engine.export import int8
 from crackbench.engine.export.traceable import traceable
 from crackbench.engine.predictor import Predictor, Scorer
 from crackbench.engine.runtime.hardware import Hardware
 from crackbench.errors import CrackbenchError, describe
+from crackbench.host import swapped
 from crackbench.inference.exported import METADATA_KEY, ExportedModel
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Tiling
@@ -34,13 +36,16 @@ def export_onnx(
     post_processing: PostProcessing,
     path: Path,
     trained_on: Sequence[str] = (),
+    terms: str = "",
 ) -> None:
     """Write the file, if it agrees with the model at a size other than the traced one.
 
-    A network whose code fixes the traced size in the graph is exported for tiles of one size.
+    A network whose code fixes the traced size in the graph is exported for tiles of one size. A
+    transformer's matrices are rounded to 8 bits after that check.
     """
     segmentor = duplicate(segmentor).cpu().eval()
     settings = {"post_processing": asdict(post_processing), "trained_on": list(trained_on)}
+    settings |= {"terms": terms} if terms else {}
     try:
         _export(segmentor, tiling, settings, path)
     except CrackbenchError:
@@ -54,30 +59,35 @@ def export_onnx(
 
 def _export(segmentor: Segmentor, tiling: Tiling, settings: dict[str, Any], path: Path) -> None:
     try:
-        graph = _trace(segmentor, tiling, json.dumps({"tiling": asdict(tiling), **settings}))
+        graph = _trace(segmentor, tiling)
     except Exception as error:
         raise CrackbenchError(f"The model could not be exported: {describe(error)}.") from error
+    onnx.helper.set_model_props(
+        graph, {METADATA_KEY: json.dumps({"tiling": asdict(tiling), **settings})}
+    )
     with replacing(path) as draft:
-        draft.write_bytes(graph)
-        photo = _cracked_noise(150, 203)
-        trained = tiling.predict(Predictor(segmentor, Hardware(torch.device("cpu"))), photo)
+        draft.write_bytes(graph.SerializeToString())
+        photo, one_scale = _cracked_noise(150, 363), replace(tiling, close_ups=False)
+        trained = one_scale.predict(Predictor(segmentor, Hardware(torch.device("cpu"))), photo)
         try:
-            difference = np.abs(tiling.predict(ExportedModel(draft), photo) - trained).max()
+            difference = np.abs(one_scale.predict(ExportedModel(draft), photo) - trained).max()
         except Exception as error:
             cause = describe(error.__cause__ or error)
             raise CrackbenchError(f"The exported model does not run: {cause}.") from error
         if not difference <= TOLERANCE:
             raise CrackbenchError(f"The exported model's scores are off by up to {difference:.2g}.")
+        if int8.has_transformer(segmentor):
+            draft.write_bytes(int8.quantised(graph).SerializeToString())
 
 
-def _trace(segmentor: Segmentor, tiling: Tiling, settings: str) -> bytes:
-    import onnx
-
+def _trace(segmentor: Segmentor, tiling: Tiling) -> onnx.ModelProto:
     side = tiling.size if tiling.is_fixed else TRACED_SIDE
     free = {0: "batch"} if tiling.is_fixed else {0: "batch", 1: "height", 2: "width"}
     traced, scorer = io.BytesIO(), Scorer(duplicate(segmentor)).eval()
+    if quantise := int8.has_transformer(segmentor):
+        int8.smooth(scorer.segmentor)
     # A failed export prints its whole graph from C++, past any redirection.
-    with traceable(scorer), patch.object(torch._C, "_jit_onnx_log", print, create=True):
+    with traceable(scorer), swapped(torch._C, "_jit_onnx_log", print):
         torch.onnx.export(
             scorer,
             (torch.zeros(1, side, side, 3, dtype=torch.uint8),),
@@ -86,11 +96,10 @@ def _trace(segmentor: Segmentor, tiling: Tiling, settings: str) -> bytes:
             output_names=["scores"],
             dynamic_axes={"photo": free, "scores": free},
             opset_version=18,
+            do_constant_folding=not quantise,  # weights keep their names, to be fine-tuned from
             dynamo=False,  # tracing takes a second, and follows mmsegmentation's shape arithmetic
         )
-    graph = onnx.load_from_string(traced.getvalue())
-    onnx.helper.set_model_props(graph, {METADATA_KEY: settings})
-    return bytes(graph.SerializeToString())
+    return onnx.load_from_string(traced.getvalue())
 
 
 def _cracked_noise(height: int, width: int) -> Photo:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from mmseg.models.utils import Upsample
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import adaptive_avg_pool2d, linear
+from torch.overrides import TorchFunctionMode
 
 
 class _Attention(nn.Module):
@@ -54,6 +54,11 @@ def _adaptive_average(input: Tensor, output_size: Any) -> Tensor:
     return shares(input.shape[-2], bins[0]).T @ input @ shares(input.shape[-1], bins[1])
 
 
+class _TraceablePooling(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (_adaptive_average if func is adaptive_avg_pool2d else func)(*args, **kwargs or {})
+
+
 @contextmanager
 def traceable(model: nn.Module) -> Iterator[None]:
     """Swap such layers in a copy of a model. The export is checked against the model itself."""
@@ -67,5 +72,5 @@ def traceable(model: nn.Module) -> Iterator[None]:
                 "torch."
             ):
                 setattr(parent, name, _Attention(layer))
-    with patch.object(torch.nn.functional, "adaptive_avg_pool2d", _adaptive_average):
+    with _TraceablePooling():
         yield
