@@ -1,7 +1,7 @@
 """A mask's cracks, one by one, on the geometry that the metrics use."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,12 +11,16 @@ import numpy as np
 from crackbench.arrays import Floats, Mask, Photo
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask, Tip
+from crackbench.inference.confidence import DOUBTFUL_UNDER
 from crackbench.survey.calibration import Scale
 from crackbench.survey.dark_width import narrowed
 
 RESOLVED_PX = 2.0  # a thinner crack darkens a pixel or two whatever its width
 MOST_CRACKS = 20_000
 _SLACK = 1e-6
+
+ConfidenceAt = Callable[[int, int], float]
+"""The model's confidence in the crack at a row and a column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,7 @@ class Crack:
         direction: Of its long axis, in degrees anticlockwise from the horizontal: 0 up to 180.
         pixel: What one px across it comes to, where that is most.
         too_thin: Whether its 95th percentile is under 2 px, so that its widths are only a guess.
+        confidence: The model's, from 0 to 1, that it is a crack. A given mask has none.
     """
 
     number: int
@@ -73,6 +78,12 @@ class Crack:
     leaves_photo: bool
     pixel: float
     too_thin: bool
+    confidence: float | None = None
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether it may well be a joint, a stain or a shadow."""
+        return self.confidence is not None and self.confidence < DOUBTFUL_UNDER
 
     def outline_wider_than(self, width: float) -> float:
         """Return along how much of its length its mask is wider than this."""
@@ -86,7 +97,9 @@ class Crack:
         )
 
 
-def measure_cracks(mask: Mask, scale: Scale, photo: Photo | None = None) -> list[Crack]:
+def measure_cracks(
+    mask: Mask, scale: Scale, photo: Photo | None = None, confidence_at: ConfidenceAt | None = None
+) -> list[Crack]:
     """Return a mask's cracks, by number. With their photo, its grey levels refine fine widths.
 
     Raises:
@@ -116,6 +129,7 @@ def measure_cracks(mask: Mask, scale: Scale, photo: Photo | None = None) -> list
         sizes = scale.areas(np.column_stack([columns, rows + top]))
         areas += np.bincount(np.asarray(pieces[rows + top, columns], np.intp), sizes, count)
     p95_px = {piece: _p95_px(own) for piece, own in branches.items()}
+    a_point_of = dict(zip(piece_of.tolist(), whole.points.tolist(), strict=True))
     order = sorted(branches, key=lambda piece: (-round(p95_px[piece], 3), piece))
     return [
         _crack(
@@ -125,6 +139,7 @@ def measure_cracks(mask: Mask, scale: Scale, photo: Photo | None = None) -> list
             float(areas[piece]),
             tips[piece],
             piece in leaving,
+            confidence_at(*a_point_of[piece]) if confidence_at else None,
         )
         for number, piece in enumerate(order, 1)
     ]
@@ -168,6 +183,7 @@ def _crack(
     area: float,
     tips: list[Tip],
     leaves_photo: bool,
+    confidence: float | None,
 ) -> Crack:
     points, widths_px, surface, widths, mask_widths, lengths = (
         np.concatenate([getattr(branch, part) for branch in branches])
@@ -195,6 +211,7 @@ def _crack(
         leaves_photo=leaves_photo,
         pixel=float((widths / widths_px).max()),
         too_thin=p95_px < RESOLVED_PX - _SLACK,
+        confidence=confidence,
     )
 
 

@@ -48,6 +48,8 @@ class Finding:
             "number": crack.number,
             **{name: short(getattr(crack, name)) for name in _SIZES},
             "max_width_at": {"x": round(crack.x, 2), "y": round(crack.y, 2)},
+            "confidence": crack.confidence,
+            "doubtful": crack.doubtful,
             "too_thin": crack.too_thin,
             "width_under": short(self.width_under),
             "direction": crack.direction,

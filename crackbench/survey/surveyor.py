@@ -10,11 +10,12 @@ from pathlib import Path
 
 from crackbench.arrays import Mask, Photo
 from crackbench.errors import CrackbenchError
+from crackbench.inference.confidence import numbered_pieces
 from crackbench.io.files import reading
 from crackbench.io.ledger import file_digest
 from crackbench.io.records import mask_png, read_mask
 from crackbench.survey.calibration import Camera, Scale, find_markers, marker_scale
-from crackbench.survey.cracks import measure_cracks
+from crackbench.survey.cracks import ConfidenceAt, measure_cracks
 from crackbench.survey.inputs import (
     Facts,
     Finder,
@@ -47,16 +48,16 @@ class Surveyor:
             sha256 = file_digest(path)
         before = self.folder.recall(name) if self.folder else PhotoState()
         reviews, pins = pin_reviews(reviews, sha256, before.sha256, before.places, before.pins)
-        mask, found = self._mask(name, read, sha256, before.mask)
+        whole, found = self._mask(name, read, sha256, before.mask)
         camera = Camera.of(path) if self.finder.about or facts.source.distance_mm else None
-        mask, scale, notes = _scale(facts.source, mask, camera, read)
+        mask, scale, notes = _scale(facts.source, whole, camera, read)
         photo = read() if self.finder.about else None
         try:
-            cracks = measure_cracks(mask, scale, photo)
+            cracks = measure_cracks(mask, scale, photo, _confidence_at(whole, found.confidences))
         except CrackbenchError as error:
             raise CrackbenchError(f"{path} is not measured: {error}. Look at its mask.") from error
         if photo is not None and not cracks and not found.flaw:
-            notes.append("No crack was found. A model can miss a dead straight or a faint one.")
+            notes.append("No crack was found. A model can miss a faint one.")
         matched, doubts = match_reviews(reviews, cracks)
         survey = PhotoSurvey(
             name,
@@ -83,17 +84,25 @@ class Surveyor:
     ) -> tuple[Mask, MaskOrigin]:
         """Return the mask, and what it was made from, with any flaw of the photo."""
         if not self.finder.about:
-            return self.finder.find(read()), MaskOrigin()
+            return self.finder.find(read())[0], MaskOrigin()
         model, folder = self.finder.about["sha256"], self.folder
-        same = (before.photo, before.model) == (sha256, model)
+        same = (before.photo, before.model) == (sha256, model) and before.confidences is not None
         if folder and same and folder.ledger.is_ours(stored := folder.part("mask", name)):
             return read_mask(stored), before
-        mask, found = self.finder.find(read()), MaskOrigin(sha256, model, find_flaw(read()))
+        mask, sure = self.finder.find(read())
+        found = MaskOrigin(sha256, model, find_flaw(read()), sure)
         if folder:
             folder.remember(name, mask=MaskOrigin())  # nobody's, until the new one is in place
             folder.ledger.put(folder.part("mask", name), [mask_png(mask)])
             folder.remember(name, mask=found)
         return mask, found
+
+
+def _confidence_at(mask: Mask, by_piece: Sequence[float] | None) -> ConfidenceAt | None:
+    if not by_piece:
+        return None
+    pieces = numbered_pieces(mask)
+    return lambda row, column: by_piece[int(pieces[row, column]) - 1]
 
 
 def _scale(

@@ -73,7 +73,12 @@ def quantised(graph: onnx.ModelProto) -> onnx.ModelProto:
             path = Path(folder) / "model.onnx"
             # With the weights' full range, the sums overflow on a CPU that lacks VNNI.
             quantize_dynamic(
-                graph, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=nodes
+                graph,
+                path,
+                ["MatMul"],
+                per_channel=True,
+                reduce_range=True,
+                nodes_to_quantize=nodes,
             )
             result = onnx.load(path)
     finally:

@@ -37,11 +37,11 @@ def inventory_text(inventory: Inventory) -> str:
     table = [["photo", "cracks", "length", "worst crack (p95)", "limit", "verdict"]]
     notes: dict[str, list[str]] = {}
     for photo in inventory.photos:
-        worst = photo.worst()
+        worst, doubtful = photo.worst(), sum(each.crack.doubtful for each in photo.findings)
         table.append(
             [
                 photo.name,
-                str(len(photo.findings)),
+                f"{len(photo.findings)}" + f" ({doubtful} doubtful)" * bool(doubtful),
                 size(photo.totals["length"], photo.unit),
                 f"no. {worst.crack.number}, {judged_width(worst, photo.unit)}" if worst else "-",
                 f"{photo.limit.mm:g} mm" if photo.limit else "-",

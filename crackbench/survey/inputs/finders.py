@@ -12,6 +12,7 @@ from crackbench.discovery import LabelFiles
 from crackbench.discovery.contents import look_of
 from crackbench.discovery.encoding import describe_masks, label_encoding
 from crackbench.errors import CrackbenchError
+from crackbench.inference.confidence import confidences
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.tiling import Network, Tiling
 from crackbench.io.files import name_list
@@ -33,8 +34,8 @@ class Finder(Protocol):
     def read(self, path: Path) -> Photo:
         """Return the picture that the cracks are drawn on."""
 
-    def find(self, photo: Photo) -> Mask:
-        """Return the mask."""
+    def find(self, photo: Photo) -> tuple[Mask, tuple[float, ...] | None]:
+        """Return the mask, and a model's confidence in each of its pieces."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ class ModelFinder:
         """Return the photo."""
         return read_photo(path, self.white)
 
-    def find(self, photo: Photo) -> Mask:
-        """Return the predicted mask."""
-        return self.post_processing.apply(self.tiling.predict(self.network, photo))
+    def find(self, photo: Photo) -> tuple[Mask, tuple[float, ...]]:
+        """Return the predicted mask, and the confidence in each of its pieces."""
+        scores = self.tiling.predict(self.network, photo)
+        return (mask := self.post_processing.apply(scores)), confidences(mask, scores)
 
 
 class MaskFinder:
@@ -76,6 +78,6 @@ class MaskFinder:
         grey = np.where(mask, np.uint8(CRACK_GREY), np.uint8(SURFACE_GREY))
         return np.repeat(grey[..., None], 3, axis=2)
 
-    def find(self, photo: Photo) -> Mask:
+    def find(self, photo: Photo) -> tuple[Mask, None]:
         """Return the mask that :meth:`read` drew."""
-        return np.asarray(photo[..., 0] == CRACK_GREY)
+        return np.asarray(photo[..., 0] == CRACK_GREY), None

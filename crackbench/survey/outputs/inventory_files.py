@@ -15,7 +15,7 @@ CRACK_HEADINGS = (
     "photo", "structure", "element", "crack", "unit", "length", "mean_width", "p95_width",
     "max_width", "width_under", "x", "y", "direction", "area", "branches", "tips",
     "least_tip_radius", "leaves_photo", "limit_mm", "margin", "gauge_mm", "verdict",
-    "length_over", "note",
+    "length_over", "note", "confidence", "doubtful",
 )  # fmt: skip
 TOTALS = ("cracks", "length", "area", "area_share", "density", "density_unit")
 POSITION = ("latitude", "longitude")
@@ -80,6 +80,7 @@ def _crack_row(photo: PhotoSurvey, finding: Finding) -> Row:
     row |= dict(width_under=finding.width_under, gauge_mm=finding.gauge_mm)
     row |= dict(verdict=finding.verdict.value, note=finding.review and finding.review.note)
     row["tips"], row["leaves_photo"] = len(crack.tips), "yes" if crack.leaves_photo else "no"
+    row["doubtful"] = "yes" if crack.doubtful else "no"
     row["least_tip_radius"] = min((tip.radius for tip in crack.tips), default=None)
     return row | dict.fromkeys(NEED_A_WIDTH if crack.too_thin else ())
 

@@ -44,7 +44,8 @@ def picture(photo: Photo, survey: PhotoSurvey) -> bytes:
             cv2.polylines(image, run, False, colour, round(2 * unit), cv2.LINE_AA, SUBPIXEL_BITS)
     taken = np.zeros(image.shape[:2], bool)
     for crack in (finding.crack for finding in survey.findings):
-        _number(image, taken, str(crack.number), (int(crack.x * zoom), int(crack.y * zoom)), unit)
+        label = f"{crack.number}{'?' * crack.doubtful}"
+        _number(image, taken, label, (int(crack.x * zoom), int(crack.y * zoom)), unit)
     legend = _legend(survey.unit, max(image.shape[1], round(900 * unit)), unit)
     if survey.mm_per_px and survey.scale.source != "marker":  # under perspective no one bar holds
         _scale_bar(legend, survey.mm_per_px / zoom, unit)

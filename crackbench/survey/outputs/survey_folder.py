@@ -22,11 +22,12 @@ PARTS |= {kind: f"drawings/{{}}.{kind}" for kind in ("svg", "dxf")}
 
 
 class MaskOrigin(Struct, frozen=True):
-    """The digests of the photo and the model behind a stored mask, and any flaw of the photo."""
+    """The digests of a stored mask's photo and model, the photo's flaw, and the model's doubts."""
 
     photo: str = ""
     model: str = ""
     flaw: str = ""
+    confidences: tuple[float, ...] | None = None
 
 
 class PhotoState(Struct, frozen=True):
