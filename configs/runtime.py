@@ -1,5 +1,6 @@
 """What every run shares."""
 
+start_from = None  # a shipped model's name or a run's folder, whose weights to start from
 batch_size = 8
 crop_size = 256
 crops = dict(farthest=1, overlay=0)  # views from farther off, and one crop seen through another

@@ -7,6 +7,7 @@ image is scored. What has finished is kept in the work folder, so the command go
 """
 
 import argparse
+import json
 import logging
 import re
 import shutil
@@ -14,7 +15,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import onnx
+from msgspec import structs, to_builtins
+
 import crackbench
+from crackbench.engine.runtime import quietly
+from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference.shipped import RECIPE, SHARED, SHIPPED, ancestry_file
+from crackbench.inference.tiling import Tiling
+from crackbench.runs import Run, TrainingSet
 
 CRACKED_BRICKS = {
     *(21, 22, 87, 88, 89, 91, 95, 96, 98, 100, 101, 102, 103, 104, 105, 106, 109, 111, 112),
@@ -30,6 +39,7 @@ class Recipe:
 
     steps: int
     sets: dict[str, float]
+    post_processing: PostProcessing
     terms: str
     negatives: dict[str, float] = field(default_factory=dict)
     overrides: dict[str, float] = field(default_factory=dict)
@@ -42,6 +52,7 @@ RECIPES = {
             **{"deepcrack": 0.9, "uavcrack": 0.6, "crack-seg": 0.23, "crack500": 0.44},
             **{"shadowcrack": 1.1, "uav75": 1.15, "generated": 0.28},
         },
+        post_processing=PostProcessing(threshold=0.3, closing=3, min_area=30, sure=0.7),
         negatives={"crack-free": 2.6, "brickwork": 3.3},
         terms="For non-commercial research and education only, as DeepCrack, among its training "
         "sets, requires. For other use there is --model hairline-open.",
@@ -49,6 +60,7 @@ RECIPES = {
     "hairline-open": Recipe(
         steps=4_000,
         sets={"crack-seg": 1, "generated": 1.2},
+        post_processing=PostProcessing(threshold=0.3, closing=3, min_area=30, sure=0.7),
         # It has no photo of a road, a brick wall or formwork to learn from.
         overrides={
             "augmentations.formwork.probability": 0.2,
@@ -92,8 +104,8 @@ def negatives(name: str, public_sets: Path, split: str) -> list[Path]:
     return [p for p in sorted((public_sets / folder).glob("*.jpg")) if split_of(p) == split]
 
 
-def train(name: str, public_sets: Path, work: Path) -> Path:
-    """Return the folder of a model's run."""
+def train(name: str, public_sets: Path, work: Path) -> Run:
+    """Return a model's run."""
     recipe = RECIPES[name]
     if not (work / "generated").exists():
         crackbench.data_generate(work / "generated", count=1200, seed=101)
@@ -105,7 +117,7 @@ def train(name: str, public_sets: Path, work: Path) -> Path:
     unchosen = dict(threshold=0.5, opening=0, closing=0, min_area=0)
     settings = {"validations": 1, "close_ups": False, "post_processing": unchosen}
     (run,) = crackbench.run(
-        "generalist",
+        RECIPE,
         data=[(work if each == "generated" else public_sets) / each for each in recipe.sets],
         negatives=[work / each for each in recipe.negatives],
         crack_value=255 if "uav75" in recipe.sets else None,  # it also marks planking
@@ -115,7 +127,35 @@ def train(name: str, public_sets: Path, work: Path) -> Path:
         resume=True,
         test=False,
     ).runs
-    return run.folder
+    return run
+
+
+def ship(runs: dict[str, Run], work: Path) -> None:
+    """Write the package's files. The weights that the models have in common are stored once."""
+    with quietly():
+        from crackbench.engine import rebuild_model
+        from crackbench.engine.export.export import export_onnx
+
+    graphs = {}
+    for name, run in runs.items():
+        recipe, file = RECIPES[name], work / f"{name}.onnx"
+        sets = (*run.info.training_sets, *map(TrainingSet, recipe.negatives))
+        applied = Tiling(close_ups=True), recipe.post_processing
+        with quietly():
+            export_onnx(rebuild_model(run), *applied, file, [s.name for s in sets], recipe.terms)
+        graphs[name] = onnx.load(file)
+        record = structs.replace(run.as_ancestor(), name=name, trained_on=sets, terms=recipe.terms)
+        ancestry_file(name).write_text(json.dumps(to_builtins(record), separators=(",", ":")))
+    common = set.intersection(
+        *({each.SerializeToString() for each in g.graph.initializer} for g in graphs.values())
+    )
+    for name, graph in graphs.items():
+        own = [each for each in graph.graph.initializer if each.SerializeToString() not in common]
+        graph.graph.ClearField("initializer")
+        graph.graph.initializer.extend(own)
+        SHIPPED[name].write_bytes(graph.SerializeToString())
+    shared = onnx.GraphProto(initializer=map(onnx.TensorProto.FromString, sorted(common)))
+    SHARED.write_bytes(onnx.ModelProto(graph=shared).SerializeToString())
 
 
 def main() -> None:
@@ -129,6 +169,8 @@ def main() -> None:
     logging.getLogger("crackbench").setLevel(logging.INFO)
     if given.only:
         train(given.only, given.public_sets, given.work)
+    else:
+        ship({name: train(name, given.public_sets, given.work) for name in RECIPES}, given.work)
 
 
 if __name__ == "__main__":

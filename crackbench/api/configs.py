@@ -43,12 +43,14 @@ def find_network(source: str) -> tuple[str, dict[str, Any]]:
     return name, {"model.backbone.source": f"{path}:{name}"}
 
 
-def read_settings(config: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
+def read_settings(
+    config: Path, overrides: Mapping[str, Any] | None = None, inherited: Settings | None = None
+) -> Settings:
     """Return a config's resolved settings."""
     with quietly():
         from crackbench.engine import read_config
 
-        return read_config(config, overrides)
+        return read_config(config, overrides, inherited)
 
 
 def check_new_config(path: Path, ours: Collection[str | None] = ()) -> None:

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from crackbench.api.stored_model import chosen_settings
+from crackbench.api.stored_model import chosen_settings, locate_model
 from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError
 from crackbench.inference.exported import ExportedModel
+from crackbench.inference.shipped import onnx_bytes
 from crackbench.io.writing import replacing
-from crackbench.runs import ONNX, RunStore
+from crackbench.runs import ONNX, Run
 
 
 def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path = "runs") -> Path:
@@ -19,14 +20,26 @@ def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path =
     'v5.onnx'
 
     Args:
-        run: Its folder, or its name in ``runs``.
+        run: Its folder, its name in ``runs``, or the name of a shipped model.
         out: A new file to copy the model to.
         runs: The folder of runs.
     """
-    stored = RunStore(runs).find(run)
-    settings, own = chosen_settings(stored), stored.folder / ONNX
+    found = locate_model(run, runs)
     if out is not None and Path(out).exists():
         raise CrackbenchError(f"{out} exists. Name a new file with --out.")
+    if isinstance(found, Run):
+        found = _own_file(found)
+        if out is None:
+            return found
+    elif out is None:
+        raise CrackbenchError(f"{run} is not a run. Name a file to write it to with --out.")
+    with replacing(Path(out)) as draft:
+        draft.write_bytes(onnx_bytes(found))
+    return Path(out)
+
+
+def _own_file(run: Run) -> Path:
+    settings, own = chosen_settings(run), run.folder / ONNX
     try:
         ExportedModel(own)
     except (CrackbenchError, OSError):
@@ -34,9 +47,5 @@ def export(run: str | Path, out: str | Path | None = None, *, runs: str | Path =
             from crackbench.engine import rebuild_model
             from crackbench.engine.export.export import export_onnx
 
-            export_onnx(rebuild_model(stored), *settings, own, stored.info.trained_on)
-    if out is None:
-        return own
-    with replacing(Path(out)) as draft:
-        draft.write_bytes(own.read_bytes())
-    return Path(out)
+            export_onnx(rebuild_model(run), *settings, own, run.info.trained_on, run.info.terms)
+    return own

@@ -7,6 +7,7 @@ import traceback
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from crackbench.api.fine_tuning import ancestor_at
 from crackbench.api.length import Length
 from crackbench.api.stored_model import add_tests
 from crackbench.config import NO_BEARING, starting_files
@@ -18,7 +19,16 @@ from crackbench.errors import CrackbenchError, describe
 from crackbench.io.records import read_record, write_json
 from crackbench.progress import log
 from crackbench.ranking import has_scored
-from crackbench.runs import LOG, PLAN, Plan, Run, RunStore, check_unseen, find_ancestor
+from crackbench.runs import (
+    LATER_SETTINGS,
+    LOG,
+    PLAN,
+    Plan,
+    Run,
+    RunStore,
+    check_unseen,
+    find_ancestor,
+)
 
 
 @dataclass(frozen=True)
@@ -106,7 +116,11 @@ class Trainer:
 
     def _recipe(self, job: Job) -> str:
         """Return a name that the seeds of one config on one training set share."""
-        settings = job.settings | dict.fromkeys(NO_BEARING)
+        settings = {
+            key: None if key in NO_BEARING else value
+            for key, value in job.settings.items()
+            if (key, value) not in LATER_SETTINGS.items()
+        }
         return _digest(job.name, settings, job.code, self.data.fingerprint)
 
     def _plans(self) -> list[tuple[Path, Plan]]:
@@ -117,8 +131,10 @@ class Trainer:
 
     def _train(self, job: Job, place: Path | None, *, keep: bool = True) -> Run:
         hardware = Hardware.choose(self.device, job.settings["precision"])
-        files = starting_files(job.settings["model"])
-        job = replace(job, ancestor=job.ancestor or find_ancestor(files, self.store))
+        start, files = job.settings["start_from"], starting_files(job.settings["model"])
+        job = replace(
+            job, ancestor=ancestor_at(start) if start else find_ancestor(files, self.store)
+        )
         if job.ancestor and self.test:
             heir = f"{job.ancestor.name}, which {job.name} starts from,"
             for dataset in (*self.data.sets, *self.data.test_sets):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crackbench.api.configs import find_config, find_network, read_settings
+from crackbench.api.fine_tuning import find_start, fine_tuning_recipe
 from crackbench.api.leaderboard import leaderboard
 from crackbench.api.length import Length
 from crackbench.api.paths import Paths, paths
@@ -55,6 +56,7 @@ def run(
     configs: Paths = None,
     *,
     model: str | Sequence[str] | None = None,
+    start_from: str | Path | None = None,
     data: Paths = None,
     test_data: Paths = None,
     negatives: Paths = None,
@@ -80,6 +82,8 @@ def run(
     Args:
         configs: Config files, or the names of registered models.
         model: Plain PyTorch networks, as ``FILE.py:CLASS``.
+        start_from: A shipped model or a run to fine-tune. With no config or network named, it
+            brings its own, and the recipe for fine-tuning.
         data: The sets to train on. By default, generated photos.
         test_data: Sets that are only scored.
         negatives: Folders of crack-free photos to train on too.
@@ -103,7 +107,13 @@ def run(
     if cluster and ranks.count() > 1:
         raise CrackbenchError("torchrun shares one job, and --cluster several. Use one of them.")
     failures: list[str] = []
-    recipes = read_recipes(paths(configs), model, overrides or {}, failures)
+    start = None if start_from is None else find_start(start_from, runs)
+    overrides = {**({"start_from": start} if start else {}), **(overrides or {})}
+    if start and not (paths(configs) or model):
+        with quietly():
+            recipes = [fine_tuning_recipe(start, overrides)]
+    else:
+        recipes = read_recipes(paths(configs), model, overrides, failures)
     loaded = load_training_data(data, test_data, negatives, crack_value, device)
     if not paths(data) and length == Length():
         length = FIRST_RUN

@@ -52,23 +52,29 @@ class StoredModel:
 
 def find_model(model: str | Path | None, runs: str | Path) -> StoredModel:
     """Open an ONNX file, a run by its folder or name, or a shipped model: by default Hairline."""
+    found = locate_model(model, runs)
+    return open_model(found) if isinstance(found, Run) else _exported(found)
+
+
+def locate_model(model: str | Path | None, runs: str | Path) -> Run | Path:
+    """Return the run or the file that a user means by a model."""
     if model is None:
-        return _exported(DEFAULT)
+        return DEFAULT
     if Path(model).is_file():
-        return _exported(Path(model))
+        return Path(model)
     if Path(model).suffix.lower() == ".onnx":
         must_exist(Path(model))
     try:
         run = RunStore(runs).find(model)
     except NoSuchRunError as error:
         if str(model) in SHIPPED:
-            return _exported(SHIPPED[str(model)])
+            return SHIPPED[str(model)]
         raise CrackbenchError(
             f"{error}\nThe shipped models are {' and '.join(SHIPPED)}."
         ) from error
     if str(model) in SHIPPED:
         log.info(f"Taking your own run {run.folder}, and not the shipped model of that name")
-    return open_model(run)
+    return run
 
 
 def open_model(run: Run) -> StoredModel:

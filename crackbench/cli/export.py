@@ -13,7 +13,7 @@ from crackbench.cli import options
 @options.runs
 @options.as_json
 def command(as_json: bool, **settings: Any) -> None:
-    """Write a stored RUN's model as an ONNX file, and print its path."""
+    """Write the model of a stored RUN, or a shipped one, as an ONNX file, and print its path."""
     from crackbench.api.export import export
 
     path = export(**settings)

@@ -55,6 +55,9 @@ setting_options = options.together(
     "configs", metavar="[CONFIG]...", nargs=-1, type=options.PATH, shell_complete=completion.configs
 )
 @click.option("--model", metavar="FILE.py:CLASS", multiple=True, help="A plain PyTorch network.")
+@click.option(
+    "--from", "start_from", metavar="MODEL", help="Fine-tune a run, hairline or hairline-open."
+)
 @data_options
 @click.option("--time", metavar="T", help="The budget for training and validation, such as 20m.")
 @click.option("--steps", type=int, help="The number of steps.  [default: the config's epochs]")

@@ -36,6 +36,7 @@ _POSITIVE: Rule = ("a number above 0", lambda v: type(v) in (int, float) and v >
 
 RULES: dict[str, Rule] = {
     "model": _DICT,
+    "start_from": ("a shipped model or a run's folder", lambda v: v is None or isinstance(v, str)),
     "augmentations": _DICT,
     "post_processing": _DICT,
     "optim_wrapper": _DICT,

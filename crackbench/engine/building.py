@@ -14,7 +14,7 @@ from torch.random import fork_rng
 
 import crackbench.engine.networks  # noqa: F401  (and ours)
 from crackbench.config import Settings, parts_of, with_tuples
-from crackbench.engine.starting_weights import initialise
+from crackbench.engine.starting_weights import initialise, take_weights
 from crackbench.engine.user_code import import_all
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.io.records import damaged
@@ -33,7 +33,8 @@ def build_model(settings: Settings, config: Path, *, fresh: bool = True) -> Segm
         config: Its file.
         fresh: Whether to give it its starting weights. A resumed run has its own.
     """
-    model = settings["model"] if fresh else _without_pretrained(settings["model"])
+    start = settings["start_from"]
+    model = settings["model"] if fresh and not start else _without_pretrained(settings["model"])
     _import_plugins_for(model)
     try:
         segmentor = _build(model)
@@ -44,30 +45,17 @@ def build_model(settings: Settings, config: Path, *, fresh: bool = True) -> Segm
         if isinstance(error, KeyError) and (unknown := _unregistered(model)):
             cause = f"no part is named {unknown[0]}. {did_you_mean(unknown[0], MODELS.module_dict)}"
         raise CrackbenchError(f"The model of {config} cannot be built: {cause}") from error
-    if fresh:
+    if fresh and start:
+        take_weights(segmentor, start, config)
+    elif fresh:
         initialise(segmentor, model, config)
     return segmentor
 
 
 def rebuild_model(run: Run) -> Segmentor:
     """Return a stored run's trained model. Nothing in the run is executed or imported."""
+    model = check_can_rebuild(run)
     try:
-        model = _without_pretrained(run.read_settings()["model"])
-        _import_plugins_for(model)
-        # mmengine imports and calls whatever a dotted name or a scope points at.
-        unsafe = _unregistered(model) + [
-            str(value)
-            for part in parts_of(model)
-            for key, value in part.items()
-            if key in ("_scope_", "norm_layer", "checkpoint_path") or value == "PlainNetwork"
-        ]
-        if unsafe:
-            raise CrackbenchError(
-                f"{run.folder} needs {unsafe[0]}, and a stored run is rebuilt only from registered "
-                "parts, never by running code that it names.\n"
-                "Install the plugin that registers the part. For code of your own, use the run's "
-                "model.onnx, or train again with --test-data."
-            )
         with fork_rng([]):  # its layers draw first weights, which are replaced at once
             segmentor = _build(model)
         segmentor.load_state_dict(load_file(run.folder / WEIGHTS))
@@ -76,6 +64,28 @@ def rebuild_model(run: Run) -> Segmentor:
     except Exception as error:  # whatever a part raises on settings or weights that do not fit
         raise damaged(run.folder, error) from error
     return segmentor.eval()
+
+
+def check_can_rebuild(run: Run) -> Settings:
+    """Return the settings of a stored run's model, unless building it would run their code."""
+    if not isinstance(stored := run.read_settings().get("model"), dict):
+        raise damaged(run.folder, "its config has no model")
+    _import_plugins_for(model := _without_pretrained(stored))
+    # mmengine imports and calls whatever a dotted name or a scope points at.
+    unsafe = _unregistered(model) + [
+        str(value)
+        for part in parts_of(model)
+        for key, value in part.items()
+        if key in ("_scope_", "norm_layer", "checkpoint_path") or value == "PlainNetwork"
+    ]
+    if unsafe:
+        raise CrackbenchError(
+            f"{run.folder} needs {unsafe[0]}, and a stored run is rebuilt only from registered "
+            "parts, never by running code that it names.\n"
+            "Install the plugin that registers the part. For code of your own, use the run's "
+            "model.onnx, or name your config or --model again beside --from."
+        )
+    return model
 
 
 def _build(model: Settings) -> Segmentor:

@@ -37,9 +37,14 @@ _TAKEN_OVER = {
 }
 
 
-def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """Run a config file. The baselines' recipe fills whichever settings it lacks."""
-    own = _run(path)
+def read_config(
+    path: Path, overrides: Mapping[str, Any] | None = None, inherited: Settings | None = None
+) -> Settings:
+    """Run a config file. The baselines' recipe fills whichever settings it lacks.
+
+    ``inherited`` settings take the place of the file's, and ``overrides`` then change single keys.
+    """
+    own = _run(path) | (inherited or {})
     if not isinstance(own.get("model"), dict):
         raise CrackbenchError(
             f"{path} defines no model. Add model = dict(...), or inherit one:\n"

@@ -4,12 +4,19 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.registry import DefaultScope
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import nn
+from torch.nn.parameter import is_lazy
 
 from crackbench.config import Settings, parts_of
+from crackbench.engine.export.int8 import weights_in
 from crackbench.errors import CrackbenchError, describe
 from crackbench.host import environment
+from crackbench.inference.shipped import SHIPPED, onnx_bytes
+from crackbench.io.records import damaged
 from crackbench.progress import log
+from crackbench.runs import WEIGHTS
 
 LEAST_SHARE = 0.5  # of the backbone; mmengine only logs what does not fit, and keeps it random
 
@@ -47,6 +54,28 @@ def initialise(segmentor: Any, model: Settings, config: Path) -> None:
         ) from error
     for hook in hooks:
         hook.remove()
+
+
+def take_weights(segmentor: Any, start: str, config: Path) -> None:
+    """Give a model all its weights from a shipped model or a run's folder."""
+    try:
+        shipped = SHIPPED.get(start)
+        weights = weights_in(onnx_bytes(shipped)) if shipped else load_file(Path(start, WEIGHTS))
+    except (OSError, SafetensorError) as error:
+        raise damaged(Path(start), error) from error
+    own = segmentor.state_dict()
+    learned = [name for name, tensor in own.items() if tensor.is_floating_point()]
+    unfit = [
+        name
+        for name in learned
+        if name not in weights or not (is_lazy(own[name]) or weights[name].shape == own[name].shape)
+    ]
+    if unfit:
+        raise CrackbenchError(
+            f"{start} is another network than that of {config}: {len(unfit)} of {len(learned)} "
+            f"tensors do not fit, such as {unfit[0]}.\nGive --from alone, with no config."
+        )
+    segmentor.load_state_dict(weights, strict=False)
 
 
 def _checkpoint_keys(node: Settings, prefix: str) -> list[str]:

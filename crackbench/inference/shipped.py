@@ -14,3 +14,8 @@ RECIPE = "generalist"
 def onnx_bytes(path: Path) -> bytes:
     """Return the content of an ONNX file, or of a shipped model as one."""
     return path.read_bytes() + (SHARED.read_bytes() if path in SHIPPED.values() else b"")
+
+
+def ancestry_file(name: str) -> Path:
+    """Return the record of what a shipped model has learned from."""
+    return SHIPPED[name].with_suffix(".json")

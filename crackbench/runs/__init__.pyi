@@ -10,6 +10,7 @@ from .label_store import LabelStore as LabelStore
 from .label_store import mask_fingerprint as mask_fingerprint
 from .record import CONFIG as CONFIG
 from .record import CURVES as CURVES
+from .record import LATER_SETTINGS as LATER_SETTINGS
 from .record import LOG as LOG
 from .record import ONNX as ONNX
 from .record import PROBES as PROBES

@@ -1,5 +1,6 @@
 """A finished run's folder, and the records in it."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -25,6 +26,9 @@ ONNX = "model.onnx"
 CURVES = "curves.json"
 PROBES = "probes.json"
 LOG = "train.log"
+
+LATER_SETTINGS = {"start_from": None, "crops": {"farthest": 1, "overlay": 0}}
+"""The settings that a stored config may lack, with the values that its run then had."""
 
 
 def now() -> str:
@@ -179,7 +183,8 @@ class Run:
 
     def read_settings(self) -> dict[str, Any]:
         """Return its config. Outside predictions have none."""
-        return self.read_file(CONFIG, dict[str, Any]) if self.info.kind == "trained" else {}
+        trained = self.info.kind == "trained"
+        return deepcopy(LATER_SETTINGS) | self.read_file(CONFIG, dict[str, Any]) if trained else {}
 
     def read_curves(self) -> Curves:
         """Return the curves of its training. Outside predictions have empty ones."""

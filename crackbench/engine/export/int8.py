@@ -7,6 +7,7 @@ So each layer's inputs are first evened out, and its weights take the difference
 import logging
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -14,7 +15,6 @@ import torch
 from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
-from crackbench.engine.building import Segmentor
 from crackbench.engine.networks.transformer import PATCH_PX, WINDOW, WindowedTransformer
 from crackbench.generator import generate_photo
 
@@ -37,12 +37,12 @@ class _Smoothed(nn.Module):
         return (inputs * self.input_scale) @ self.weight + self.bias
 
 
-def has_transformer(segmentor: Segmentor) -> bool:
+def has_transformer(segmentor: Any) -> bool:
     """Return whether a model has a part that is exported in 8 bits."""
     return isinstance(getattr(segmentor, "transformer", None), WindowedTransformer)
 
 
-def smooth(segmentor: Segmentor) -> None:
+def smooth(segmentor: Any) -> None:
     """Even out the transformer's layers in place. What they compute stays the same."""
     transformer, rng = segmentor.transformer, np.random.default_rng(0)
     photos = np.stack([generate_photo(rng, WINDOW * PATCH_PX).photo for _ in range(PHOTOS)])

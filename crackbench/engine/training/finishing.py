@@ -78,7 +78,7 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
         training_images=len(data.train),
         passes=round(crops / training.batches.crops.crops_per_epoch, 2),
         data_fingerprint=data.fingerprint,
-        pretrained=starts_pretrained(job.settings["model"]),
+        pretrained=bool(job.settings["start_from"]) or starts_pretrained(job.settings["model"]),
         **measure_cost(training.model, network, validator.tiling),
         selection=Selection(validator.metric.name, choice.value, step),
         post_processing=post_processing,
@@ -90,6 +90,8 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
     # As it is stored, so that `export` makes the same file again.
     chosen = Run.read(folder).info.post_processing
     try:
-        export_onnx(training.model, validator.tiling, chosen, folder / ONNX, info.trained_on)
+        export_onnx(
+            training.model, validator.tiling, chosen, folder / ONNX, info.trained_on, info.terms
+        )
     except CrackbenchError as error:
         log.warning(f"{error} The run is stored without {ONNX}.")
