@@ -63,11 +63,11 @@ RECIPES = {
         post_processing=PostProcessing(threshold=0.3, closing=3, min_area=30, sure=0.7),
         # It has no photo of a road, a brick wall or formwork to learn from.
         overrides={
-            "augmentations.formwork.probability": 0.2,
-            "augmentations.masonry.probability": 0.17,
-            "augmentations.aggregate.probability": 0.25,
+            "augmentations.formwork.probability": 0.27,
+            "augmentations.masonry.probability": 0.18,
+            "augmentations.aggregate.probability": 0.22,
             "augmentations.grit.probability": 0.35,
-            "augmentations.fine_cracks.probability": 0.13,
+            "augmentations.fine_cracks.probability": 0.07,
         },
         terms="Apache-2.0. It learned from generated photos and from Crack-Seg (Roboflow, "
         "university-bswxt/crack-bphdr), stated to be Public Domain and CC BY 4.0: credit it.",

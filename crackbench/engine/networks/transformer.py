@@ -37,7 +37,8 @@ class WindowedTransformer(nn.Module):
         super().__init__()
         size = {"img_size": WINDOW * PATCH_PX, "patch_size": PATCH_PX}
         network = timm_model(model_name, pretrained, weights, "model.transformer", **size)
-        self.taps, self.channels, width = list(taps), list(channels), network.embed_dim
+        self.taps, self.channels = list(taps), list(channels)
+        self.width = width = network.embed_dim
         patches = network.patch_embed.proj
         self.embed = nn.Linear(3 * PATCH_PX**2, width)
         self.embed.load_state_dict({"weight": patches.weight.flatten(1), "bias": patches.bias})
@@ -46,6 +47,7 @@ class WindowedTransformer(nn.Module):
         prefix, places = placed.split([network.num_prefix_tokens, WINDOW**2], 1)
         self.prefix = nn.Parameter(prefix.clone())
         self.places = nn.Parameter(places.mT.reshape(1, width, WINDOW, WINDOW).contiguous())
+        self.prefix_tokens = network.num_prefix_tokens
         self.blocks = network.blocks[: max(taps)]
         self.requires_grad_(False)
         self.blocks[frozen:].requires_grad_(True)
@@ -82,8 +84,8 @@ class WindowedTransformer(nn.Module):
         for number, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
             if number in self.taps:
-                own = tokens[:, len(self.prefix[0]) :]
-                tapped.append(functional.layer_norm(own, (self.embed.out_features,)))
+                own = tokens[:, self.prefix_tokens :]
+                tapped.append(functional.layer_norm(own, (self.width,)))
         features: Tensor = self.project(torch.cat(tapped, 2))
         return features
 
