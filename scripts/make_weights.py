@@ -47,10 +47,10 @@ class Recipe:
 
 RECIPES = {
     "hairline": Recipe(
-        steps=9_500,
+        steps=8_500,
         sets={
             **{"deepcrack": 0.9, "uavcrack": 0.6, "crack-seg": 0.23, "crack500": 0.44},
-            **{"shadowcrack": 1.1, "uav75": 1.15, "generated": 0.28},
+            **{"shadowcrack": 1.1, "uav75": 1.15, "generated": 0.18},
         },
         post_processing=PostProcessing(threshold=0.3, closing=3, min_area=30, sure=0.7),
         negatives={"crack-free": 2.6, "brickwork": 3.3},
@@ -59,7 +59,7 @@ RECIPES = {
     ),
     "hairline-open": Recipe(
         steps=4_000,
-        sets={"crack-seg": 1, "generated": 1.2},
+        sets={"crack-seg": 1, "generated": 0.7},
         post_processing=PostProcessing(threshold=0.3, closing=3, min_area=30, sure=0.7),
         # It has no photo of a road, a brick wall or formwork to learn from.
         overrides={
@@ -67,7 +67,7 @@ RECIPES = {
             "augmentations.masonry.probability": 0.18,
             "augmentations.aggregate.probability": 0.22,
             "augmentations.grit.probability": 0.35,
-            "augmentations.fine_cracks.probability": 0.07,
+            "augmentations.straight_cracks.probability": 0.17,
         },
         terms="Apache-2.0. It learned from generated photos and from Crack-Seg (Roboflow, "
         "university-bswxt/crack-bphdr), stated to be Public Domain and CC BY 4.0: credit it.",

@@ -21,7 +21,7 @@ def add_marks(rng: Rng, canvas: Canvas) -> None:
         (0.08, _add_paint),
         (0.22, add_joint),
         (0.05, add_joint),
-        (0.15, _add_scratches),
+        (0.15, add_scratches),
     ):
         if rng.random() < chance:
             add(rng, canvas)
@@ -80,7 +80,7 @@ def _add_paint(rng: Rng, canvas: Canvas) -> None:
     canvas.cover(stripe * left, PAINTS[rng.integers(len(PAINTS))])
 
 
-def _add_scratches(rng: Rng, canvas: Canvas) -> None:
+def add_scratches(rng: Rng, canvas: Canvas) -> None:
     """Scuffs and pencil lines are thin like hairlines, but smooth and mostly pale."""
     depth = np.full(canvas.shape, -2, np.float32)
     for _ in range(1 + rng.poisson(1.5 * tiles(canvas.shape))):

@@ -64,14 +64,25 @@ def debris(
 
 
 def clutter(
-    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.25
+    photo: Photo,
+    mask: Mask,
+    rng: np.random.Generator,
+    *,
+    probability: float = 0.25,
+    joints: bool = True,
 ) -> tuple[Photo, Mask]:
-    """Add joints, masonry, pits, a shadow, an object or writing. The last two hide cracks."""
+    """Add joints, masonry, pits, a shadow, an object or writing. The last two hide cracks.
+
+    Args:
+        probability: Of doing so.
+        joints: Whether to add dark straight lines and bars, which teach a model to pass over
+            straight cracks too.
+    """
     from crackbench.generator.overlays.clutter import add_clutter
 
     if not by_chance("clutter", probability, rng) or min(mask.shape) < LEAST_SIDE_PX:
         return photo, mask
-    return add_clutter(rng, photo, mask)
+    return add_clutter(rng, photo, mask, joints)
 
 
 def straight_cracks(
@@ -79,9 +90,9 @@ def straight_cracks(
     mask: Mask,
     rng: np.random.Generator,
     *,
-    probability: float = 0.07,
+    probability: float = 0.14,
     low: float = 1.5,
-    high: float = 48,
+    high: float = 60,
 ) -> tuple[Photo, Mask]:
     """Paint a straight or gently bent crack, down to plain black, and add it to the label.
 

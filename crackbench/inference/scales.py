@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crackbench.arrays import Photo, ScoreMap
+from crackbench.arrays import Mask, Photo, ScoreMap
 
 NEARER = 1.6
 MOST_NEARER_PIXELS = 1_000_000  # the nearer view takes over twice as long as all the others
@@ -14,12 +15,13 @@ FARTHER = 3
 LEAST_SIDE_PX = 48  # of a view: in a smaller one, a crack has no length to be known by
 # In a farther view's own pixels:
 WIDE_PX = 5  # a narrower crack is measured better from nearer
+FLOOR_PX = 15  # a pale floor of up to this, between dark rims, is part of the gap
 WIDEST_PX = 61  # nothing wider was ever a crack in training
 
 FOUND = 0.5
-LEAST_DARKNESS = 0.25  # of a gap, against the surface on both its sides
-OUTLINED = 0.75  # of a wide crack's area: with so much found from nearer, that outline is kept
+LEAST_DARKNESS = 0.2  # of a gap, against the surface on both its sides
 
+Image = NDArray[np.uint8]
 Scorer = Callable[[Photo], ScoreMap]
 
 
@@ -44,32 +46,44 @@ def _with_wide_cracks(score: Scorer, photo: Photo, scores: ScoreMap) -> ScoreMap
     size = math.ceil(width / FARTHER), math.ceil(height / FARTHER)
     view = np.asarray(cv2.resize(photo, size, interpolation=cv2.INTER_AREA), np.uint8)
     farther = _with_wide_cracks(score, view, score(view))
-    gaps = _gaps(view, farther)
+    if not (farther > FOUND).any():
+        return scores
+    gaps, edge_grey = _gaps(view, farther > FOUND)
     if not gaps.any():
         return scores
-    # Where the nearer view has the crack too, its finer outline stands and only holes are filled.
-    found = cv2.resize((scores > FOUND).view(np.uint8), size, interpolation=cv2.INTER_AREA)
-    outlined, area = (cv2.blur(np.float32(each), (31, 31)) for each in (found & gaps, gaps))
+    # The farther view says where a gap is, and this one's own grey levels where it ends.
     square = np.ones((3, 3), np.uint8)
-    # With a margin elsewhere, so that the edge is the network's and not the opening's.
-    kept = np.where(outlined > OUTLINED * area, cv2.erode(gaps, square), cv2.dilate(gaps, square))
-    return np.maximum(scores, cv2.resize(farther * kept, (width, height)), out=scores)
+    inner, outer, edge_grey, sure = (
+        cv2.resize(each, (width, height))
+        for each in (
+            255 * cv2.erode(gaps, square),
+            255 * cv2.dilate(gaps, square),
+            edge_grey,
+            cv2.convertScaleAbs(cv2.dilate(farther, square, iterations=2), alpha=255),
+        )
+    )
+    grey = cv2.medianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 3)
+    gap = (inner > 127) | ((outer > 127) & (grey < edge_grey))
+    scores[gap] = np.maximum(scores[gap], sure[gap] / 255)
+    return scores
 
 
-def _gaps(view: Photo, scores: ScoreMap) -> NDArray[np.uint8]:
-    """Return the wide parts of a view's cracks, if they are darker than both their sides.
+def _gaps(view: Photo, found: Mask) -> tuple[Image, Image]:
+    """Return where a view's cracks are wide and dark, and the grey level of their edges.
 
-    From afar, a network may take a dim wall or a shaded course of bricks for a crack.
+    From afar, a network draws a fine crack too wide, and may take a dim wall for a crack.
     """
     import cv2
 
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (WIDE_PX, WIDE_PX))
-    wide = cv2.morphologyEx((scores > FOUND).view(np.uint8), cv2.MORPH_OPEN, disc)
-    if not wide.any():
-        return np.asarray(wide, np.uint8)
-    grey = cv2.medianBlur(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), WIDE_PX)
-    square = np.ones((WIDEST_PX, WIDEST_PX), np.uint8)
-    surface = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square)
-    pieces = np.asarray(cv2.connectedComponents(wide)[1], np.intp)
-    own, sides = (np.bincount(pieces.ravel(), np.ravel(each)) for each in (grey, surface))
-    return np.asarray(wide & (own < (1 - LEAST_DARKNESS) * sides)[pieces], np.uint8)
+    def morphed(image: Any, step: int, side: int, shape: int = cv2.MORPH_ELLIPSE) -> Image:
+        element = cv2.getStructuringElement(shape, (side, side))
+        return np.asarray(cv2.morphologyEx(image, step, element), np.uint8)
+
+    grey = cv2.medianBlur(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), 3)
+    # Without its grain's peaks, or a rough surface would be darker than itself.
+    smooth = cv2.medianBlur(grey, FLOOR_PX)
+    surface = morphed(smooth, cv2.MORPH_CLOSE, WIDEST_PX, cv2.MORPH_RECT)
+    deepest = morphed(grey, cv2.MORPH_ERODE, WIDE_PX, cv2.MORPH_RECT)
+    edge_grey = np.minimum(surface // 2 + deepest // 2, (1 - LEAST_DARKNESS) * surface)
+    dark = morphed((found & (grey < edge_grey)).view(np.uint8), cv2.MORPH_CLOSE, FLOOR_PX)
+    return morphed(dark & found, cv2.MORPH_OPEN, WIDE_PX), edge_grey.astype(np.uint8)

@@ -1,6 +1,8 @@
 """Things in a photo of a structure that a model might take for cracks."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -16,11 +18,14 @@ from crackbench.generator.overlays.frame import Frame
 LETTERS = list("0123456789ABCDEFGHKLMNPRSTVWXZ+-/.,")
 
 
-def add_clutter(rng: Rng, photo: Photo, mask: Mask) -> tuple[Photo, Mask]:
+def add_clutter(rng: Rng, photo: Photo, mask: Mask, joints: bool) -> tuple[Photo, Mask]:
     """Return a copy with one kind of clutter, and the mask less what that hides."""
     canvas = Canvas.of(photo, rng.uniform(0, 2 * math.pi))
-    opaque = (_add_object, _add_writing)
-    clear = (marks.add_marks, marks.add_joint, camera.add_shadow, _add_masonry, _add_pits)
+    opaque: list[Callable[[Rng, Canvas], Field]]
+    opaque = [partial(_add_object, dark_bars=joints), _add_writing]
+    clear = [marks.add_marks, marks.add_joint, camera.add_shadow, _add_masonry, _add_pits]
+    if not joints:
+        clear = [camera.add_shadow, camera.add_shadow, _add_pits, marks.add_scratches]
     if (kind := int(rng.integers(len(opaque) + len(clear)))) < len(opaque):
         hidden = opaque[kind](rng, canvas) > 0.5
         return canvas.photo(), mask & ~hidden
@@ -65,16 +70,18 @@ def _add_pits(rng: Rng, canvas: Canvas) -> None:
         canvas.tint(above(inside, 0, log_uniform(rng, 1, 8)), rng.uniform(0.15, 0.7))
 
 
-def _add_object(rng: Rng, canvas: Canvas) -> Field:
+def _add_object(rng: Rng, canvas: Canvas, dark_bars: bool) -> Field:
     """The surface ends at a straight edge, or a rule, a pipe or a card lies before it."""
     x, y = Frame.draw(rng, canvas.shape).grid()
-    inside: Field = x if rng.random() < 0.5 else np.asarray(log_uniform(rng, 8, 70) - np.abs(x))
+    is_edge = rng.random() < 0.5
+    inside: Field = x if is_edge else np.asarray(log_uniform(rng, 8, 70) - np.abs(x))
     if rng.random() < 0.4:
         inside = np.minimum(inside, y)
     if rng.random() < 0.5:  # its shadow
         canvas.tint(above(inside, -log_uniform(rng, 2, 14), 3), rng.uniform(0.25, 0.8))
     opacity = above(inside, 0, log_uniform(rng, 1, 4))
     level = float(rng.choice([rng.uniform(0, 50), rng.uniform(50, 255)]))
+    level = level if is_edge or dark_bars else 130 + level / 2
     gain = np.exp(rng.uniform(0, 0.3) * blobs(rng, canvas.shape, log_uniform(rng, 10, 150)))
     if rng.random() < 0.3:  # the lines of a rule or a gauge
         pitch_px = log_uniform(rng, 10, 60)
