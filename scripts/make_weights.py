@@ -19,6 +19,7 @@ import onnx
 from msgspec import structs, to_builtins
 
 import crackbench
+from crackbench.cli.allocator import keep_freed_memory
 from crackbench.engine.runtime import quietly
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.shipped import RECIPE, SHARED, SHIPPED, ancestry_file
@@ -167,6 +168,7 @@ def main() -> None:
     given = parser.parse_args()
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     logging.getLogger("crackbench").setLevel(logging.INFO)
+    keep_freed_memory()
     if given.only:
         train(given.only, given.public_sets, given.work)
     else:
