@@ -21,9 +21,7 @@ from msgspec import structs, to_builtins
 import crackbench
 from crackbench.cli.allocator import keep_freed_memory
 from crackbench.engine.runtime import quietly
-from crackbench.inference.postprocessing import PostProcessing
-from crackbench.inference.shipped import RECIPE, SHARED, SHIPPED, ancestry_file
-from crackbench.inference.tiling import Tiling
+from crackbench.inference import RECIPE, SHARED, SHIPPED, PostProcessing, Tiling, ancestry_file
 from crackbench.runs import Run, TrainingSet
 
 CRACKED_BRICKS = {
@@ -135,7 +133,7 @@ def ship(runs: dict[str, Run], work: Path) -> None:
     """Write the package's files. The weights that the models have in common are stored once."""
     with quietly():
         from crackbench.engine import rebuild_model
-        from crackbench.engine.export.export import export_onnx
+        from crackbench.engine.export import export_onnx
 
     graphs = {}
     for name, run in runs.items():

@@ -19,7 +19,7 @@ def state():
     scope = DefaultScope.get_current_instance()
     return {
         # ONNX Runtime's switch is for the library's first import, whenever that comes.
-        "environment": {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"},
+        "environment": dict(os.environ),
         "generators": (
             random.getstate(),
             np.random.get_state()[1].tobytes(),  # noqa: NPY002

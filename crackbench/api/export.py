@@ -5,8 +5,7 @@ from pathlib import Path
 from crackbench.api.stored_model import chosen_settings, locate_model
 from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError
-from crackbench.inference.exported import ExportedModel
-from crackbench.inference.shipped import onnx_bytes
+from crackbench.inference import ExportedModel, onnx_bytes
 from crackbench.io.writing import replacing
 from crackbench.runs import ONNX, Run
 
@@ -45,7 +44,7 @@ def _own_file(run: Run) -> Path:
     except (CrackbenchError, OSError):
         with quietly():
             from crackbench.engine import rebuild_model
-            from crackbench.engine.export.export import export_onnx
+            from crackbench.engine.export import export_onnx
 
             export_onnx(rebuild_model(run), *settings, own, run.info.trained_on, run.info.terms)
     return own

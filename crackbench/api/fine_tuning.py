@@ -8,7 +8,7 @@ from crackbench.api.configs import find_config, read_settings
 from crackbench.api.stored_model import chosen_settings, locate_model
 from crackbench.config import Settings
 from crackbench.errors import CrackbenchError
-from crackbench.inference.shipped import RECIPE, SHIPPED, ancestry_file
+from crackbench.inference import RECIPE, SHIPPED, ancestry_file
 from crackbench.io.records import read_record
 from crackbench.plugins import BUNDLED
 from crackbench.runs import Ancestor, Run

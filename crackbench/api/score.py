@@ -12,7 +12,7 @@ from crackbench.data.prediction_sets import pair_predictions
 from crackbench.discovery.predictions import ArrayReader, check_kind
 from crackbench.errors import CrackbenchError
 from crackbench.geometry.hessian import Curvature
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.io.files import GENERATED_MARKER
 from crackbench.progress import log
 from crackbench.scoring.array_cases import array_cases

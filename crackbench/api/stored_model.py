@@ -8,10 +8,7 @@ from typing import Any
 from crackbench.data.dataset import Dataset
 from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError
-from crackbench.inference.exported import ExportedModel
-from crackbench.inference.postprocessing import PostProcessing
-from crackbench.inference.shipped import DEFAULT, SHIPPED
-from crackbench.inference.tiling import Network, Tiling
+from crackbench.inference import DEFAULT, SHIPPED, ExportedModel, Network, PostProcessing, Tiling
 from crackbench.io.files import must_exist
 from crackbench.io.ledger import file_digest
 from crackbench.progress import log

@@ -1,1 +1,5 @@
 """Random changes that keep a photo and its mask in agreement."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

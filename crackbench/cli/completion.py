@@ -23,7 +23,7 @@ def metrics(_context: click.Context, _parameter: click.Parameter, begun: str) ->
 
 def models(context: click.Context, _parameter: click.Parameter, begun: str) -> list[Any]:
     """Offer the shipped models and the stored runs, or else files."""
-    from crackbench.inference.shipped import SHIPPED
+    from crackbench.inference import SHIPPED
     from crackbench.runs import RunStore
 
     runs = RunStore(context.params.get("runs") or "runs").read_all()[0]

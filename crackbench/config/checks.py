@@ -8,7 +8,7 @@ from typing import Any
 from crackbench.config.foreign import parts_of
 from crackbench.config.settings import Settings, setting_at
 from crackbench.errors import CrackbenchError, did_you_mean
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.plugins import Pipeline, pick
 from crackbench.plugins.registry import registry
 from crackbench.scoring import check_can_choose

@@ -7,7 +7,7 @@ import numpy as np
 from torch.utils.flop_counter import FlopCounterMode
 
 from crackbench.engine.building import Segmentor
-from crackbench.inference.tiling import Network, Tiling
+from crackbench.inference import Network, Tiling
 
 FLOPS_SIDE = 256
 SPEED_SIDE = 512

@@ -17,7 +17,7 @@ from mmengine.logging import MMLogger
 from crackbench.arrays import ScoreMap
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.geometry import CrackMask
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.metrics.pair import Pair
 from crackbench.scoring.array_cases import counted_window
 from crackbench.scoring.measuring import Measured, Tally, measure_pair

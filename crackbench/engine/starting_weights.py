@@ -10,10 +10,10 @@ from torch import nn
 from torch.nn.parameter import is_lazy
 
 from crackbench.config import Settings, parts_of
-from crackbench.engine.export.int8 import weights_in
+from crackbench.engine.export import weights_in
 from crackbench.errors import CrackbenchError, describe
 from crackbench.host import environment
-from crackbench.inference.shipped import SHIPPED, onnx_bytes
+from crackbench.inference import SHIPPED, onnx_bytes
 from crackbench.io.records import damaged
 from crackbench.progress import log
 from crackbench.runs import WEIGHTS

@@ -1,7 +1,6 @@
 """An exported model on ONNX Runtime, which needs no torch."""
 
 import json
-import os
 import sys
 import threading
 from contextlib import redirect_stdout
@@ -12,6 +11,7 @@ import numpy as np
 
 from crackbench.arrays import Photo, ScoreMap
 from crackbench.errors import CrackbenchError, describe
+from crackbench.host import environment
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.inference.shipped import onnx_bytes
 from crackbench.inference.tiling import Tiling
@@ -32,7 +32,10 @@ class ExportedModel:
 
     def __init__(self, path: Path) -> None:
         # Its official builds report usage unless this is set before they load.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        with environment(ORT_DISABLE_TELEMETRY="1"):
+            self._open(path)
+
+    def _open(self, path: Path) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

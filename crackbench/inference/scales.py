@@ -12,7 +12,7 @@ from crackbench.arrays import Mask, Photo, ScoreMap
 NEARER = 1.6
 MOST_NEARER_PIXELS = 1_000_000  # the nearer view takes over twice as long as all the others
 FARTHER = 3
-LEAST_SIDE_PX = 48  # of a view: in a smaller one, a crack has no length to be known by
+LEAST_SIDE_PX = 32  # of a view: in a smaller one, a crack has no length to be known by
 # In a farther view's own pixels:
 WIDE_PX = 5  # a narrower crack is measured better from nearer
 FLOOR_PX = 15  # a pale floor of up to this, between dark rims, is part of the gap
@@ -34,27 +34,27 @@ def at_all_scales(score: Scorer, photo: Photo) -> ScoreMap:
         size = round(width * NEARER), round(height * NEARER)
         nearer = score(np.asarray(cv2.resize(photo, size, interpolation=cv2.INTER_CUBIC), np.uint8))
         scores = (scores + cv2.resize(nearer, (width, height), interpolation=cv2.INTER_AREA)) / 2
-    return _with_wide_cracks(score, photo, np.asarray(scores, np.float32))
+    scores, view = np.asarray(scores, np.float32), photo
+    while min(view.shape[:2]) >= FARTHER * LEAST_SIDE_PX:
+        size = math.ceil(view.shape[1] / FARTHER), math.ceil(view.shape[0] / FARTHER)
+        view = np.asarray(cv2.resize(view, size, interpolation=cv2.INTER_AREA), np.uint8)
+        _add_wide_cracks(scores, photo, view, score(view))
+    return scores
 
 
-def _with_wide_cracks(score: Scorer, photo: Photo, scores: ScoreMap) -> ScoreMap:
+def _add_wide_cracks(scores: ScoreMap, photo: Photo, view: Photo, farther: ScoreMap) -> None:
+    """Raise a photo's scores, in place, where those of a farther view show a wide gap."""
     import cv2
 
-    height, width = scores.shape
-    if min(height, width) < FARTHER * LEAST_SIDE_PX:
-        return scores
-    size = math.ceil(width / FARTHER), math.ceil(height / FARTHER)
-    view = np.asarray(cv2.resize(photo, size, interpolation=cv2.INTER_AREA), np.uint8)
-    farther = _with_wide_cracks(score, view, score(view))
     if not (farther > FOUND).any():
-        return scores
+        return
     gaps, edge_grey = _gaps(view, farther > FOUND)
     if not gaps.any():
-        return scores
-    # The farther view says where a gap is, and this one's own grey levels where it ends.
+        return
+    # The farther view says where a gap is, and the photo's own grey levels where it ends.
     square = np.ones((3, 3), np.uint8)
     inner, outer, edge_grey, sure = (
-        cv2.resize(each, (width, height))
+        cv2.resize(each, scores.shape[::-1])
         for each in (
             255 * cv2.erode(gaps, square),
             255 * cv2.dilate(gaps, square),
@@ -65,7 +65,6 @@ def _with_wide_cracks(score: Scorer, photo: Photo, scores: ScoreMap) -> ScoreMap
     grey = cv2.medianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 3)
     gap = (inner > 127) | ((outer > 127) & (grey < edge_grey))
     scores[gap] = np.maximum(scores[gap], sure[gap] / 255)
-    return scores
 
 
 def _gaps(view: Photo, found: Mask) -> tuple[Image, Image]:

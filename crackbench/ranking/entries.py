@@ -8,7 +8,7 @@ from pathlib import Path
 from crackbench.cluster import map_anywhere
 from crackbench.data.dataset import Dataset, Sample
 from crackbench.errors import CrackbenchError
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.io.records import write_json, write_mask
 from crackbench.io.writing import draft_in
 from crackbench.metrics import Metric

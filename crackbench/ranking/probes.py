@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.io.records import as_json, write_json
 from crackbench.metrics import WIDTH_BANDS, Metric
 from crackbench.plugins.registry import registry

@@ -10,8 +10,7 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from msgspec import Meta, Struct, field
 
-from crackbench.inference.postprocessing import PostProcessing
-from crackbench.inference.tiling import Tiling
+from crackbench.inference import PostProcessing, Tiling
 from crackbench.io.records import FORMAT, as_json, read_record
 from crackbench.runs.evaluation import Evaluation
 from crackbench.runs.seen_photos import SeenPhotos

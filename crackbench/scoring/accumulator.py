@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from crackbench.discovery.predictions import ArrayReader, check_kind
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.parallel import map_in_order
 from crackbench.progress import log
 from crackbench.scoring.array_cases import array_cases

@@ -11,12 +11,12 @@ import numpy as np
 
 from crackbench.arrays import Mask, ScoreMap
 from crackbench.geometry import CrackMask
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.metrics import Pair
 
 if TYPE_CHECKING:
     from crackbench.data.dataset import Sample
-    from crackbench.inference.tiling import Network, Tiling
+    from crackbench.inference import Network, Tiling
 
 
 class Case(Protocol):

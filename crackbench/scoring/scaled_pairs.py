@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from crackbench.errors import CrackbenchError
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.metrics import Pair
 from crackbench.scoring.cases import Case, read_pair
 

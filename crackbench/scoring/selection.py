@@ -8,7 +8,7 @@ from typing import Any
 from crackbench.cluster import map_anywhere
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.metrics import Metric
 from crackbench.plugins.registry import registry
 from crackbench.scoring.cases import Case, make_pair

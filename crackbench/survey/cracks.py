@@ -11,7 +11,7 @@ import numpy as np
 from crackbench.arrays import Floats, Mask, Photo
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask, Tip
-from crackbench.inference.confidence import DOUBTFUL_UNDER
+from crackbench.inference import DOUBTFUL_UNDER
 from crackbench.survey.calibration import Scale
 from crackbench.survey.dark_width import narrowed
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crackbench.arrays import Mask, Photo
 from crackbench.errors import CrackbenchError
-from crackbench.inference.confidence import numbered_pieces
+from crackbench.inference import numbered_pieces
 from crackbench.io.files import reading
 from crackbench.io.ledger import file_digest
 from crackbench.io.records import mask_png, read_mask

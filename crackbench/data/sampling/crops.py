@@ -7,9 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crackbench.arrays import Floats, Mask, Photo
-from crackbench.augment.colour import overlaid
-from crackbench.augment.framing import shrunk
-from crackbench.augment.parameters import log_uniform
+from crackbench.augment import log_uniform, overlaid, shrunk
 from crackbench.data.dataset import Sample
 from crackbench.data.sampling.tiles import TileCache
 from crackbench.errors import CrackbenchError, did_you_mean

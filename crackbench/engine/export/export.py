@@ -19,9 +19,7 @@ from crackbench.engine.predictor import Predictor, Scorer
 from crackbench.engine.runtime.hardware import Hardware
 from crackbench.errors import CrackbenchError, describe
 from crackbench.host import swapped
-from crackbench.inference.exported import METADATA_KEY, ExportedModel
-from crackbench.inference.postprocessing import PostProcessing
-from crackbench.inference.tiling import Tiling
+from crackbench.inference import METADATA_KEY, ExportedModel, PostProcessing, Tiling
 from crackbench.io.writing import replacing
 from crackbench.progress import log
 

@@ -15,7 +15,7 @@ from crackbench.engine.predictor import Predictor
 from crackbench.engine.runtime import Hardware, speed_up_depthwise
 from crackbench.engine.training.batches import Batch
 from crackbench.errors import CrackbenchError, describe
-from crackbench.inference.tiling import STRIDE, Tiling
+from crackbench.inference import STRIDE, Tiling
 
 PROBE_SIDE = 512  # larger crops are tried at this size, so that the trial itself fits
 HEADROOM = 1.6  # gradients and workspace, beside the activations that are counted

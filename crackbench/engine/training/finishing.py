@@ -8,7 +8,7 @@ from msgspec import structs
 from crackbench.config import starts_pretrained
 from crackbench.data.dataset import Data
 from crackbench.engine.cost import measure_cost
-from crackbench.engine.export.export import export_onnx
+from crackbench.engine.export import export_onnx
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.runtime import Hardware
 from crackbench.engine.training.checkpoint import snapshot, write_weights

@@ -8,8 +8,7 @@ import numpy as np
 
 from crackbench.config import Settings
 from crackbench.data.dataset import Sample, pixels
-from crackbench.inference.postprocessing import PostProcessing
-from crackbench.inference.tiling import Network, Tiling
+from crackbench.inference import Network, PostProcessing, Tiling
 from crackbench.io.files import spread
 from crackbench.io.rasters import map_array
 from crackbench.parallel import map_in_order

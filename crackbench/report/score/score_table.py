@@ -1,6 +1,6 @@
 """A set's figures as text, for the terminal and the page alike."""
 
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import PostProcessing
 from crackbench.io.files import count
 from crackbench.scoring.set_scores import Scores
 

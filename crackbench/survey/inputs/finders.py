@@ -12,9 +12,7 @@ from crackbench.discovery import LabelFiles
 from crackbench.discovery.contents import look_of
 from crackbench.discovery.encoding import describe_masks, label_encoding
 from crackbench.errors import CrackbenchError
-from crackbench.inference.confidence import confidences
-from crackbench.inference.postprocessing import PostProcessing
-from crackbench.inference.tiling import Network, Tiling
+from crackbench.inference import Network, PostProcessing, Tiling, confidences
 from crackbench.io.files import name_list
 from crackbench.io.masks import Encoding
 from crackbench.io.photos import read_photo

@@ -1,0 +1,15 @@
+from .confidence import DOUBTFUL_UNDER as DOUBTFUL_UNDER
+from .confidence import confidences as confidences
+from .confidence import numbered_pieces as numbered_pieces
+from .exported import METADATA_KEY as METADATA_KEY
+from .exported import ExportedModel as ExportedModel
+from .postprocessing import PostProcessing as PostProcessing
+from .shipped import DEFAULT as DEFAULT
+from .shipped import RECIPE as RECIPE
+from .shipped import SHARED as SHARED
+from .shipped import SHIPPED as SHIPPED
+from .shipped import ancestry_file as ancestry_file
+from .shipped import onnx_bytes as onnx_bytes
+from .tiling import STRIDE as STRIDE
+from .tiling import Network as Network
+from .tiling import Tiling as Tiling
