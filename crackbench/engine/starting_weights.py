@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn.parameter import is_lazy
 
 from crackbench.config import Settings, parts_of
-from crackbench.engine.export import weights_in
+from crackbench.engine.networks.int8 import weights_in
 from crackbench.errors import CrackbenchError, describe
 from crackbench.host import environment
 from crackbench.inference import SHIPPED, onnx_bytes

@@ -11,7 +11,7 @@ from crackbench.arrays import Mask, Photo, ScoreMap
 
 NEARER = 1.6
 MOST_NEARER_PIXELS = 1_000_000  # the nearer view takes over twice as long as all the others
-FARTHER = 3
+FARTHER = (3, 9)  # the last view knows gaps of up to about 500 px
 LEAST_SIDE_PX = 32  # of a view: in a smaller one, a crack has no length to be known by
 # In a farther view's own pixels:
 WIDE_PX = 5  # a narrower crack is measured better from nearer
@@ -35,8 +35,8 @@ def at_all_scales(score: Scorer, photo: Photo) -> ScoreMap:
         nearer = score(np.asarray(cv2.resize(photo, size, interpolation=cv2.INTER_CUBIC), np.uint8))
         scores = (scores + cv2.resize(nearer, (width, height), interpolation=cv2.INTER_AREA)) / 2
     scores, view = np.asarray(scores, np.float32), photo
-    while min(view.shape[:2]) >= FARTHER * LEAST_SIDE_PX:
-        size = math.ceil(view.shape[1] / FARTHER), math.ceil(view.shape[0] / FARTHER)
+    for factor in (each for each in FARTHER if min(height, width) >= each * LEAST_SIDE_PX):
+        size = math.ceil(width / factor), math.ceil(height / factor)
         view = np.asarray(cv2.resize(view, size, interpolation=cv2.INTER_AREA), np.uint8)
         _add_wide_cracks(scores, photo, view, score(view))
     return scores
@@ -53,7 +53,7 @@ def _add_wide_cracks(scores: ScoreMap, photo: Photo, view: Photo, farther: Score
         return
     # The farther view says where a gap is, and the photo's own grey levels where it ends.
     square = np.ones((3, 3), np.uint8)
-    inner, outer, edge_grey, sure = (
+    inner, outer, edges, sure = (
         cv2.resize(each, scores.shape[::-1])
         for each in (
             255 * cv2.erode(gaps, square),
@@ -63,7 +63,7 @@ def _add_wide_cracks(scores: ScoreMap, photo: Photo, view: Photo, farther: Score
         )
     )
     grey = cv2.medianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 3)
-    gap = (inner > 127) | ((outer > 127) & (grey < edge_grey))
+    gap = (inner > 127) | ((outer > 127) & (grey < edges))
     scores[gap] = np.maximum(scores[gap], sure[gap] / 255)
 
 
@@ -81,7 +81,9 @@ def _gaps(view: Photo, found: Mask) -> tuple[Image, Image]:
     grey = cv2.medianBlur(cv2.cvtColor(view, cv2.COLOR_RGB2GRAY), 3)
     # Without its grain's peaks, or a rough surface would be darker than itself.
     smooth = cv2.medianBlur(grey, FLOOR_PX)
-    surface = morphed(smooth, cv2.MORPH_CLOSE, WIDEST_PX, cv2.MORPH_RECT)
+    # What is dark up to the border is taken to go on beyond it.
+    surface = morphed(np.pad(smooth, WIDEST_PX, "edge"), cv2.MORPH_CLOSE, WIDEST_PX, cv2.MORPH_RECT)
+    surface = surface[WIDEST_PX:-WIDEST_PX, WIDEST_PX:-WIDEST_PX]
     deepest = morphed(grey, cv2.MORPH_ERODE, WIDE_PX, cv2.MORPH_RECT)
     edge_grey = np.minimum(surface // 2 + deepest // 2, (1 - LEAST_DARKNESS) * surface)
     dark = morphed((found & (grey < edge_grey)).view(np.uint8), cv2.MORPH_CLOSE, FLOOR_PX)

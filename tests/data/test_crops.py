@@ -158,3 +158,24 @@ def test_a_sets_weight_multiplies_its_share_of_the_crops(small_set, tmp_path):
     assert np.mean([mask.any() for _, mask in drawn]) == pytest.approx(0.25, abs=0.06)
     with pytest.raises(CrackbenchError, match="Did you mean bare"):
         CropSource(samples, 96, tmp_path, {"bar": 3})
+
+
+def barred(path, rows, grey):
+    mask = np.zeros((256, 256), bool)
+    mask[rows] = True
+    return store(path, mask, np.where(mask[..., None], grey // 4, [grey] * 3).astype(np.uint8))
+
+
+def test_crops_from_farther_off_show_a_crack_narrower_and_no_mirror_image(tmp_path):
+    crops = CropSource([barred(tmp_path / "a", np.s_[124:132], 200)], 128, tmp_path, farthest=2)
+    masks = [crops.crop(np.random.default_rng(seed))[1] for seed in range(60)]
+    widths = {int(mask[:, 0].sum()) for mask in masks if not mask[[0, -1]].any()}
+    assert {5, 6, 7, 8} <= widths <= {4, 5, 6, 7, 8}
+
+
+def test_overlaid_crops_keep_both_cracks_and_their_contrast(tmp_path):
+    samples = [barred(tmp_path / "a", np.s_[:8], 200), barred(tmp_path / "b", np.s_[-8:], 80)]
+    crops = CropSource(samples, 256, tmp_path, overlay=1)
+    made = [crops.crop(np.random.default_rng(seed)) for seed in range(10)]
+    both = [photo for photo, mask in made if mask[:8].all() and mask[-8:].all()]
+    assert both and all(4 * int(p[0, 0, 0]) == 4 * int(p[-1, 0, 0]) == p[99, 0, 0] for p in both)

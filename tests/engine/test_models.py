@@ -46,10 +46,10 @@ def test_every_model_trains_exports_and_predicts_at_an_odd_size(name, tmp_path):
     model, settings = built(name)
     hardware = Hardware.choose(None, settings["precision"])
     dry_run(model, settings, hardware, name)
-    if before := [weight.detach().clone() for weight in model.parameters()]:
+    if before := {w: w.detach().clone() for w in model.parameters() if w.requires_grad}:
         optimiser = build_optimiser(model, settings["optim_wrapper"], hardware)
         assert 0 < model.train().train_step(batch(), optimiser)["loss"] < float("inf")
-        moved = [not old.equal(new) for old, new in zip(before, model.parameters(), strict=True)]
+        moved = [not old.equal(new) for new, old in before.items()]
         assert np.mean(moved) > 0.8
     tiling = fit_tiling(model, 64, hardware)
     assert tiling.multiple == 32

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from crackbench.generator import painted
 from crackbench.generator.painted import AUGMENTATIONS, clutter, debris, generated_cracks
 
 
@@ -50,3 +51,25 @@ def test_clutter_is_never_labelled_and_what_it_hides_leaves_the_label():
     assert 2 <= sum(label.sum() < mask.sum() for _, label in made) <= 20
     assert sum(not np.array_equal(each, photo) for each, _ in made) >= 36
     assert all(np.median(each[label]) < 60 for each, label in made if label.any())
+
+
+@pytest.mark.parametrize("name", ["straight_cracks", "fine_cracks", "masonry"])
+def test_a_painted_crack_is_labelled_where_it_is_darker_than_beside_it(name):
+    ratios = []
+    for seed in range(30):
+        made, label = getattr(painted, name)(*wall(0), np.random.default_rng(seed), probability=1)
+        if label.any():
+            beside = ndimage.binary_dilation(label, iterations=4) & ~label
+            ratios.append(made[label].mean() / made[beside].mean())
+    assert len(ratios) >= 8 and max(ratios) < 0.97 and np.median(ratios) < 0.9
+
+
+@pytest.mark.parametrize("name", ["aggregate", "formwork", "masonry"])
+def test_a_crack_shows_through_another_surface_and_keeps_its_label(name):
+    photo, mask = wall(4)
+    for seed in range(10):
+        made, label = getattr(painted, name)(
+            photo, mask, np.random.default_rng(seed), probability=1
+        )
+        assert label[mask].all() and made[mask].mean() < 0.5 * made[~label].mean()
+        assert made[~label].std(axis=0).min() > 0.5

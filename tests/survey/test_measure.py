@@ -324,3 +324,18 @@ def test_a_users_own_inventory_and_drawings_hide_none_of_their_files(tmp_path):
         (tmp_path / name).touch()
     (photo,) = crackbench.measure(tmp_path, masks=True).photos
     assert photo.name == "masks/pier"
+
+
+def test_a_doubtful_crack_is_told_from_a_sure_one_and_still_counts(tmp_path, out, tiles_seen):
+    grey = np.random.default_rng(0).integers(190, 211, (200, 300), np.uint8)
+    grey[40:52], grey[120:123] = 102, 0
+    Image.fromarray(grey).save(tmp_path / "wall.png")
+    for _ in ("predicted", "from the stored mask"):
+        inventory = crackbench.measure(
+            tmp_path / "wall.png", model="m", out=out, mm_per_px=0.05, limits=0.3
+        )
+        (photo,) = inventory.to_json()["photos"]
+        assert [(c["confidence"], c["doubtful"]) for c in photo["cracks"]] == [(0.6, 1), (1, 0)]
+        assert (photo["verdict"], len(tiles_seen)) == ("over", 1)
+    assert "doubtful (confidence 0.60)" in (out / "report.html").read_text("utf-8")
+    assert (out / "cracks.csv").read_text("utf-8-sig").splitlines()[1].endswith(",0.6,yes")

@@ -13,8 +13,8 @@ import torch
 
 from crackbench.arrays import Photo
 from crackbench.engine.building import Segmentor, duplicate
-from crackbench.engine.export import int8
 from crackbench.engine.export.traceable import traceable
+from crackbench.engine.networks import int8
 from crackbench.engine.predictor import Predictor, Scorer
 from crackbench.engine.runtime.hardware import Hardware
 from crackbench.errors import CrackbenchError, describe

@@ -30,5 +30,6 @@ def pave(rng: Rng, photo: Photo, mask: Mask) -> Photo:
     # A crack runs round the stones, so it is dark however pale they are.
     inside = blur(mask.astype(np.float32), 0.7)
     tone -= inside * (0.7 * np.maximum(tone, 0) + rng.uniform(0.5, 2) * tone.std())
-    canvas.shade(np.exp(tone) * rng.uniform(60, 150) / max(60, float(canvas.mean_colour().mean())))
+    gain = np.exp(tone) * rng.uniform(60, 150) / max(60, float(canvas.mean_colour().mean()))
+    canvas.shade(np.asarray(gain, np.float32))
     return canvas.photo()
