@@ -13,15 +13,20 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def _overrides(_context: click.Context, _option: click.Parameter, given: tuple[str]) -> Any:
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for item in given:
         key, equals, text = (part.strip() for part in item.partition("="))
         if not (key and equals):
             raise click.BadParameter(f"{item} is not KEY=VALUE, as in batch_size=4.")
         try:
-            overrides[key] = ast.literal_eval(text)
+            value = ast.literal_eval(text)
         except (ValueError, SyntaxError):
-            overrides[key] = _WORDS.get(text.lower(), text)
+            value = _WORDS.get(text.lower(), text)
+        if overrides.get(key, value) != value:
+            raise click.BadParameter(f"{key} is given twice, with two values. Keep one.")
+        if inner := next((other for other in overrides if other.startswith(f"{key}.")), None):
+            raise click.BadParameter(f"{key} would undo the earlier {inner}. Give {key} first.")
+        overrides[key] = value
     return overrides
 
 
