@@ -6,12 +6,11 @@ from typing import TypeVar
 from unicodedata import normalize
 
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import name_list
+from crackbench.io.files import CRACK, name_list
 
 T = TypeVar("T")
 
 EVERY_CLASS = "all"
-CRACK = re.compile("crack|裂缝|裂縫|裂纹|ひび|균열|fissur|fisura|grieta|trinca|riss|трещин")
 NO_CRACK = re.compile(
     r"(^|[\W_])(no|non|not|un|without)[\W_]*crack(s|ed|ing)?[\W_]*$|crack[\W_]*(free|less)|[无非]裂"
 )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,7 +26,10 @@ GENERATED_MARKER = "generated.json"
 SHEET_ENDING = "contact-sheet.png"
 CLUTTER = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 MOST_NAMED = 5
-SURE_OF_ENCODING = 0.7  # Unicode and ASCII reach this; a code page is a guess
+CRACK = re.compile(
+    "crack|裂缝|裂縫|裂纹|亀裂|ひび|クラック|균열|fissur|fisura|grieta|trinca|riss|трещин", re.I
+)
+WORD = re.compile(rb"[@-\xff][0-9@-\xff]*")  # an East Asian character may end in an ASCII byte
 BATCH = 16  # handing small images to threads one by one costs as much as decoding them
 LEAST_THREADED_S = 0.0015  # quicker items mostly wait for each other at the interpreter lock
 
@@ -95,15 +99,24 @@ def read_text(path: Path, *, warn: bool = False) -> str:
 
     with reading(path, "text"):
         content = path.read_bytes()
-        found = chardet.detect(
-            content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) + 1
-        )
-        if warn and content and found["confidence"] < SURE_OF_ENCODING:
+        sample = _telling_words(content)
+        era, size = chardet.EncodingEra.MODERN_WEB, len(sample) + 1
+        found = chardet.detect_all(sample, ignore_threshold=True, encoding_era=era, max_bytes=size)
+        encoding, *others = (each["encoding"] or "utf-8" for each in found)
+        if others:  # the two characters of 裂缝 are valid in many, and a word in only one
+            readings = {name: sample.decode(name, "replace") for name in (encoding, *others)}
+            encoding = max(readings, key=lambda name: len(CRACK.findall(readings[name])))
+        if warn and not encoding.lower().startswith(("utf", "ascii")):
             fix = "If its names look wrong, save it as UTF-8."
-            log.warning(
-                printable(f"{path} is not UTF-8, and was read as {found['encoding']}. {fix}")
-            )
-        return TextIOWrapper(BytesIO(content), found["encoding"] or "utf-8", "replace").read()
+            log.warning(printable(f"{path} is not UTF-8, and was read as {encoding}. {fix}"))
+        return TextIOWrapper(BytesIO(content), encoding, "replace").read()
+
+
+def _telling_words(content: bytes) -> bytes:
+    """Return the words that are not ASCII. English keys and headings would outweigh them."""
+    if content.isascii() or b"\0" in content:  # UTF-16 is known by its zeros
+        return content
+    return b" ".join(word for word in dict.fromkeys(WORD.findall(content)) if not word.isascii())
 
 
 def read_json(path: Path) -> Any:

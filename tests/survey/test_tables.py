@@ -60,6 +60,9 @@ def test_a_table_reads_the_same_however_it_was_saved(content, masks, tmp_path):
         ("一号桥墩", "gbk"),
         ("Przęsło", "cp1250"),
         ("橋脚のひび割れ", "shift_jis"),
+        ("橋脚", "shift_jis"),
+        ("床版", "shift_jis"),
+        ("主桁", "shift_jis"),
     ],
 )
 def test_a_short_table_keeps_its_script(text, encoding, masks, tmp_path, caplog):
