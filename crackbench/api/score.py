@@ -190,9 +190,7 @@ def _find_cases(
     if not (cases := array_cases(prediction, label, reader, ignore_index=ignore_index)):
         raise CrackbenchError("There are no images to score. Give a prediction and its label.")
     if doubt := reader.doubt():
-        if reader.crack_value is not None:
-            raise CrackbenchError(doubt)
-        log.warning(doubt)
+        raise CrackbenchError(doubt)
     return "arrays", split, cases
 
 

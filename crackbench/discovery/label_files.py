@@ -31,9 +31,14 @@ def check_outlines(drawings: Sequence[Drawing], *, rectangles: bool) -> list[Dra
     }
     boxed = [drawing for drawing in drawings if boxes[drawing]]
     if 2 * sum(boxes.values()) > sum(len(drawing.shapes) for drawing in drawings):
+        fix = "Export them for segmentation, not for detection."
+        if rectangles and any(drawing.upright_boxes() for drawing in boxed):
+            fix += (
+                "\nIf these upright rectangles are the cracks' outlines, write \"rectangles: "
+                f"outlines\" in a file {SPEC_FILE} in the set's folder."
+            )
         raise CrackbenchError(
-            f"{boxed[0].path} and the files beside it hold boxes, not outlines. "
-            "Export them for segmentation, not for detection."
+            f"{boxed[0].path} and the files beside it hold boxes, not outlines. {fix}"
         )
     return boxed
 
@@ -116,7 +121,7 @@ class LabelFiles:
             said += [f"and these background: {name_list(rest, 12)}"] if rest else []
         findings.note(f"{count(len(labels), 'pair')}; {'; '.join(said)}")
 
-        boxed = check_outlines(drawn, rectangles=True)
+        boxed = check_outlines(drawn, rectangles=spec.rectangles == "boxes")
         what = "a crack has a box but no outline in {image}"
         fix = "Until it is outlined, a box is background, and a box saved as a polygon is crack."
         findings.problem("box", what, (drawing.photo or drawing.path for drawing in boxed), fix)

@@ -15,7 +15,7 @@ from crackbench.discovery.findings import Findings
 from crackbench.discovery.label_choice import choose_class_masks, choose_labels
 from crackbench.discovery.places import match
 from crackbench.discovery.sources import source_photos
-from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec, read_spec
+from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec, saved_spec
 from crackbench.discovery.split_lists import listed_splits
 from crackbench.discovery.words import (
     SECONDARY,
@@ -73,16 +73,20 @@ def named_pairs(images: Sequence[Found], labels: dict[Found, Found]) -> list[Pai
 
 def find_set(root: Path, discovery: Discovery, without: Sequence[Path] = ()) -> DatasetSpec:
     """Return the spec that is saved in a set's folder, or else the pairs that are found there."""
-    if (saved := root / SPEC_FILE).is_file():
-        discovery.findings.note(f"read as {saved} says")
-        spec = read_spec(saved)
-        listed = {file for pair in spec.pairs for file in (pair.photo, pair.label) if file}
-        kinds = {(pair.photo.parent, pair.photo.suffix) for pair in spec.pairs if pair.photo}
-        new = (f for f in walk(root, without) if (f.parent, f.suffix) in kinds and f not in listed)
-        fix = f"Add them to {SPEC_FILE}, or remove it."
-        discovery.findings.problem("not_listed", "left out {photo} that the spec omits", new, fix)
-        return spec
-    return pair_up(look_through(root, walk(root, without), discovery.files), discovery)
+    spec, files = saved_spec(root, discovery.findings), walk(root, without)
+    if not spec.pairs:
+        return spec.with_found(pair_up(look_through(root, files, discovery.files), discovery))
+    report_unlisted(spec, files, discovery.findings)
+    return spec
+
+
+def report_unlisted(spec: DatasetSpec, files: Sequence[Path], findings: Findings) -> None:
+    """Warn of photos that lie beside those of a saved spec, and that it does not list."""
+    listed = {file for pair in spec.pairs for file in (pair.photo, pair.label) if file}
+    kinds = {(pair.photo.parent, pair.photo.suffix) for pair in spec.pairs if pair.photo}
+    new = (file for file in files if (file.parent, file.suffix) in kinds and file not in listed)
+    fix = f"Add them to {SPEC_FILE}, or remove it."
+    findings.problem("not_listed", "left out {photo} that the spec omits", new, fix)
 
 
 def _in_context(splits: dict[Found, str | None]) -> dict[Found, str | None]:

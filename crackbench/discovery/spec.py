@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from crackbench.discovery.findings import Findings
 from crackbench.io.files import any_path, read_text, reading
 from crackbench.io.masks import Encoding, ScoreScale
 from crackbench.io.rasters import Value
@@ -49,21 +50,24 @@ class DatasetSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         masks: Which values are crack in the labels that are masks.
         mask_classes: The value of each class, where a file beside the masks names them.
         crack_classes: Which classes are crack in the labels that are shapes, or one mask a class.
+        rectangles: Whether shapes that are upright rectangles are boxes, or a crack's outlines.
         predictions: What the values of predictions mean.
         predicted_classes: Which classes are crack in predictions that are shapes.
         white: The level that is white in photos of over 8 bits.
         made_splits: The splits that crackbench made, which are not the set's own.
+        pairs: A saved spec without them leaves them to be found.
     """
 
     format: Literal[1] = 1
     masks: Encoding | None = None
     mask_classes: dict[str, Value] = {}
     crack_classes: tuple[str, ...] | None = None
+    rectangles: Literal["boxes", "outlines"] = "boxes"
     predictions: Encoding | ScoreScale | None = None
     predicted_classes: tuple[str, ...] | None = None
     white: int | None = None
     made_splits: tuple[str, ...] = ()
-    pairs: tuple[PairSpec, ...]
+    pairs: tuple[PairSpec, ...] = ()
 
     def has_own(self, split: str) -> bool:
         """Return whether the set came with a split."""
@@ -72,6 +76,15 @@ class DatasetSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     def only(self, split: str) -> "DatasetSpec":
         """Return the spec of one split."""
         return msgspec.structs.replace(self, pairs=tuple(p for p in self.pairs if p.split == split))
+
+    def with_found(self, found: "DatasetSpec") -> "DatasetSpec":
+        """Return a spec that lists no pairs, completed by what was found in its folder."""
+        return msgspec.structs.replace(
+            self,
+            mask_classes=found.mask_classes | self.mask_classes,
+            crack_classes=self.crack_classes or found.crack_classes,
+            pairs=found.pairs,
+        )
 
     def to_json(self, root: Path) -> dict[str, object]:
         """Return it as plain values, with paths from the set's folder."""
@@ -88,18 +101,19 @@ class DatasetSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         return HEADER + str(yaml.safe_dump(self.to_json(root), **style))  # type: ignore[call-overload]
 
 
-def read_spec(path: Path) -> DatasetSpec:
-    """Return a saved spec, whose paths are from its own folder."""
+def saved_spec(folder: Path, findings: Findings) -> DatasetSpec:
+    """Return the spec that is saved in a folder, or else one that decides nothing."""
+    if not (path := folder / SPEC_FILE).is_file():
+        return DatasetSpec()
+    findings.note(f"read as {path} says")
 
     def locate(_: type, text: str) -> Path:
-        return (
-            Path(text) if Path(text).is_absolute() else path.parent.joinpath(*any_path(text).parts)
-        )
+        return Path(text) if Path(text).is_absolute() else folder.joinpath(*any_path(text).parts)
 
     with reading(path, "a dataset spec"):
         spec = msgspec.yaml.decode(read_text(path), type=DatasetSpec, dec_hook=locate)
-        if not spec.pairs or not all(pair.photo for pair in spec.pairs):
-            raise ValueError("it must list pairs, each with its photo")
+        if not all(pair.photo for pair in spec.pairs):
+            raise ValueError("each pair must have its photo")
         if len({pair.photo for pair in spec.pairs}) < len(spec.pairs):
             raise ValueError("a photo is listed twice")
         return spec

@@ -15,11 +15,11 @@ from mmengine.evaluator import BaseMetric
 from mmengine.logging import MMLogger
 
 from crackbench.arrays import ScoreMap
+from crackbench.discovery.predictions import counted_window
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.geometry import CrackMask
 from crackbench.inference import PostProcessing
 from crackbench.metrics.pair import Pair
-from crackbench.scoring.array_cases import counted_window
 from crackbench.scoring.measuring import Measured, Tally, measure_pair
 from crackbench.scoring.metric_choice import Wanted, wanted_metrics
 from crackbench.scoring.scaled_pairs import check_scale

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.arrays import Mask
-from crackbench.discovery.predictions import ArrayReader
+from crackbench.discovery.predictions import ArrayReader, counted_window
 from crackbench.errors import CrackbenchError
 from crackbench.io.rasters import one_image
 from crackbench.scoring.cases import LazyCase
@@ -59,19 +59,13 @@ def array_cases(
         kept = [each for each in kept if (each[3] != ignore_index).any()]
         cut = [_cut_ignored(each[2], each[3], ignore_index) for each in kept]
         predictions, labels, counted = ([each[at] for each in cut] for at in range(3))
-    truths = reader.labels(labels, stacked=not isinstance(label, list | tuple))
+    truths = reader.labels(labels)
     return [
         LazyCase(each[0], each[1], True, partial(np.asarray, truth), partial(_only, read, where))
         for each, truth, read, where in zip(
             kept, truths, reader.predictions(predictions), counted, strict=True
         )
     ]
-
-
-def counted_window(counted: Mask) -> tuple[slice, slice]:
-    """Return an image without its ignored margins. A crack that runs into one has no tip there."""
-    rows, columns = (np.flatnonzero(counted.any(axis=axis)) for axis in (1, 0))
-    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
 def _cut_ignored(

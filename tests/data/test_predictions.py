@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from crack_sets import SIZE, crack, photo, save, white, write_set
 from scipy import ndimage
+from scipy.special import expit
 
 from crackbench.data import prediction_sets as module
 from crackbench.data.load import load_set
@@ -231,7 +232,7 @@ def test_a_few_flat_scores_are_scores_and_class_numbers_are_not(tmp_path):
 
 @pytest.mark.parametrize("encode", [white, inverted])
 def test_jpeg_predictions_are_scores_that_give_their_mask(tmp_path, encode):
-    (item, *_) = pair_predictions(*write_folders(tmp_path, encode, suffix="jpg")).items
+    (item, *_) = pair_predictions(*write_folders(tmp_path, encode, encode, suffix="jpg")).items
     assert np.array_equal(item.read_prediction() > 0.5, item.read_label())
     (item, *_) = pair_predictions(*write_folders(tmp_path, soft, suffix="jpg")).items
     assert item.read_prediction().dtype == np.float32
@@ -253,15 +254,44 @@ def test_a_model_that_sees_crack_nearly_everywhere_is_not_turned_over(tmp_path):
         )
 
 
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+@pytest.mark.parametrize(
+    ("dark", "evidence"),
+    [(lambda m: m, "the labels inverted"), (lambda m: ~m & (np.arange(96) < 6), "miss the cracks")],
+)
+def test_a_failed_model_is_not_taken_for_black_on_white(tmp_path, dark, evidence, suffix):
+    folders = write_folders(tmp_path, lambda mask: inverted(dark(mask)), suffix=suffix)
+    with pytest.raises(CrackbenchError, match=f"{evidence}.*--prediction-kind"):
+        pair_predictions(*folders)
+    for kind, expected in (("probabilities", ~dark(crack(0))), ("black-on-white", dark(crack(0)))):
+        item = pair_predictions(*folders, kind=kind).items[0]
+        assert np.array_equal(item.read_prediction() > 0.5, expected)
+
+
 @pytest.mark.parametrize("label", [white, inverted])
-def test_what_a_blank_prediction_means_does_not_depend_on_the_labels(tmp_path, label, caplog):
+def test_a_black_prediction_is_empty_whatever_the_labels(tmp_path, label):
     (item, *_) = pair_predictions(*write_folders(tmp_path, np.zeros_like, label)).items
     assert item.read_label().any()
     assert not item.read_prediction().any()
-    folders = write_folders(tmp_path, lambda mask: white(mask | True), label)
+
+
+def test_a_white_prediction_is_all_crack_unless_white_is_the_labels_background(tmp_path, caplog):
+    folders = write_folders(tmp_path, lambda mask: white(mask | True))
     assert pair_predictions(*folders).items[0].read_prediction().all()
     assert "nothing but crack in 4 predictions" in caplog.text
+    write_folders(tmp_path, lambda mask: white(mask | True), inverted)
+    with pytest.raises(CrackbenchError, match=r"all white.*--prediction-kind"):
+        pair_predictions(*folders)
     assert not pair_predictions(*folders, kind="black-on-white").items[0].read_prediction().any()
+
+
+@pytest.mark.parametrize("suffix", ["npy", "tif"])
+def test_logits_that_are_all_positive_are_asked_about(tmp_path, suffix):
+    folders = write_folders(tmp_path, lambda m: np.float32(0.2 + soft(m) / 40), suffix=suffix)
+    with pytest.raises(CrackbenchError, match=r"from 0\.2 to.*--prediction-kind logits"):
+        pair_predictions(*folders)
+    item = pair_predictions(*folders, kind="logits").items[0]
+    assert np.allclose(item.read_prediction(), expit(0.2 + soft(crack(0)) / 40))
 
 
 @pytest.mark.parametrize("level", [0, 255])

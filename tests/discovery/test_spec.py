@@ -89,6 +89,15 @@ def test_a_spec_can_pair_files_that_no_name_would(tmp_path):
     by_mask(tmp_path, range(4))
 
 
+def test_a_spec_without_pairs_leaves_them_to_be_found(tmp_path):
+    root = write_set(tmp_path / "walls", encode=with_planks)
+    save(root / "dataset-spec.yaml", "masks: {kind: mask, crack: [255]}")
+    by_mask(root)
+    guesses = write_set(tmp_path / "mine", None, "{}.png")
+    for labels in (root, root / "masks"):
+        assert crackbench.score(guesses, labels, metrics="dice").column("dice") == [1] * 10
+
+
 def test_a_made_split_does_not_become_the_sets_own(tmp_path):
     saved(write_set(tmp_path))
     assert len(load_data([], test_data=[tmp_path]).test_sets[0].test) == 10
@@ -116,7 +125,7 @@ def test_a_spec_says_how_predictions_are_scaled(tmp_path):
     [
         (lambda spec: spec["pairs"][2].update(split="tset"), r"spec\.yaml.*tset.*pairs\[2\]"),
         (lambda spec: spec.update(mask=spec.pop("masks")), r"spec\.yaml.*unknown field `mask`"),
-        (lambda spec: spec.update(pairs=[]), r"spec\.yaml.*must list pairs"),
+        (lambda spec: spec["pairs"][2].update(photo=None), r"spec\.yaml.*must have its photo"),
         (lambda spec: spec["pairs"].append(spec["pairs"][0]), r"spec\.yaml.*twice"),
         (lambda spec: spec["pairs"][2].update(label="gone.png"), r"gone\.png cannot be read"),
         (lambda spec: spec["pairs"][2].pop("label"), r"spec\.yaml.*label"),

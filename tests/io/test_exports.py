@@ -183,6 +183,18 @@ def test_boxes_that_were_saved_as_polygons_are_boxes(tmp_path):
     assert len(problems(load_set(write_coco(tmp_path / "few", [BOX, BAR, BAR])), "box")) == 4
 
 
+def test_a_spec_can_say_that_rectangles_are_outlines(tmp_path):
+    root = write_coco(tmp_path / "walls", [BOX])
+    with pytest.raises(CrackbenchError, match=r"rectangles: outlines.*dataset-spec\.yaml"):
+        load_set(root)
+    save(root / "dataset-spec.yaml", "rectangles: outlines\n")
+    guesses = write_set(tmp_path / "mine", None, "{}.png", FEW, lambda _: area(20, 40, 10, 50))
+    for _ in ("written by hand", "saved whole"):
+        assert (masks_of(root) == area(20, 40, 10, 50)).all()
+        assert crackbench.score(guesses, root / "result.json", metrics="dice").metrics["dice"] == 1
+        assert not problems(crackbench.data_check(root, sheet=False, save_spec=True).dataset, "box")
+
+
 def test_a_coco_polygon_of_no_area_is_a_line(tmp_path):
     assert (masks_of(write_coco(tmp_path, [THERE_AND_BACK])) == area(29, 32, 5, 91)).all()
     assert not any(sample.has_width for sample in load_set(tmp_path).samples)
@@ -234,11 +246,21 @@ def test_an_export_that_is_not_read_is_named_with_the_one_to_choose(tmp_path, na
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("裂缝", "gbk"), ("pęknięcie", "cp1250"), ("défaut", "utf-16")]
+    ("name", "other", "encoding"),
+    [
+        ("裂缝", "rust", "gbk"),
+        ("裂纹", "剥落", "gbk"),
+        ("裂縫", "rust", "big5"),
+        ("ひび割れ", "剥離", "cp932"),
+        ("균열", "rust", "cp949"),
+        ("pęknięcie", "rust", "cp1250"),
+        ("défaut", "rust", "utf-16"),
+    ],
 )
-def test_labelme_files_in_any_encoding(tmp_path, name, encoding):
+def test_labelme_files_in_any_encoding(tmp_path, name, other, encoding):
     write_set(tmp_path, "{}.jpg", None, FEW)
-    text = json.dumps({"shapes": [{"label": name, "points": BAR}]}, ensure_ascii=False)
+    shapes = [{"label": name, "points": BAR}, {"label": other, "points": BOX}]
+    text = json.dumps({"shapes": shapes}, ensure_ascii=False)
     for number in FEW:
         (tmp_path / f"{number}.json").write_text(text, encoding)
-    assert (masks_of(tmp_path) == area(20, 25, 10, 51)).all()
+    assert (masks_of(tmp_path, name) == area(20, 25, 10, 51)).all()

@@ -139,15 +139,25 @@ def test_ignored_pixels_count_as_they_do_in_torchmetrics(ignored):
         Accumulator("f1").update(logits, labels)
 
 
-def test_an_ignored_margin_on_a_label_with_no_crack(caplog):
-    margin = np.zeros_like(bar(4), np.int64)
-    margin[:, :3] = 255
-    assert dice(np.full(margin.shape, -4.0), margin, ignore_index=255) == [1]
-    labels = np.stack([bar(4), margin])
-    with pytest.raises(CrackbenchError, match="ignore_index"):
-        dice(labels == 1, labels)
+@pytest.mark.parametrize("side", [np.s_[:, :3], np.s_[-2:], np.s_[:, -40:]])
+def test_a_margin_of_255_on_labels_with_no_crack_is_asked_about(side):
+    label, logits = np.zeros_like(bar(4), np.int64), np.full(bar(4).shape, -4.0)
+    label[side] = label[-1] = 255
+    with pytest.raises(CrackbenchError, match=r"ignore_index=255.*crack_value=255"):
+        Accumulator("dice").update(logits, label)
+    assert dice(logits, label, ignore_index=255) == [1]
+    assert dice(logits, label, crack_value=255) == [0]
+    assert dice([bar(4), label > 0], [bar(4) * 255, label]) == [1, 1]
+
+
+@pytest.mark.parametrize("kind", [np.int64, np.uint8])
+def test_labels_of_1_and_of_255_are_asked_about_in_any_batches(kind):
+    labels = np.stack([bar(4), bar(4, 40) * 255]).astype(kind)
+    for batch in (labels, list(labels)):
+        with pytest.raises(CrackbenchError, match="ignore_index"):
+            dice(labels == 1, batch)
     accumulator = Accumulator("dice")
-    for label in labels:
-        accumulator.update(label == 1, label)
-    accumulator.compute()
-    assert "ignore_index" in caplog.text
+    accumulator.update(bar(4), labels[0])
+    with pytest.raises(CrackbenchError, match="ignore_index"):
+        accumulator.update(labels[1] == 1, labels[1])
+    assert accumulator.compute() == {"dice": 1}

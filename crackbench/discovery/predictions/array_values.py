@@ -13,7 +13,11 @@ from crackbench.arrays import Mask, ScoreMap
 from crackbench.discovery.classes import EVERY_CLASS, asked_for
 from crackbench.discovery.encoding import WHITES, value_names
 from crackbench.discovery.mask_stats import FAINT, mask_stats
-from crackbench.discovery.predictions.score_scales import check_one_scale, score_scale
+from crackbench.discovery.predictions.score_scales import (
+    check_one_scale,
+    may_be_logits,
+    score_scale,
+)
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import name_list
 from crackbench.io.masks import Encoding, ScoreScale
@@ -49,30 +53,39 @@ class ArrayReader:
     _span: tuple[float, float] = (math.inf, -math.inf)
     _reading: Reading | None = None
     _ones: bool = False
-    _marks: frozenset[Value] = frozenset()
+    _marks: frozenset[tuple[str, Value]] = frozenset()  # each with the type that held it
     _cracked: bool = False
 
-    def labels(self, images: Sequence[Image], *, stacked: bool) -> list[Mask]:
-        """Return each label's crack. ``stacked`` says that they came as one array."""
+    def labels(self, images: Sequence[Image]) -> list[Mask]:
+        """Return each label's crack."""
         read = [_crack(image, self.crack_value, "The label") for image in images]
-        marks = {value for _, own in read for value in own}
-        if stacked and self.crack_value is None and len(marks) > 1:
-            raise _several("The batch of labels", name_list(marks))
-        self._marks |= marks
-        self._cracked = self._cracked or any(mask.any() for mask, _ in read)
-        return [mask for mask, _ in read]
+        marks = [
+            {(image.dtype.name, value) for value in own}
+            for image, (_, own) in zip(images, read, strict=True)
+        ]
+        self._marks = self._marks.union(*marks)
+        masks = [mask for mask, _ in read]
+        if self.crack_value is None:
+            # Labels of one type come from one program, which marks the crack in one way.
+            if len(dict(self._marks)) < len(self._marks):
+                raise _several("The set of labels", self._values())
+            marked = [] if self._cracked else [i for i, mask in enumerate(masks) if mask.any()]
+            if marked and all(_may_be_padding(images[i], masks[i]) for i in marked):
+                raise CrackbenchError(
+                    "The labels hold 255 only in a margin, which may be padding. Give "
+                    "ignore_index=255 if it is, or crack_value=255 if it is a crack."
+                )
+        self._cracked = self._cracked or any(mask.any() for mask in masks)
+        return masks
 
     def doubt(self) -> str | None:
-        """Say why the labels so far may have been misread, if there is a reason."""
-        if self.crack_value is None and len(self._marks) > 1:
-            return (
-                f"The labels use {name_list(self._marks)}, and each was read as crack. {IGNORE_FIX}"
-            )
-        if self.crack_value is not None and self._marks and not self._cracked:
-            return (
-                f"No label holds the crack_value {self.crack_value}, only {name_list(self._marks)}."
-            )
+        """Say if the labels so far have marks, but none of ``crack_value``."""
+        if self._marks and not self._cracked:
+            return f"No label holds the crack_value {self.crack_value}, only {self._values()}."
         return None
+
+    def _values(self) -> str:
+        return name_list(sorted({str(value) for _, value in self._marks}))
 
     def predictions(self, images: Sequence[Image]) -> list[Callable[[], Mask | ScoreMap]]:
         """Return a reader for each image, which gives a mask or scores from 0 to 1."""
@@ -115,7 +128,7 @@ class ArrayReader:
             few = asked is not None and all(len(np.unique(image)) <= FAINT for image in images)
             if (few or high <= FAINT) and all((image % 1 == 0).all() for image in images):
                 reading = "classes"
-            elif high <= 50:
+            elif may_be_logits(low, high):
                 raise _unclear(f"run from {low:.3g} to {high:.3g}")
         if self.default_threshold and self.kind is None and reading != "classes":
             check_one_scale("the predictions", low, high)
@@ -142,6 +155,19 @@ def _crack(image: Image, asked: object, name: str) -> tuple[Mask, set[Value]]:
     if asked not in (None, EVERY_CLASS):
         crack = {names[each] for part in str(asked).split("+") for each in asked_for(part, names)}
     return Encoding(tuple(crack)).decode(raster), marks
+
+
+def _may_be_padding(label: Image, marked: Mask) -> bool:
+    """Return whether class numbers, as a loss takes them, hold 255 round most of the image."""
+    if label.dtype.kind != "i" or label.max() != 255 or 2 * marked.sum() >= marked.size:
+        return False
+    return not marked[counted_window(~marked)].any()
+
+
+def counted_window(counted: Mask) -> tuple[slice, slice]:
+    """Return an image without its ignored margins. A crack that runs into one has no tip there."""
+    rows, columns = (np.flatnonzero(counted.any(axis=axis)) for axis in (1, 0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
 def _marks(image: Image) -> tuple[Mask, float | None]:

@@ -10,10 +10,10 @@ from crackbench.discovery.contents import Contents, Found, look_of, look_through
 from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.label_choice import choose_labels
 from crackbench.discovery.label_files import is_raster
-from crackbench.discovery.pairs import find_set, named_pairs, originals, pair_up
+from crackbench.discovery.pairs import named_pairs, originals, pair_up, report_unlisted
 from crackbench.discovery.places import Place, distance, match
 from crackbench.discovery.predictions.predicted_shapes import SPARSE, coco_owners, find_shapes
-from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec
+from crackbench.discovery.spec import SPEC_FILE, DatasetSpec, PairSpec, saved_spec
 from crackbench.discovery.words import folder_split, is_structural, part_stem, structural_folders
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import name_export
@@ -147,15 +147,17 @@ def _find_labels(
     root = labels if labels.is_dir() else labels.parent
     above = next((folder.parent for folder in structural_folders(root)), root)
     other_split = split != "test" and folder_split(root) not in (None, split)
-    for folder in (root, above):
-        if (folder / SPEC_FILE).is_file():
-            spec = find_set(folder, discovery)
-            given = absolute(folder if other_split else root if whole else labels)
-            own = (p for p in spec.pairs if absolute(p.label or root).is_relative_to(given))
-            if pairs := tuple(own):
-                return folder, replace(spec, pairs=pairs)
+    home = root if (root / SPEC_FILE).is_file() else above
+    saved = saved_spec(home, discovery.findings)
+    given = absolute(home if other_split else root if whole else labels)
+    if pairs := tuple(p for p in saved.pairs if absolute(p.label or root).is_relative_to(given)):
+        report_unlisted(saved, walk(home), discovery.findings)
+        return home, replace(saved, pairs=pairs)
+    if saved.pairs:  # it is about other labels
+        saved = DatasetSpec()
     if is_raster(labels) and not whole:
-        return root, _without_photos([Found(labels, Place((), labels.stem))], discovery)
+        spec = _without_photos([Found(labels, Place((), labels.stem))], discovery)
+        return root, saved.with_found(spec)
 
     # Predictions that were saved inside the set are no part of it, unless they are its labels.
     inside = is_structural(predictions.name) and Place((predictions.name,), "").role
@@ -173,9 +175,9 @@ def _find_labels(
             + (name_export(contents.files) or "Give the predictions first, then the labels.")
         )
     if contents.photos:
-        return contents.root, pair_up(contents, discovery)
+        return contents.root, saved.with_found(pair_up(contents, discovery))
     spec = _without_photos(originals(contents.labels, found), discovery)
-    return contents.root, replace(spec, mask_classes=contents.class_names)
+    return contents.root, saved.with_found(replace(spec, mask_classes=contents.class_names))
 
 
 def _label_name(place: Place) -> Place:

@@ -1,7 +1,8 @@
-"""What the values of a set of predictions mean. Their labels have no part in it."""
+"""What the values of a set of predictions mean. Their labels can only cast doubt on it."""
 
 import math
 
+import numpy as np
 from msgspec.structs import replace
 
 from crackbench.discovery.classes import asked_for
@@ -26,13 +27,16 @@ from crackbench.discovery.mask_stats import FAINT
 from crackbench.discovery.predictions.predicted_shapes import predicted_classes
 from crackbench.discovery.spec import DatasetSpec
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import IMAGE_SUFFIXES, name_list
+from crackbench.io.files import IMAGE_SUFFIXES, name_list, spread
 from crackbench.io.masks import Encoding, ScoreScale
-from crackbench.io.rasters import OVERSHOOT, full_scale
+from crackbench.io.rasters import OVERSHOOT, full_scale, read_raster
 
 KINDS = ("probabilities", "logits", "black-on-white")
 """What a user may say that predictions are. A mask that is white on black is probabilities."""
 LEAST_BACKGROUND = 0.9  # no model worth scoring calls this much of a set crack
+MOST_COMPARED = 24
+MOST_DICE = 0.99  # no model comes nearer to the labels; an inverted copy of them does
+HIGHEST_LOGIT = 50
 
 
 def check_kind(kind: str | None) -> None:
@@ -49,9 +53,14 @@ def score_scale(low: float, high: float, kind: str | None = None) -> ScoreScale:
     return ScoreScale(None if logits else full_scale(high), inverted=kind == "black-on-white")
 
 
+def may_be_logits(low: float, high: float) -> bool:
+    """Return whether numbers may as well be logits that are all positive as faint grey levels."""
+    return low >= 0 and 1 + OVERSHOOT < high <= HIGHEST_LOGIT
+
+
 def check_one_scale(what: str, low: float, high: float) -> None:
     """Refuse scores that hold no crack as they are read, but would on another common scale."""
-    if low >= 0 and 50 < high <= 100:
+    if low >= 0 and HIGHEST_LOGIT < high <= 100:
         other, fix, read = "percentages", "Divide them by 100", "faint scores from 0 to 255"
     elif low < math.log(0.5) < high <= 0:
         other, fix, read = "log-probabilities", "Take their exp", "logits that find no crack"
@@ -82,8 +91,48 @@ def with_scale(
     if not masks or (spec.predictions and not (kind or asked)):
         return spec
     meaning = _meaning(masks, asked or discovery.asked, kind, default_threshold)
+    if kind is None:
+        _check_way_round(meaning, masks, spec, discovery)
     _report(meaning, masks, discovery.findings)
     return replace(spec, predictions=meaning)
+
+
+def _check_way_round(
+    meaning: Encoding | ScoreScale, masks: Masks, spec: DatasetSpec, discovery: Discovery
+) -> None:
+    """Refuse predictions on white where the labels make either reading of them plausible."""
+    pairs = [(pair, path) for pair in spec.pairs if (path := pair.prediction) in masks and path]
+    levels = level_totals(discovery.files.all_stats(pair.label for pair, _ in pairs))
+    labels_on_white = 2 * levels[128:].sum() > levels.sum() and not _is_white_crack(spec.masks)
+    if labels_on_white and value_totals(masks).keys() <= WHITES - {1}:
+        raise _which_way(masks, "are all white, as is the labels' background")
+    if labels_on_white or not _is_on_white(masks) or _is_white_crack(meaning):
+        return
+    totals = np.zeros(4)
+    for pair, path in spread(pairs, MOST_COMPARED):
+        label = discovery.files.label(pair, spec).read()
+        raster = marks.raster() if (marks := masks[path].marks) else read_raster(path)
+        found = meaning.decode(raster) > 0.5
+        if label.shape == found.shape:  # other sizes are named when the pairs are checked
+            totals += (found & label).sum(), found.sum(), label.sum(), label.size
+    shared, dark, crack, area = totals
+    if 2 * shared > MOST_DICE * (dark + crack):
+        raise _which_way(masks, "are the labels inverted")
+    if shared * area < 2 * dark * crack:  # under twice what chance would give
+        raise _which_way(masks, "are nearly all white, with dark marks that miss the cracks")
+
+
+def _is_white_crack(meaning: Encoding | ScoreScale | None) -> bool:
+    if isinstance(meaning, Encoding):
+        return meaning.band[1] == 255 if meaning.band else bool(WHITES.intersection(meaning.crack))
+    return meaning is not None and not meaning.inverted
+
+
+def _which_way(masks: Masks, evidence: str) -> CrackbenchError:
+    return CrackbenchError(
+        f"{name_list(masks, 3)} {evidence}, so the crack may be bright or dark. "
+        "Give --prediction-kind probabilities if it is bright, or black-on-white."
+    )
 
 
 def _report(meaning: Encoding | ScoreScale, masks: Masks, findings: Findings) -> None:
@@ -138,6 +187,11 @@ def _meaning(
     if not numbers and _is_on_white(masks):
         bright = level_totals(masks)[128:].sum() / totals.total()
         kind = "black-on-white" if _is_black_on_white(masks, bright, kind) else kind
+    if fractional and kind is None and may_be_logits(low, high):
+        raise CrackbenchError(
+            f"The scores in {name_list(masks, 3)} run from {low:.3g} to {high:.3g}, so their scale "
+            "is not clear. Give --prediction-kind logits, or probabilities if they run up to 255."
+        )
     if default_threshold and kind is None:
         check_one_scale(name_list(masks, 3), low, high)
     return score_scale(low, high if numbers else max(high, 255), kind)
@@ -159,8 +213,5 @@ def _is_black_on_white(masks: Masks, bright_share: float, kind: str | None) -> b
     if kind or bright_share <= MOST_CRACK:
         return kind == "black-on-white"
     if bright_share < LEAST_BACKGROUND or not _is_on_white(masks):
-        raise CrackbenchError(
-            f"{name_list(masks, 3)} are {bright_share:.0%} bright, so the crack may be bright or "
-            "dark. Give --prediction-kind probabilities if it is bright, or black-on-white."
-        )
+        raise _which_way(masks, f"are {bright_share:.0%} bright")
     return True
