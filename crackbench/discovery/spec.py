@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from crackbench.discovery.findings import Findings
-from crackbench.io.files import any_path, read_text, reading
+from crackbench.io.files import any_path, read_yaml, reading
 from crackbench.io.masks import Encoding, ScoreScale
 from crackbench.io.rasters import Value
 
@@ -65,8 +65,8 @@ class DatasetSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     rectangles: Literal["boxes", "outlines"] = "boxes"
     predictions: Encoding | ScoreScale | None = None
     predicted_classes: tuple[str, ...] | None = None
-    white: int | None = None
-    made_splits: tuple[str, ...] = ()
+    white: Annotated[int, msgspec.Meta(gt=0)] | None = None
+    made_splits: tuple[Literal["val", "test"], ...] = ()
     pairs: tuple[PairSpec, ...] = ()
 
     def has_own(self, split: str) -> bool:
@@ -111,9 +111,12 @@ def saved_spec(folder: Path, findings: Findings) -> DatasetSpec:
         return Path(text) if Path(text).is_absolute() else folder.joinpath(*any_path(text).parts)
 
     with reading(path, "a dataset spec"):
-        spec = msgspec.yaml.decode(read_text(path), type=DatasetSpec, dec_hook=locate)
+        spec = msgspec.convert(read_yaml(path) or {}, DatasetSpec, dec_hook=locate)
         if not all(pair.photo for pair in spec.pairs):
             raise ValueError("each pair must have its photo")
         if len({pair.photo for pair in spec.pairs}) < len(spec.pairs):
             raise ValueError("a photo is listed twice")
+        for pair in spec.pairs:  # outputs are stored under these names
+            if not (name := any_path(pair.name)).parts or name.anchor or ".." in name.parts:
+                raise ValueError(f"the name {pair.name!r} is not a relative path such as north/1")
         return spec

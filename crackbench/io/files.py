@@ -125,6 +125,19 @@ def read_json(path: Path) -> Any:
         return json.loads(read_text(path))
 
 
+def read_yaml(path: Path, *, as_text: bool = False) -> Any:
+    """Return a YAML file's contents. ``as_text`` keeps ``no`` and ``2024`` as they are written."""
+    import yaml
+
+    loader = yaml.BaseLoader if as_text else getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    with reading(path, "YAML"):
+        try:
+            return yaml.load(read_text(path), loader)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else "?"
+            raise ValueError(f"line {line}: {error.problem}") from error
+
+
 def read_each(read: Callable[[T], R], items: Sequence[T], description: str | None) -> list[R]:
     """Read all the items, on all cores if that pays, then name every bad one in a single error."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeAlias, TypeVar
+from typing import Annotated, ClassVar, Generic, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
@@ -41,7 +41,7 @@ class Encoding(_Meaning, frozen=True, omit_defaults=True, tag="mask"):
 class ScoreScale(_Meaning, frozen=True, tag="scores"):
     """How stored numbers become scores from 0 to 1. Logits have no ``full`` value."""
 
-    full: float | None
+    full: Annotated[float, msgspec.Meta(gt=0)] | None
     inverted: bool = False
 
     def decode(self, raster: Raster) -> ScoreMap:

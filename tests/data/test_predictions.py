@@ -217,6 +217,11 @@ def test_logit_files_are_decided_together_or_by_the_user(tmp_path):
         assert np.array_equal(item.read_prediction() > 0.5, item.read_label())
 
 
+def test_small_whole_numbers_in_numpy_files_are_not_taken_for_faint_greys(tmp_path):
+    with pytest.raises(CrackbenchError, match="--prediction-kind"):
+        pair_predictions(*write_folders(tmp_path, lambda m: 1 + soft(m) // 8, suffix="npy"))
+
+
 def test_a_few_flat_scores_are_scores_and_class_numbers_are_not(tmp_path):
     def levels(low, high):
         return lambda mask: np.where(mask, high, low * (np.arange(96) < 5)).astype(np.uint8)

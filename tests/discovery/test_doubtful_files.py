@@ -169,7 +169,11 @@ def test_class_numbers_saved_as_jpeg_are_not_scored(tmp_path):
 
 @pytest.mark.parametrize(
     ("scale", "cause", "threshold"),
-    [(lambda p: 100 * p, "percentages", 50 / 255), (np.log, "log-probabilities", 1 / 3)],
+    [
+        (lambda p: 100 * p, "percentages", 50 / 255),
+        (lambda p: 4095 * p, "12-bit", 1 / 32),
+        (np.log, "log-probabilities", 1 / 3),
+    ],
 )
 def test_scores_of_a_doubtful_scale_need_a_threshold(tmp_path, scale, cause, threshold):
     files = folders(tmp_path, "{}.npy", lambda mask: scale(chances(mask)))

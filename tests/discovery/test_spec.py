@@ -129,10 +129,20 @@ def test_a_spec_says_how_predictions_are_scaled(tmp_path):
         (lambda spec: spec["pairs"].append(spec["pairs"][0]), r"spec\.yaml.*twice"),
         (lambda spec: spec["pairs"][2].update(label="gone.png"), r"gone\.png cannot be read"),
         (lambda spec: spec["pairs"][2].pop("label"), r"spec\.yaml.*label"),
+        (lambda spec: spec["pairs"][2].update(name="../2"), r"spec\.yaml.*not a relative path"),
+        (lambda spec: spec.update(white=0), r"spec\.yaml.*white"),
+        (lambda spec: spec.update(made_splits=["tset"]), r"spec\.yaml.*tset"),
+        (lambda spec: spec.update(predictions=dict(kind="scores", full=0)), r"spec\.yaml.*full"),
         (lambda spec: spec["masks"].update(crack=[25]), r"No label.*25.*spec\.yaml"),
     ],
 )
 def test_a_wrong_edit_is_named(tmp_path, change, message):
     edit(saved(write_set(tmp_path)), change)
     with pytest.raises(CrackbenchError, match=message):
+        load_set(tmp_path)
+
+
+def test_a_slip_in_the_yaml_is_named_with_its_line(tmp_path):
+    save(write_set(tmp_path) / "dataset-spec.yaml", "format: 1\nwhite: 255: 3\n")
+    with pytest.raises(CrackbenchError, match=r"spec\.yaml.*line 2"):
         load_set(tmp_path)

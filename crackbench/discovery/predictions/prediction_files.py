@@ -235,7 +235,8 @@ def _assign(
     for file, owners in zip(found, _owners(found, pairs, root, discovery), strict=True):
         if len(owners) > 1:
             several = name_list(pairs[index].label for index in owners)
-            faults.append(f"{file.path} fits each of {several}. Keep the labels' subfolders.")
+            fix = "Keep the labels' subfolders or, if each is a class, give the whole set."
+            faults.append(f"{file.path} fits each of {several}. {fix}")
         elif owners:
             candidates[owners[0]].append(file)
         elif file.place.split in (None, pairs[0].split):

@@ -62,6 +62,9 @@ def check_one_scale(what: str, low: float, high: float) -> None:
     """Refuse scores that hold no crack as they are read, but would on another common scale."""
     if low >= 0 and HIGHEST_LOGIT < high <= 100:
         other, fix, read = "percentages", "Divide them by 100", "faint scores from 0 to 255"
+    elif low >= 0 and full_scale(high) > 255 and high <= 10_000:
+        other, fix = "thousandths or 12-bit levels", "Scale them from 0 to 1"
+        read = "faint scores from 0 to 65535"
     elif low < math.log(0.5) < high <= 0:
         other, fix, read = "log-probabilities", "Take their exp", "logits that find no crack"
     else:
@@ -88,11 +91,12 @@ def with_scale(
     masks = discovery.files.all_stats(pair.prediction for pair in spec.pairs)
     if not any(is_raster(pair.prediction) for pair in spec.pairs):
         return replace(spec, predicted_classes=predicted_classes(spec, discovery, asked))
-    if not masks or (spec.predictions and not (kind or asked)):
+    if not masks:
         return spec
-    meaning = _meaning(masks, asked or discovery.asked, kind, default_threshold)
-    if kind is None:
-        _check_way_round(meaning, masks, spec, discovery)
+    if (meaning := spec.predictions) is None or kind or asked:
+        meaning = _meaning(masks, asked or discovery.asked, kind, default_threshold)
+        if kind is None:
+            _check_way_round(meaning, masks, spec, discovery)
     _report(meaning, masks, discovery.findings)
     return replace(spec, predictions=meaning)
 
@@ -187,7 +191,7 @@ def _meaning(
     if not numbers and _is_on_white(masks):
         bright = level_totals(masks)[128:].sum() / totals.total()
         kind = "black-on-white" if _is_black_on_white(masks, bright, kind) else kind
-    if fractional and kind is None and may_be_logits(low, high):
+    if kind is None and (fractional or not _are_pictures(masks)) and may_be_logits(low, high):
         raise CrackbenchError(
             f"The scores in {name_list(masks, 3)} run from {low:.3g} to {high:.3g}, so their scale "
             "is not clear. Give --prediction-kind logits, or probabilities if they run up to 255."
@@ -205,8 +209,12 @@ def _two_greys_are_a_mask(dark: float, bright: float, default_threshold: bool) -
 
 def _is_on_white(masks: Masks) -> bool:
     """Return whether files are pictures with dark marks on pure white."""
-    levels, pictures = level_totals(masks), all(p.suffix.lower() in IMAGE_SUFFIXES for p in masks)
-    return bool(pictures and 2 * levels[255] > levels.sum() and levels[:128].any())
+    levels = level_totals(masks)
+    return bool(_are_pictures(masks) and 2 * levels[255] > levels.sum() and levels[:128].any())
+
+
+def _are_pictures(masks: Masks) -> bool:
+    return all(path.suffix.lower() in IMAGE_SUFFIXES for path in masks)
 
 
 def _is_black_on_white(masks: Masks, bright_share: float, kind: str | None) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations.shapes import Drawing, Shape, as_points
-from crackbench.io.files import read_text, reading
+from crackbench.io.files import read_text, read_yaml, reading
 
 LINE = re.compile(r"\s*\d+(\.0*)?([\s,]+[-+\d.e]+){4}")
 MARGIN = 0.5  # how far outside the photo, in shares of it, a point may stray
@@ -80,14 +80,7 @@ def read_yolo_settings(path: Path) -> YoloSettings | None:
     """Return what ``data.yaml`` or ``classes.txt`` says, or ``None`` for another YAML file."""
     if path.suffix.lower() == ".txt":
         return YoloSettings(read_text(path).splitlines())
-    import yaml
-
-    with reading(path, "YAML"):
-        # This loader keeps every value as text: a class may be called no, and a folder 2024.
-        try:
-            settings = yaml.load(read_text(path), yaml.BaseLoader)
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else "?"
-            raise ValueError(f"line {line}: {error.problem}") from error
+    settings = read_yaml(path, as_text=True)  # a class may be called no, and a folder 2024
+    with reading(path, "YOLO's settings"):
         ours = isinstance(settings, dict) and settings.keys() & {"names", "nc"}
         return msgspec.convert(settings, YoloSettings) if ours else None
