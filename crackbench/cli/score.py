@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -100,8 +98,6 @@ def command(predictions: Path, labels: Path | None, as_json: bool, **settings: A
     """
     from crackbench.api.score import score
 
-    # Python would spend a sixth of a usual command collecting numba's objects on its way out.
-    atexit.register(gc.freeze)
     scores = score(predictions, labels, **settings)
     if as_json:
         options.print_json(scores.to_json())

@@ -8,10 +8,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crackbench.data.checks import ScannedSample, copies_to_drop, scan_photo, similar
-from crackbench.data.dataset import Data, Dataset, Sample
+from crackbench.data.checks import copies_to_drop, scan_pair, similar
+from crackbench.data.dataset import Data, Dataset
 from crackbench.data.sets import CheckedSet, check_set
-from crackbench.discovery import DatasetSpec, Discovery, Findings, find_set, white_level
+from crackbench.discovery import (
+    DatasetSpec,
+    Discovery,
+    Findings,
+    LabelFiles,
+    PairSpec,
+    find_set,
+    white_level,
+)
 from crackbench.discovery.sources import source_photos
 from crackbench.discovery.words import is_structural, set_name
 from crackbench.errors import CrackbenchError
@@ -125,26 +133,12 @@ def _names(roots: Sequence[Path]) -> list[str]:
 def _read_negatives(root: Path, findings: Findings) -> CheckedSet:
     photos = find_photos([root])
     white = white_level(photos.values())
-    scans = read_each(
-        partial(scan_photo, white=white), list(photos.values()), f"Checking {findings.name}"
-    )
-    items = []
-    for name, scan, source in zip(photos, scans, source_photos(list(photos)), strict=True):
-        sample = Sample(
-            findings.name,
-            "train",
-            name,
-            source,
-            photos[name],
-            scan.size,
-            0,
-            None,
-            scan.digest,
-            white,
-        )
-        items.append(ScannedSample(sample, scan.likeness))
-    findings.note(f"{count(len(items), 'photo')} with no crack, added to training")
-    return CheckedSet(root, DatasetSpec(pairs=()), findings, items)
+    named = zip(photos.items(), source_photos(list(photos)), strict=True)
+    pairs = [PairSpec(name, photo, None, source=source) for (name, photo), source in named]
+    scan = partial(scan_pair, findings.name, label=None, files=LabelFiles(), white=white)
+    scans = read_each(scan, pairs, f"Checking {findings.name}")
+    findings.note(f"{count(len(scans), 'photo')} with no crack, added to training")
+    return CheckedSet(root, DatasetSpec(), findings, scans)
 
 
 def _drop_copies_across(checked: Sequence[CheckedSet]) -> None:

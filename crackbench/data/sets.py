@@ -8,7 +8,6 @@ from msgspec import structs
 
 from crackbench.data.checks import (
     Scan,
-    ScannedSample,
     check_fit,
     copies_to_drop,
     report_shared_sources,
@@ -33,7 +32,7 @@ class CheckedSet:
     root: Path
     spec: DatasetSpec
     findings: Findings
-    items: list[ScannedSample]
+    items: list[Scan]
     encoding: str = ""
     dropped: set[int] = field(default_factory=set)
 
@@ -76,39 +75,21 @@ def check_set(
 ) -> CheckedSet:
     """Decode every pair once. If asked, make the splits that the set lacks."""
 
-    def scan(pair: PairSpec) -> tuple[Sample, Scan]:
-        assert pair.photo
-        label = files.label(pair, spec)
-        found = scan_pair(pair.photo, label, files, spec.white)
-        sample = Sample(
-            set_name=findings.name,
-            split=pair.split or "train",
-            name=pair.name,
-            source=pair.source or pair.name,
-            photo=pair.photo,
-            size=found.size,
-            crack_pixels=found.crack_pixels,
-            label=label,
-            digest=found.digest,
-            white=spec.white,
-        )
-        return sample, found
+    def scan(pair: PairSpec) -> Scan:
+        return scan_pair(findings.name, pair, files.label(pair, spec), files, spec.white)
 
-    found = dict(
-        zip(spec.pairs, read_each(scan, spec.pairs, f"Checking {findings.name}"), strict=True)
-    )
-    placed = {sample.digest for pair, (sample, _) in found.items() if pair.split}
-    pairs = tuple(pair for pair in found if pair.split or found[pair][0].digest not in placed)
-    if again := len(found) - len(pairs):
+    every = read_each(scan, spec.pairs, f"Checking {findings.name}")
+    found = dict(zip(spec.pairs, every, strict=True))
+    placed = {each.sample.digest for pair, each in found.items() if pair.split}
+    kept = {p: each for p, each in found.items() if p.split or each.sample.digest not in placed}
+    if again := len(found) - len(kept):
         findings.note(
             f"{count(again, 'pair')} outside the splits' folders are in them too; read once"
         )
-    spec = structs.replace(spec, pairs=pairs)
-    samples, scans = zip(*map(found.__getitem__, pairs), strict=True)
-    encoding = files.report(spec, [sample.label for sample in samples], findings)
-    check_fit(samples, [s.darkness for s in scans], [s.darkness_as_stored for s in scans], findings)
-    items = list(map(ScannedSample, samples, (each.likeness for each in scans)))
-    checked = CheckedSet(root, spec, findings, items, encoding)
+    spec, scans = structs.replace(spec, pairs=tuple(kept)), list(kept.values())
+    encoding = files.report(spec, list(filter(None, (s.sample.label for s in scans))), findings)
+    check_fit(scans, findings)
+    checked = CheckedSet(root, spec, findings, scans, encoding)
     if split:
         _split(checked)
     return checked

@@ -49,11 +49,6 @@ def hash_photo(sample: Sample) -> PhotoHash:
     return PhotoHash(digest.hexdigest()[:16], np.packbits(grain > np.median(grain)).tobytes().hex())
 
 
-def hash_photos(samples: Sequence[Sample]) -> list[PhotoHash]:
-    """Return :func:`hash_photo` of each sample."""
-    return list(map_in_order(hash_photo, samples))
-
-
 class SeenPhotos(Struct, frozen=True, dict=True, omit_defaults=True):
     """``seen.json``: the training and validation photos of a model and of its ancestors.
 
@@ -79,9 +74,9 @@ class SeenPhotos(Struct, frozen=True, dict=True, omit_defaults=True):
 
     def after(self, seen: Sequence[Sample], tested: Sequence[Sample]) -> "SeenPhotos":
         """Return those of a model that goes on from this one with more photos."""
-        hashes, leaked = hash_photos(seen), set(self.among(tested))
+        hashes, leaked = list(map_in_order(hash_photo, seen)), set(self.among(tested))
         own = SeenPhotos(tuple(h.pixels for h in hashes), tuple(h.grain for h in hashes))
-        clean = hash_photos([sample for sample in tested if sample not in leaked])
+        clean = map_in_order(hash_photo, [sample for sample in tested if sample not in leaked])
         return joined([self, own], [each.pixels for each in clean])
 
     def among(self, samples: Sequence[Sample]) -> list[Sample]:

@@ -1,11 +1,9 @@
 from .copies import Likeness as Likeness
 from .copies import similar as similar
 from .fit import check_fit as check_fit
-from .leaks import ScannedSample as ScannedSample
 from .leaks import copies_to_drop as copies_to_drop
 from .leaks import report_shared_sources as report_shared_sources
 from .scan import Scan as Scan
 from .scan import scan_pair as scan_pair
-from .scan import scan_photo as scan_photo
 from .summary import Check as Check
 from .summary import summarise as summarise

@@ -5,44 +5,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crackbench.data.dataset import Sample
+from crackbench.data.checks.scan import Scan
 from crackbench.discovery import Findings
 from crackbench.discovery.encoding import MOST_CRACK
-from crackbench.discovery.mask_stats import MaskStats, around
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import name_list
-from crackbench.io.rasters import Levels
 
-LEAST_MARKS = 30
-REACH = 0.04  # of the photo's side: beyond most cracks' edges, within one patch of light
 LEAST_TYPICAL = 2.0  # grey levels
 LEAST_SHARE_OF_TYPICAL = 0.15
 PLAINLY_DARK = 10.0  # grey levels
 MOST_INVERTED = 0.1  # a few close-ups may be mostly crack; more are masks of another convention
 
 
-def darkness(grey: Levels, mask: MaskStats) -> float | None:
-    """Return by how many grey levels a photo, at any scale, is darker under a mask than nearby."""
-    if len(mask.probes) < LEAST_MARKS:
-        return None
-    rows, columns = np.divmod(mask.probes.astype(np.int64), mask.shape[1])
-    rows = (2 * rows + 1) * grey.shape[0] // (2 * mask.shape[0])
-    columns = (2 * columns + 1) * grey.shape[1] // (2 * mask.shape[1])
-    nearby = around(grey, rows, columns, max(2, round(REACH * max(grey.shape))))
-    return (int(nearby.sum()) / 8 - int(grey[rows, columns].sum())) / len(rows)
-
-
-def check_fit(
-    samples: Sequence[Sample],
-    upright: Sequence[float | None],
-    stored: Sequence[float | None],
-    findings: Findings,
-) -> None:
-    """Refuse labels that are turned or inverted, and report those with no crack under them.
-
-    ``upright`` is each sample's darkness, and ``stored`` that with the EXIF turn ignored.
-    """
-    seen = {i: (value, stored[i] or 0) for i, value in enumerate(upright) if value is not None}
+def check_fit(scans: Sequence[Scan], findings: Findings) -> None:
+    """Refuse labels that are turned or inverted, and report those with no crack under them."""
+    samples = [scan.sample for scan in scans]
+    seen = {i: scan.darkness for i, scan in enumerate(scans) if scan.darkness}
     least = max(PLAINLY_DARK, float(np.median([max(both) for both in seen.values()] or 0)) / 2)
     if turned := [i for i, (shown, raw) in seen.items() if raw >= max(least, 3 * abs(shown))]:
         raise CrackbenchError(

@@ -1,9 +1,9 @@
 """What held-out images share with those that a model learns from."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
-from crackbench.data.checks.copies import Likeness, same_pixels
+from crackbench.data.checks.copies import same_pixels
+from crackbench.data.checks.scan import Scan
 from crackbench.data.dataset import Sample
 from crackbench.data.splits import connected
 from crackbench.discovery import Findings
@@ -12,24 +12,16 @@ from crackbench.discovery.words import SPLITS, plain_stem
 MOST_COMPARED = 16  # held-out near copies that one photo is compared with, pixel by pixel
 
 
-@dataclass(frozen=True, slots=True)
-class ScannedSample:
-    """A sample, with what is needed to recognise its photo."""
-
-    sample: Sample
-    likeness: Likeness
-
-
 def copies_to_drop(
-    items: Sequence[ScannedSample],
+    items: Sequence[Scan],
     links: Iterable[tuple[int, int]],
     findings: Mapping[str, Findings],
     *,
     across_sets: bool = False,
 ) -> set[int]:
     """Return the training images that are also held out, and report them and near copies."""
-    dropped: dict[int, ScannedSample] = {}
-    near: dict[int, ScannedSample] = {}
+    dropped: dict[int, Scan] = {}
+    near: dict[int, Scan] = {}
     for group in connected(len(items), links):
         if len({items[index].sample.split for index in group}) == 1:
             continue
@@ -49,7 +41,7 @@ def copies_to_drop(
             elif others:
                 near[index] = others[0]
 
-    def pairs(found: dict[int, ScannedSample], name: str) -> list[str]:
+    def pairs(found: dict[int, Scan], name: str) -> list[str]:
         own = ((items[index].sample, other.sample) for index, other in sorted(found.items()))
         return [f"{a.photo} and {b.photo} ({b.split})" for a, b in own if a.set_name == name]
 

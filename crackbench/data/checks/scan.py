@@ -8,16 +8,18 @@ import numpy as np
 from PIL import Image
 
 from crackbench.data.checks.copies import THUMBNAIL, Likeness
-from crackbench.data.checks.fit import darkness
-from crackbench.discovery import LabelFiles
-from crackbench.discovery.mask_stats import mask_stats
+from crackbench.data.dataset import Sample
+from crackbench.discovery import LabelFiles, PairSpec
+from crackbench.discovery.mask_stats import MaskStats, around, mask_stats
 from crackbench.io.annotations import Drawing
 from crackbench.io.files import reading
 from crackbench.io.masks import Label, check_same_size
 from crackbench.io.photos import QUARTER_TURNS, eight_bit, open_image, orientation, upright_size
-from crackbench.io.rasters import Raster
+from crackbench.io.rasters import Levels, Raster
 
 GLIMPSE = (64, 64)  # a JPEG is decoded at the smallest scale that leaves this many pixels
+LEAST_MARKS = 30
+REACH = 0.04  # of the photo's side: beyond most cracks' edges, within one patch of light
 UNDO = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -32,48 +34,73 @@ UNDO = {
 
 @dataclass(frozen=True, slots=True)
 class Scan:
-    """What is remembered of a photo and its label."""
+    """A sample, with what is needed to recognise its photo.
 
-    size: tuple[int, int]
+    ``darkness`` is that under its label, on the upright photo and with the EXIF turn ignored.
+    """
+
+    sample: Sample
     likeness: Likeness
-    digest: str
-    crack_pixels: int = 0
-    darkness: float | None = None
-    darkness_as_stored: float | None = None
+    darkness: tuple[float, float] | None = None
 
 
-def scan_photo(photo: Path, white: int | None = None) -> Scan:
-    """Decode a photo that has no label."""
-    return _glimpse(photo, white)[0]
+def scan_pair(
+    set_name: str, pair: PairSpec, label: Label | None, files: LabelFiles, white: int | None
+) -> Scan:
+    """Decode a photo and any label that it has, and check that they are of one size."""
+    assert pair.photo
+    likeness, grey, turn = _glimpse(pair.photo, white)
+    size, digest, area, dark = likeness.size, likeness.digest.hex(), 0, None
+    if label is not None:
+        stats, area = _label_stats(label, likeness, files)
+        digest = sha256(likeness.digest + stats.digest + str(area).encode()).hexdigest()[:32]
+        # On a photo that is not square, an ignored quarter turn shows in the mask's size.
+        hidden = turn in UNDO and (turn not in QUARTER_TURNS or size[0] == size[1])
+        if len(stats.probes) >= LEAST_MARKS:
+            stored = _darkness(np.asarray(grey.transpose(UNDO[turn])), stats) if hidden else 0
+            dark = _darkness(np.asarray(grey), stats), stored
+    sample = Sample(
+        set_name=set_name,
+        split=pair.split or "train",
+        name=pair.name,
+        source=pair.source or pair.name,
+        photo=pair.photo,
+        size=size,
+        crack_pixels=area,
+        label=label,
+        digest=digest,
+        white=white,
+    )
+    return Scan(sample, likeness, dark)
 
 
-def scan_pair(photo: Path, label: Label, files: LabelFiles, white: int | None) -> Scan:
-    """Decode a photo and its mask or its shapes, and check that they are of one size."""
-    seen, grey, turn = _glimpse(photo, white)
+def _label_stats(label: Label, photo: Likeness, files: LabelFiles) -> tuple[MaskStats, int]:
+    """Return what a label holds, and its crack's area."""
     fix = "Make the mask at the photo's size; scaling it would change the crack's width."
     if isinstance(label, Drawing):
-        check_same_size(label.path, label.size or seen.size, photo, seen.size, fix)
+        check_same_size(label.path, label.size or photo.size, photo.path, photo.size, fix)
         stats = mask_stats(Raster(label.read().view(np.uint8)))
-        area = stats.values().get(1, 0)
-    else:
-        stats = files.stats(label.path)
-        check_same_size(label.path, stats.shape, photo, seen.size, fix)
-        area = int(stats.counts[label.decode(stats.palette)].sum())
-    digest = sha256(seen.likeness.digest + stats.digest + str(area).encode()).hexdigest()[:32]
-    # On a photo that is not square, an ignored quarter turn shows in the mask's size.
-    hidden = turn in UNDO and (turn not in QUARTER_TURNS or seen.size[0] == seen.size[1])
-    stored = darkness(np.asarray(grey.transpose(UNDO[turn])), stats) if hidden else None
-    return Scan(seen.size, seen.likeness, digest, area, darkness(np.asarray(grey), stats), stored)
+        return stats, stats.values().get(1, 0)
+    stats = files.stats(label.path)
+    check_same_size(label.path, stats.shape, photo.path, photo.size, fix)
+    return stats, int(stats.counts[label.decode(stats.palette)].sum())
 
 
-def _glimpse(photo: Path, white: int | None) -> tuple[Scan, Image.Image, int]:
+def _glimpse(photo: Path, white: int | None) -> tuple[Likeness, Image.Image, int]:
     with reading(photo, "an image"):
         content = photo.read_bytes()
-    digest = sha256(content).digest()[:16]
     with open_image(photo, content) as image:
         size, turn = upright_size(image), orientation(image)
         image.draft("L", GLIMPSE)
         grey = eight_bit(image, photo, "L", white)
         thumbnail = grey.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR, reducing_gap=2)
-        likeness = Likeness(photo, size, digest, thumbnail.tobytes())
-        return Scan(size, likeness, digest.hex()), grey, turn
+        return Likeness(photo, size, sha256(content).digest()[:16], thumbnail.tobytes()), grey, turn
+
+
+def _darkness(grey: Levels, mask: MaskStats) -> float:
+    """Return by how many grey levels a photo, at any scale, is darker under a mask than nearby."""
+    rows, columns = np.divmod(mask.probes.astype(np.int64), mask.shape[1])
+    rows = (2 * rows + 1) * grey.shape[0] // (2 * mask.shape[0])
+    columns = (2 * columns + 1) * grey.shape[1] // (2 * mask.shape[1])
+    nearby = around(grey, rows, columns, max(2, round(REACH * max(grey.shape))))
+    return (int(nearby.sum()) / 8 - int(grey[rows, columns].sum())) / len(rows)
