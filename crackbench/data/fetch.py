@@ -1,6 +1,5 @@
 """Public datasets, downloaded from their authors."""
 
-import logging
 import shlex
 import tempfile
 import zlib
@@ -9,6 +8,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 from crackbench.errors import CrackbenchError, describe, did_you_mean
+from crackbench.host import swapped
 from crackbench.io.writing import new_folder
 from crackbench.progress import log
 
@@ -114,18 +114,18 @@ def _download(url: str, sha256: str | None, scratch: Path) -> Path:
     """Return the folder of the unpacked zip."""
     import pooch
 
-    pooch.get_logger().setLevel(logging.WARNING)
     try:
-        pooch.retrieve(
-            url,
-            sha256,
-            "download.zip",
-            scratch,
-            # zipfile drops drives and ".." from names and makes no links, so nothing gets out.
-            # An archive within the archive stays a file.
-            processor=pooch.Unzip(extract_dir="unpacked"),
-            downloader=pooch.HTTPDownloader(chunk_size=CHUNK_BYTES),
-        )
+        with swapped(pooch.get_logger(), "disabled", True):
+            pooch.retrieve(
+                url,
+                sha256,
+                "download.zip",
+                scratch,
+                # zipfile drops drives and ".." from names and makes no links, so nothing gets out.
+                # An archive within the archive stays a file.
+                processor=pooch.Unzip(extract_dir="unpacked"),
+                downloader=pooch.HTTPDownloader(chunk_size=CHUNK_BYTES),
+            )
     except OSError as error:
         raise CrackbenchError(
             f"{url} could not be downloaded ({describe(error)}). Check the connection, the proxy "

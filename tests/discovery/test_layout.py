@@ -201,6 +201,18 @@ def test_lists_give_the_split(tmp_path, folder, line, start, end):
     assert not load_set(tmp_path).problems
 
 
+def test_a_listed_stem_that_several_photos_have_needs_its_folder(tmp_path):
+    for number in range(10):
+        site, stem = ("north", "south")[number // 5], number % 5
+        save(tmp_path / f"{site}/images/{stem}.jpg", photo(number))
+        save(tmp_path / f"{site}/masks/{stem}.png", white(crack(number)))
+    save(tmp_path / "test.txt", "1.jpg\n")
+    with pytest.raises(CrackbenchError, match="List it with its folder"):
+        load_set(tmp_path)
+    save(tmp_path / "test.txt", "south/images/1.jpg\n")
+    assert [number for number, s in by_mask(tmp_path).items() if s.split == "test"] == [6]
+
+
 def test_what_the_lists_omit_repeat_or_invent_is_reported(tmp_path):
     (write_set(tmp_path) / "masks/9.png").unlink()
     save(tmp_path / "train.txt", "0\n1\n2\n3\n4\n5\n6\n7\n")
