@@ -16,7 +16,7 @@ import crackbench
 from crackbench.report.board.board_table import leaderboard_text
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
-from simulated_boards import World
+from simulated_boards import World, false_alarms_across
 from stored_runs import edit, set_values, store_run
 
 WORLDS = (
@@ -31,6 +31,13 @@ WORLDS = (
     World(models=5, seeds=1, seed_sd=0),
     World(models=5, seeds=1),
 )
+WORLDS_ACROSS = (
+    dict(models=2, seeds=1, seed_sd=0, conditions=1),
+    dict(models=4, seeds=1, seed_sd=0, conditions=1),
+    dict(models=4, seeds=1, seed_sd=0, conditions=3),
+    dict(models=4, seeds=3, seed_sd=1, conditions=1),
+    dict(models=12, seeds=1, seed_sd=0, conditions=1),
+)
 
 
 def simulate(boards: int) -> None:
@@ -39,6 +46,10 @@ def simulate(boards: int) -> None:
     for w in WORLDS:
         rates = f"{w.false_alarms(boards):.1%} | {w.power(boards // 4):.0%}"
         print(f"| {w.models} | {w.seeds} | {w.photos} | {w.seed_sd} | {rates} |", flush=True)
+    print("| Models | Seeds | Seed SD | Columns a set | False alarms |")
+    for world in WORLDS_ACROSS:
+        rate = false_alarms_across(boards, **world)
+        print(f"| {' | '.join(map(str, world.values()))} | {rate:.1%} |", flush=True)
 
 
 def time_boards(runs: Path) -> None:

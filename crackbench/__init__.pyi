@@ -26,5 +26,6 @@ from .plugins.rule import Change as Change
 from .plugins.rule import Diagnosis as Diagnosis
 from .plugins.rule import Evidence as Evidence
 from .plugins.rule import Rule as Rule
+from .ranking.across import across_sets as across_sets
 from .scoring.accumulator import Accumulator as Accumulator
 from .scoring.set_scores import Scores as Scores

@@ -1,21 +1,25 @@
 """``crackbench leaderboard``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from crackbench.api.paths import Paths, paths
+from crackbench.api.paths import Paths, names, paths
 from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.io.files import name_list
 from crackbench.metrics import Metric
 from crackbench.plugins import pick
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking import Leaderboard, rank_runs
+from crackbench.ranking import GREY_METRICS, Leaderboard, rank_runs
 from crackbench.runs import RunStore, read_searches
 
 SHOWN = (
     "crack_error", "ecwi", "tcre", "weighted",
     "dice", "f1", "iou", "pixel_accuracy", "paired_tips",
 )  # fmt: skip
+FACTS = ("tips", "seeds", "steps", "parameters", "flops", "speed", "trained_on")
+"""The columns that are no metrics."""
 SPLITS = ("test", "val")
 
 
@@ -25,7 +29,13 @@ def leaderboard(
     by: str = "crack_error",
     split: str = "test",
     metrics: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    models: Sequence[str] = (),
+    sets: Sequence[str] = (),
     html: str | Path | None = None,
+    curves: str | Path | None = None,
+    figure: str | Path | None = None,
+    images: Sequence[str] = (),
 ) -> Leaderboard:
     """Rank the stored runs, one board for each set of labels and photos.
 
@@ -37,7 +47,13 @@ def leaderboard(
         by: The metric that ranks. One that a run lacks is measured from its stored masks.
         split: ``test`` or ``val``.
         metrics: More to show, beside the usual ones and the plugins' default metrics.
+        columns: The only metrics and costs that printed tables show.
+        models: The only models to rank, by name, label or folder.
+        sets: The only sets to rank on.
         html: A file for the page. It replaces an earlier page, and no other file.
+        curves: A folder for the precision-recall and training curves, as PDF and CSV.
+        figure: A PDF or PNG file for the models' predictions of some images.
+        images: Their names. By default four, from hard to easy.
     """
     folders = list(dict.fromkeys(paths(runs)))
     if missing := [folder for folder in folders if not folder.is_dir()]:
@@ -47,7 +63,17 @@ def leaderboard(
         )
     check_split(split)
     ranking = pick(registry().metrics, by, "metric")
-    result = rank_runs([RunStore(each) for each in folders], split, ranking, shown_metrics(metrics))
+    metrics, columns, models, sets, images = map(names, (metrics, columns, models, sets, images))
+    if images and figure is None:
+        raise CrackbenchError("--images chooses what a figure shows. Add --figure FILE.pdf.")
+    known = [*registry().metrics, *FACTS]
+    for name in (name for name in columns if name not in known):
+        raise CrackbenchError(f"No column is named {name}. {did_you_mean(name, known)}")
+    asked = (*metrics, *(name for name in columns if name in registry().metrics))
+    stores = [RunStore(each) for each in folders]
+    result = rank_runs(stores, split, ranking, shown_metrics(asked), models, sets)
+    result = replace(result, asked=asked, columns=tuple(columns))
+    _warn_of_lacking_scores(result)
     for problem in result.problems:
         log.warning(problem)
     if html is not None:
@@ -60,14 +86,42 @@ def leaderboard(
                 log.warning(problem)
         write_page(result, searches, Path(html))
         log.info(f"Wrote {html}")
+    if curves is not None:
+        from crackbench.report.board import write_curves
+
+        log.info(f"Wrote {name_list(write_curves(result, Path(curves)))}")
+    if figure is not None:
+        from crackbench.report.board import write_image_figure
+
+        plain = [board for board in result.boards if sets or not board.condition]
+        write_image_figure(replace(result, boards=plain), images, models, Path(figure))
+        log.info(f"Wrote {figure}")
     return result
+
+
+def _warn_of_lacking_scores(result: Leaderboard) -> None:
+    rows = [row for board in result.boards for row in board.rows]
+    for name in dict.fromkeys([result.by.name, *result.asked]):
+        lacking = dict.fromkeys(
+            row.label
+            for row in rows
+            if row.records[name].needs_scores
+            and row.metrics[name] is None
+            and not all(entry.evaluation.has_scores for entry in row.entries)
+        )
+        if lacking:
+            log.warning(
+                f"{name} needs grey scores, and none are stored for {name_list(lacking)}. "
+                "`crackbench evaluate` on the same set adds a model's; predictions from outside "
+                "must be grey."
+            )
 
 
 def shown_metrics(more: Sequence[str]) -> list[Metric]:
     """Return the usual metrics, the plugins' default ones, and those asked for."""
     known = registry()
     added = [m.name for m in known.pick_metrics() if known.origin(m) != "crackbench"]
-    return known.pick_metrics([*SHOWN, *added, *([more] if isinstance(more, str) else more)])
+    return known.pick_metrics([*SHOWN, *GREY_METRICS, *added, *names(more)])
 
 
 def check_split(split: str) -> None:

@@ -12,6 +12,7 @@ from crackbench.io.files import count
 from crackbench.io.photos import find_photos, read_photo
 from crackbench.io.records import write_mask
 from crackbench.progress import log, track
+from crackbench.runs import write_scores
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ def predict(
     model: str | Path | None = None,
     runs: str | Path = "runs",
     overwrite: bool = False,
+    scores: bool = False,
 ) -> Predictions:
     """Write a mask of 0 and 255 for each photo. An unreadable photo does not stop the others.
 
@@ -48,6 +50,7 @@ def predict(
         model: An exported file, a run's folder or name, or a shipped model. By default Hairline.
         runs: The folder of runs.
         overwrite: Whether to replace masks that are already there.
+        scores: Whether to write the grey scores, from 0 to 255, in place of masks.
     """
     given, folder = paths(photos), Path(out).resolve()
     found = find_photos(given)
@@ -67,11 +70,14 @@ def predict(
     white = white_level(found.values())
     for name, photo in track(found.items(), len(found), "Predicting"):
         try:
-            scores = stored.tiling.predict(stored.network, read_photo(photo, white))
+            grey = stored.tiling.predict(stored.network, read_photo(photo, white))
         except CrackbenchError as error:
             failures.append(str(error))
             log.warning(error)
             del masks[name]
         else:
-            write_mask(masks[name], stored.post_processing.apply(scores))
+            if scores:
+                write_scores(masks[name], grey)
+            else:
+                write_mask(masks[name], stored.post_processing.apply(grey))
     return Predictions(masks, failures, stored.describe())

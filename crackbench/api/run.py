@@ -9,7 +9,7 @@ from crackbench.api.configs import find_config, find_network, read_settings
 from crackbench.api.fine_tuning import find_start, fine_tuning_recipe
 from crackbench.api.leaderboard import leaderboard
 from crackbench.api.length import Length
-from crackbench.api.paths import Paths, paths
+from crackbench.api.paths import Paths, names, paths
 from crackbench.api.suggest import closing_advice
 from crackbench.cluster import each_anywhere, may_use_cluster, workers
 from crackbench.config import Settings
@@ -56,6 +56,7 @@ def run(
     configs: Paths = None,
     *,
     model: str | Sequence[str] | None = None,
+    name: str | None = None,
     start_from: str | Path | None = None,
     data: Paths = None,
     test_data: Paths = None,
@@ -82,6 +83,7 @@ def run(
     Args:
         configs: Config files, or the names of registered models.
         model: Plain PyTorch networks, as ``FILE.py:CLASS``.
+        name: The run's name, in place of its config's or its network's.
         start_from: A shipped model or a run to fine-tune. With no config or network named, it
             brings its own, and the recipe for fine-tuning.
         data: The sets to train on. By default, generated photos.
@@ -106,6 +108,10 @@ def run(
     check_request(seed, seeds, test, data, test_data, negatives)
     if cluster and ranks.count() > 1:
         raise CrackbenchError("torchrun shares one job, and --cluster several. Use one of them.")
+    if name is not None and not name.strip():
+        raise CrackbenchError("The name is empty. Give one, as in --name my_model.")
+    if name and len(paths(configs)) + len(names(model or ())) > 1:
+        raise CrackbenchError("--name names one model, and several are given. Run each on its own.")
     failures: list[str] = []
     start = None if start_from is None else find_start(start_from, runs)
     overrides = {**({"start_from": start} if start else {}), **(overrides or {})}
@@ -114,6 +120,7 @@ def run(
             recipes = [fine_tuning_recipe(start, overrides)]
     else:
         recipes = read_recipes(paths(configs), model, overrides, failures)
+    recipes = [(name or own, config, settings) for own, config, settings in recipes]
     loaded = load_training_data(data, test_data, negatives, crack_value, device)
     if not paths(data) and length == Length():
         length = FIRST_RUN

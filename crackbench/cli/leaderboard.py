@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from crackbench.cli import completion, options
+from crackbench.errors import CrackbenchError
 
 by = click.option(
     "--by",
@@ -43,6 +44,12 @@ split = click.option(
 @by
 @metrics
 @split
+@click.option("--across", is_flag=True, help="One table of models by test sets, with the mean.")
+@click.option("--matrix", is_flag=True, help="Training sets by test sets, for each model.")
+@click.option("--conditions", is_flag=True, help="Models by the conditions that evaluate tested.")
+@options.listed("--models", "The only models to rank.")
+@options.listed("--sets", "The only sets to rank on.")
+@options.listed("--columns", "The only metrics and costs to print, such as f1,ods,parameters.")
 @click.option(
     "--format",
     "form",
@@ -53,22 +60,50 @@ split = click.option(
 )
 @click.option("--weights", is_flag=True, help="Show the order under other weights than 0.4/0.6.")
 @click.option("--html", type=options.PATH, metavar="FILE", help="Write a self-contained page too.")
+@click.option("--curves", type=options.PATH, metavar="DIR", help="Write curves as PDF and CSV too.")
+@click.option(
+    "--figure", type=options.PATH, metavar="FILE", help="Draw predictions, as PDF or PNG."
+)
+@options.listed("--images", "The images that --figure shows.")
 @options.as_json
 def command(
-    runs: list[Path], split: str, form: str, weights: bool, as_json: bool, **rest: Any
+    runs: list[Path],
+    split: str,
+    form: str,
+    weights: bool,
+    across: bool,
+    matrix: bool,
+    conditions: bool,
+    as_json: bool,
+    **rest: Any,
 ) -> None:
     """Rank the stored runs, one board for each set of labels and photos."""
     from crackbench.api.leaderboard import leaderboard
     from crackbench.api.suggest import closing_advice
     from crackbench.io.files import name_list
+    from crackbench.ranking import across_sets
     from crackbench.report import closing_text
-    from crackbench.report.board import FORMATS
+    from crackbench.report.board import FORMATS, set_tables_text
 
     if as_json and form not in ("table", "json"):
         raise click.UsageError(f"--json and --format {form} ask for two forms. Give one.")
+    joined = across or matrix or conditions
+    if (across and matrix) or (joined and (weights or rest["columns"])):
+        raise click.UsageError(
+            "--across, --matrix, --weights and --columns each ask for another table. Give one. "
+            "Across the sets, --sets chooses the columns and --metric adds a table."
+        )
     result = leaderboard(runs, split=split, **rest)
+    table = across_sets(result, conditions=conditions) if joined else None
+    if conditions and table and not table.sets:
+        raise CrackbenchError(
+            f"No run in {name_list(runs)} was tested under a condition. "
+            "Test one with: crackbench evaluate MODEL --test-data DIR --conditions all"
+        )
     if as_json or form == "json":
-        options.print_json(result.to_json())
+        options.print_json(table.matrix_json() if table and matrix else (table or result).to_json())
+    elif table and table.rows:
+        click.echo(set_tables_text(table, result.asked, form, matrix=matrix))
     elif result.boards:
         click.echo(FORMATS[form](result, weights), nl=form != "table")
         if form == "table":  # the other formats are pasted or parsed whole

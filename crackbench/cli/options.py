@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from functools import reduce
@@ -34,6 +35,16 @@ crack_value = click.option(
 def together(*several: Option) -> Option:
     """Return some options as one, in their order."""
     return lambda command: reduce(lambda inner, option: option(inner), reversed(several), command)
+
+
+def listed(flag: str, help: str, metavar: str = "A,B") -> Option:
+    """Return an option that takes names, repeated or between commas outside of brackets."""
+
+    def split(_context: click.Context, _option: click.Parameter, given: tuple[str]) -> list[str]:
+        parts = (part.strip() for text in given for part in re.split(r",(?![^(]*\))", text))
+        return [part for part in parts if part]
+
+    return click.option(flag, metavar=metavar, multiple=True, callback=split, help=help)
 
 
 def print_json(result: Any) -> None:

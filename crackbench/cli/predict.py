@@ -13,6 +13,7 @@ from crackbench.errors import CrackbenchError
 @click.argument("photos", nargs=-1, required=True, type=options.PATH)
 @click.option("--out", type=options.PATH, required=True, help="The folder for the masks.")
 @options.model
+@click.option("--scores", is_flag=True, help="Write grey scores from 0 to 255 in place of masks.")
 @click.option("--overwrite", is_flag=True, help="Replace masks that are already there.")
 @options.runs
 @options.as_json
@@ -27,7 +28,8 @@ def command(out: Path, as_json: bool, **settings: Any) -> None:
         masks = {name: str(path) for name, path in result.masks.items()}
         options.print_json({"masks": masks, "failures": result.failures, "model": result.model})
     else:
-        click.echo(f"Wrote {count(len(result.masks), 'mask')} in {out}")
+        noun = "score map" if settings["scores"] else "mask"
+        click.echo(f"Wrote {count(len(result.masks), noun)} in {out}")
         for line in terms_lines(result.model):
             click.echo(line)
     if result.failures:

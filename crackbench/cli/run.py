@@ -63,6 +63,7 @@ setting_options = options.together(
 @click.option(
     "--from", "start_from", metavar="MODEL", help="Fine-tune a run, hairline or hairline-open."
 )
+@click.option("--name", help="The run's name.  [default: the config's or the network's]")
 @data_options
 @click.option("--time", metavar="T", help="The budget for training and validation, such as 20m.")
 @click.option("--steps", type=int, help="The number of steps.  [default: the config's epochs]")

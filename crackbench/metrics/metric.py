@@ -35,7 +35,7 @@ class Metric:
             the mean of those vectors, along the last axis of an array, and gives the figure
             (NaN where it is undefined).
         default: Whether it is measured without being asked for.
-        needs_scores: Whether it reads ``pair.scores``, which stored runs do not keep.
+        needs_scores: Whether it reads ``pair.scores``, which stored runs keep in 8 bits.
         description: One line for ``crackbench plugins``.
     """
 

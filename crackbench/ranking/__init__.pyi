@@ -1,9 +1,13 @@
+from .across import ModelRow as ModelRow
+from .across import SetTable as SetTable
+from .across import across_sets as across_sets
 from .comparison import Comparison as Comparison
 from .comparison import Contest as Contest
 from .comparison import compare_runs as compare_runs
 from .comparison import differing as differing
 from .comparison import find_seeds as find_seeds
 from .comparison import model_name as model_name
+from .entries import GREY_METRICS as GREY_METRICS
 from .entries import add_split as add_split
 from .entries import enter_predictions as enter_predictions
 from .entries import has_scored as has_scored
@@ -22,5 +26,6 @@ from .rows import Entry as Entry
 from .rows import Row as Row
 from .rows import mean_of as mean_of
 from .rows import read_entries as read_entries
+from .threshold_curves import precision_recall as precision_recall
 from .weight_sensitivity import WIDTH_WEIGHTS as WIDTH_WEIGHTS
 from .weight_sensitivity import weighted_scores as weighted_scores

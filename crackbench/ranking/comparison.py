@@ -9,6 +9,7 @@ from crackbench.metrics import Metric
 from crackbench.ranking.leaderboard import Board, in_order, ranking_first
 from crackbench.ranking.rows import by_board, read_entries
 from crackbench.ranking.seeds import group_seeds, with_declared_seed
+from crackbench.ranking.shared_splits import on_shared_splits
 from crackbench.ranking.significance import ALPHA, Difference, difference
 from crackbench.runs import RECORD, Run, RunStore
 from crackbench.scoring import badness
@@ -116,15 +117,16 @@ def compare_runs(
 ) -> Comparison:
     """Compare two models on every set of labels and photos that they share."""
     metrics = ranking_first(by, metrics)
-    ours, theirs = (
-        [entry for run in runs for entry in read_entries(run, split, metrics)] for runs in (a, b)
-    )
+    runs = {run.folder: run for run in (*a, *b)}.values()
+    scored = on_shared_splits([e for run in runs for e in read_entries(run, split, metrics)])
     boards = []
-    for entries in by_board([*ours, *theirs]):
-        sides = [[e for e in side if any(e is own for own in entries)] for side in (ours, theirs)]
+    for entries in by_board(scored):
+        sides = [
+            [e for run in side for e in entries if e.run.folder == run.folder] for side in (a, b)
+        ]
         boards += [Board.of(sides)] if all(sides) else []
     contests = [_contest(board, by) for board in in_order(boards)]
-    configs = [runs[0].read_settings() for runs in (a, b)]
+    configs = [side[0].read_settings() for side in (a, b)]
     # Against outside predictions, every key of a config would count as a difference.
     changes = (differing(*configs) if all(configs) else {}) | differing(_training(a), _training(b))
     return Comparison(by, list(a), list(b), changes, contests)

@@ -1,22 +1,27 @@
 """Scoring that is kept: the masks, labels and values behind a row of the leaderboard."""
 
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from crackbench.cluster import map_anywhere
 from crackbench.data.dataset import Dataset, Sample
 from crackbench.errors import CrackbenchError
+from crackbench.geometry import CrackMask
 from crackbench.inference import PostProcessing
 from crackbench.io.records import write_json, write_mask
 from crackbench.io.writing import draft_in
-from crackbench.metrics import Metric
+from crackbench.metrics import Metric, Pair
+from crackbench.parallel import map_in_order
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.runs import (
     RECORD,
     SCORED_SET,
+    SCORES,
     Evaluation,
     LabelStore,
     Run,
@@ -24,20 +29,26 @@ from crackbench.runs import (
     RunStore,
     ScoredImage,
     ScoredSet,
+    hash_photo,
     mask_path,
     now,
     photos_fingerprint,
+    scores_path,
+    write_scores,
 )
 from crackbench.scoring import (
     Case,
-    LazyCase,
     Measured,
     Scores,
     Tally,
     measure_pair,
     read_pair,
     score_pairs,
+    warn_of_masks,
 )
+
+GREY_METRICS = ("ods", "ois", "best_f1")
+"""Those of grey scores that every model is given."""
 
 
 def add_evaluation(
@@ -50,33 +61,48 @@ def add_evaluation(
     data: str,
     split: str,
     generated: bool = False,
-    photos: str | None = None,
+    samples: Sequence[Sample] = (),
+    condition: str | None = None,
+    trained_on: bool = False,
 ) -> Scores:
     """Score a split, and add it to a run's folder in one step.
 
     An evaluation that the run already has on these labels and photos is kept as it is, and its
-    scores are returned, so that all of a run's figures come from one set of masks.
+    scores are returned, so that all of a run's figures come from one set of masks. ``samples``
+    are the cases' photos, where those are known.
     """
     tally, images = Tally(metrics), []
+    digests: Sequence[str | None] = [each.pixels for each in map_in_order(hash_photo, samples)]
     with draft_in(run / "evaluations") as draft:
 
-        def read_and_keep(case: Case) -> tuple[ScoredImage, Measured]:
+        def read_and_keep(item: tuple[Case, str | None]) -> tuple[ScoredImage, Measured]:
+            case, pixels = item
             pair = read_pair(case, post_processing)
             label, photo = labels.add(pair.label.mask), getattr(case, "photo", None)
-            image = ScoredImage(case.name, case.source, label, case.has_width, photo)
+            photo = None if condition else photo  # the file does not show what was scored
+            image = ScoredImage(case.name, case.source, label, case.has_width, photo, pixels)
+            if pair.scores is not None:
+                write_scores(scores_path(draft, image), pair.scores)
             write_mask(mask_path(draft, image), pair.prediction.mask)
             return image, measure_pair(pair, metrics)
 
-        for image, measured in map_anywhere(read_and_keep, cases, f"Scoring {data} {split}"):
+        items = list(zip_longest(cases, digests))
+        for image, measured in map_anywhere(read_and_keep, items, f"Scoring {data} {split}"):
             images.append(image)
             tally.add(measured)
+        if not (draft / SCORES).exists():
+            warn_of_masks(metrics)
+        elif not all(scores_path(draft, image).exists() for image in images):
+            shutil.rmtree(draft / SCORES)
         scores = tally.scores([case.source for case in cases])
         scored = ScoredSet(
             data=data,
             split=split,
             generated=generated,
             images=tuple(images),
-            photos=photos,
+            photos=photos_fingerprint(samples) if samples else None,
+            condition=condition,
+            trained_on=trained_on,
             created=now(),
         )
         write_json(draft / SCORED_SET, scored)
@@ -84,7 +110,13 @@ def add_evaluation(
         _keep_values(evaluation, scores)
         folder = draft.with_name(f"{split}-{evaluation.fingerprint}")
         if folder.exists():
-            return stored_scores(Evaluation.read(folder), labels, metrics)
+            kept = Evaluation.read(folder)
+            same_names = [(i.name, i.label) for i in kept.images] == [
+                (i.name, i.label) for i in images
+            ]
+            if evaluation.has_scores and same_names and not kept.has_scores:
+                (draft / SCORES).rename(folder / SCORES)
+            return stored_scores(kept, labels, metrics)
         draft.rename(folder)
     return scores
 
@@ -96,9 +128,12 @@ def add_split(
     post_processing: PostProcessing,
     dataset: Dataset,
     split: str,
+    *,
+    condition: str | None = None,
+    trained_on: bool = False,
 ) -> None:
-    """Add a trained model's evaluation by the default metrics, warning of any that fails."""
-    metrics = registry().pick_metrics()
+    """Add a model's evaluation by the default metrics, warning of any that fails."""
+    metrics = [*registry().pick_metrics(), *registry().pick_metrics(GREY_METRICS)]
     scores = add_evaluation(
         run,
         labels,
@@ -108,15 +143,21 @@ def add_split(
         data=dataset.name,
         split=split,
         generated=dataset.generated,
-        photos=photos_fingerprint(dataset.splits[split]),
+        samples=dataset.splits[split],
+        condition=condition,
+        trained_on=trained_on,
     )
     for failure in scores.failures.values():
         log.warning(failure)
 
 
-def has_scored(run: Run, samples: Sequence[Sample]) -> bool:
-    """Return whether a run has been tested on exactly these photos and labels."""
-    return photos_fingerprint(samples) in [each.photos for each in run.evaluations("test")]
+def has_scored(run: Run, samples: Sequence[Sample], *, grey: bool = False) -> bool:
+    """Return whether a run has been tested on exactly these photos and labels.
+
+    With ``grey``, it must also have kept its grey scores on them.
+    """
+    tested = (each.photos for each in run.evaluations("test") if each.has_scores or not grey)
+    return photos_fingerprint(samples) in tested
 
 
 def enter_predictions(
@@ -151,23 +192,25 @@ def enter_predictions(
 def stored_scores(evaluation: Evaluation, labels: LabelStore, metrics: Sequence[Metric]) -> Scores:
     """Return an evaluation's scores, measuring from its masks whatever it lacks.
 
-    A metric of grey scores cannot be measured afterwards, and is then undefined.
+    A metric of grey scores is undefined where none were kept.
     """
     images = evaluation.images
     values = {metric.name: evaluation.read_values(metric) for metric in metrics}
     failures: dict[str, str] = {}
-    if lacking := [m for m in metrics if values[m.name] is None and not m.needs_scores]:
-        cases = [
-            LazyCase(
-                image.name,
-                image.source,
-                image.has_width,
-                partial(labels.read, image.label),
-                partial(evaluation.read_prediction, image),
+    measurable = [m for m in metrics if evaluation.has_scores or not m.needs_scores]
+    if lacking := [metric for metric in measurable if values[metric.name] is None]:
+        grey = any(metric.needs_scores for metric in lacking)
+
+        def read(image: ScoredImage) -> Pair:
+            return Pair(
+                CrackMask(evaluation.read_prediction(image)),
+                CrackMask(labels.read(image.label)),
+                name=image.name,
+                scores=evaluation.read_scores(image) if grey else None,
+                label_has_width=image.has_width,
             )
-            for image in images
-        ]
-        readers = [partial(read_pair, case, PostProcessing()) for case in cases]
+
+        readers = [partial(read, image) for image in images]
         fresh = score_pairs(readers, lacking, "Measuring stored masks")
         with suppress(OSError):  # runs that may not be written to can still be ranked
             _keep_values(evaluation, fresh)

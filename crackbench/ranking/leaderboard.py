@@ -2,17 +2,20 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from crackbench.errors import CrackbenchError
+from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.metrics import Metric
 from crackbench.progress import track
+from crackbench.ranking.row_labels import distinct_labels
 from crackbench.ranking.rows import Entry, Photos, Row, by_board, read_entries
 from crackbench.ranking.seeds import group_seeds
+from crackbench.ranking.shared_splits import on_shared_splits
 from crackbench.ranking.significance import against_leader
 from crackbench.ranking.weight_sensitivity import WIDTH_WEIGHTS, weighted_scores
 from crackbench.runs import Run, RunStore
@@ -50,7 +53,8 @@ class Board:
         photos = Photos(entries)
         first = min((entry.evaluation for entry in entries), key=lambda each: not each.photos)
         rows = [Row(group, photos) for group in groups]
-        _tell_apart(rows)
+        for row, label in zip(rows, distinct_labels(rows), strict=True):
+            row.label = label
         generated = any(entry.evaluation.generated for entry in entries)
         size = len(first.images), photos.count
         return cls(first.data, first.split, first.fingerprint, *size, generated, rows)
@@ -60,12 +64,27 @@ class Board:
         """The set's name, with its version if it has several."""
         return f"{self.data} ({self.version})" if self.version else self.data
 
+    @property
+    def entries(self) -> list[Entry]:
+        """Those of all its rows."""
+        return [entry for row in self.rows for entry in row.entries]
+
+    @property
+    def condition(self) -> str | None:
+        """What was done to the set's photos, if anything."""
+        return self.rows[0].entries[0].evaluation.condition
+
+    @property
+    def plain_data(self) -> str:
+        """The set's name without its condition."""
+        return self.data.removesuffix(f"+{self.condition}") if self.condition else self.data
+
     @cached_property
     def by_weight(self) -> list[list[tuple[int, float | None]]]:
         """Each row's rank and weighted score under each of ``WIDTH_WEIGHTS``."""
         scores = [weighted_scores(row) for row in self.rows]
         columns = [
-            zip(_ranks([math.inf if s is None else s for s in column]), column, strict=True)
+            zip(ranks_of([math.inf if s is None else s for s in column]), column, strict=True)
             for column in zip(*scores, strict=True)
         ]
         return [list(row) for row in zip(*columns, strict=True)]
@@ -94,11 +113,15 @@ class Leaderboard:
         by: The metric that ranks.
         boards: By the name of their set.
         problems: A message for each run or metric that could not be read.
+        asked: The metrics that were asked for, which every format shows.
+        columns: The only metrics and costs that printed tables show, if any are chosen.
     """
 
     by: Metric
     boards: list[Board]
     problems: list[str]
+    asked: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
 
     def holding(self, runs: Sequence[Run]) -> "Leaderboard":
         """Return the boards on which any of some runs stands."""
@@ -106,7 +129,7 @@ class Leaderboard:
         kept = [
             board
             for board in self.boards
-            if any(entry.run.folder.name in names for row in board.rows for entry in row.entries)
+            if any(entry.run.folder.name in names for entry in board.entries)
         ]
         return replace(self, boards=kept)
 
@@ -124,9 +147,17 @@ def ranking_first(by: Metric, metrics: Sequence[Metric]) -> list[Metric]:
 
 
 def rank_runs(
-    stores: Sequence[RunStore], split: str, by: Metric, metrics: Sequence[Metric]
+    stores: Sequence[RunStore],
+    split: str,
+    by: Metric,
+    metrics: Sequence[Metric],
+    models: Sequence[str] = (),
+    sets: Sequence[str] = (),
 ) -> Leaderboard:
-    """Rank the runs, measuring from their stored masks any metric that they lack."""
+    """Rank the runs, measuring from their stored masks any metric that they lack.
+
+    ``models`` and ``sets`` name the only ones to rank, if any.
+    """
     metrics = ranking_first(by, metrics)
     found: dict[str, Run] = {}  # a run that was copied to a second folder counts once
     problems, entries = [], []
@@ -140,37 +171,43 @@ def rank_runs(
         except CrackbenchError as error:
             problems.append(str(error))
     problems += (failure for entry in entries for failure in entry.scores.failures.values())
+    entries = on_shared_splits(entries)
+    entries = _chosen(entries, models) if models else entries
     boards = in_order([_ranked(own, by) for own in by_board(entries)])
+    if sets:
+        _check_known(sets, {name for board in boards for name in (board.data, board.name)}, "set")
+        boards = [board for board in boards if {board.data, board.name} & set(sets)]
     return Leaderboard(by, boards, list(dict.fromkeys(problems)))
 
 
 def in_order(boards: Sequence[Board]) -> list[Board]:
     """Sort boards by name. Those of one name are told apart, and the newest comes first."""
 
-    def entries(board: Board) -> list[Entry]:
-        return [entry for row in board.rows for entry in row.entries]
-
     def first_scored(board: Board) -> str:
-        return min(e.evaluation.created or e.info.created for e in entries(board))
+        return min(e.evaluation.created or e.info.created for e in board.entries)
 
     ordered = []
     for name in sorted({board.data for board in boards}):
         same = sorted((board for board in boards if board.data == name), key=first_scored)
         for number, board in reversed(list(enumerate(same, 1))):
-            unknown = ", photos unknown" * all(not e.evaluation.photos for e in entries(board))
+            unknown = ", photos unknown" * all(not e.evaluation.photos for e in board.entries)
             version = f"version {number} of {len(same)}{unknown}" if same[1:] else ""
             ordered.append(replace(board, version=version))
     return ordered
 
 
-def _ranked(entries: Sequence[Entry], by: Metric) -> Board:
+def _grouped(entries: Sequence[Entry]) -> Board:
     groups = group_seeds([entry.info for entry in entries])
-    board = Board.of([[entries[place] for place in group] for group in groups])
+    return Board.of([[entries[place] for place in group] for group in groups])
+
+
+def _ranked(entries: Sequence[Entry], by: Metric) -> Board:
+    board = _grouped(entries)
     rows = board.rows
     rows.sort(key=lambda row: badness(by, row.metrics[by.name]))
-    ranks = _ranks([badness(by, row.metrics[by.name]) for row in rows])
+    ranks = ranks_of([badness(by, row.metrics[by.name]) for row in rows])
     for row, rank in zip(rows, ranks, strict=True):
-        row.rank = rank
+        row.rank = 0 if rows[0].metrics[by.name] is None else rank
     # Rows without a figure are last, so the others keep their places.
     estimates = [estimate for row in rows if (estimate := row.estimate(by.name))]
     for row, p in zip(rows, against_leader(estimates), strict=False):
@@ -178,24 +215,24 @@ def _ranked(entries: Sequence[Entry], by: Metric) -> Board:
     return board
 
 
-def _ranks(keys: Sequence[float]) -> list[int]:
+def ranks_of(keys: Sequence[float]) -> list[int]:
+    """Return each key's rank from the lowest. Equal keys share one."""
     ordered = sorted(keys)
     return [bisect_left(ordered, key) + 1 for key in keys]
 
 
-def _tell_apart(rows: Sequence[Row]) -> None:
-    """Give rows of one name the plainest labels that differ."""
-    namesakes: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        namesakes[row.name].append(row)
-    details: tuple[Callable[[Row], str], ...] = (
-        lambda row: " + ".join(row.info.trained_on) or "outside",
-        lambda row: f"{row.steps or 0} steps",
-    )
-    for same in (same for same in namesakes.values() if len(same) > 1):
-        for row in same:
-            row.label = row.run.folder.name
-        for detail in reversed(details):
-            uses = Counter(map(detail, same))
-            for row in (row for row in same if uses[detail(row)] == 1):
-                row.label = f"{row.name} ({detail(row)})"
+def _chosen(entries: list[Entry], models: Sequence[str]) -> list[Entry]:
+    """Return the entries of the models that are named, by their name, label or folder."""
+    names: dict[str, set[Path]] = defaultdict(set)
+    for row in (row for own in by_board(entries) for row in _grouped(own).rows):
+        for entry in row.entries:
+            for name in (row.name, row.label, entry.run.folder.name):
+                names[name].add(entry.run.folder)
+    _check_known(models, names, "model")
+    return [entry for entry in entries if any(entry.run.folder in names[name] for name in models)]
+
+
+def _check_known(asked: Sequence[str], known: Collection[str], noun: str) -> None:
+    for name in (name for name in asked if name not in known):
+        hint = did_you_mean(name, known) if known else "Check --runs and --split."
+        raise CrackbenchError(f"No {noun} on the leaderboard is named {name}. {hint}")

@@ -36,6 +36,14 @@ class Entry:
         return with_declared_seed(self.run.info)
 
     @property
+    def seen(self) -> bool | None:
+        """Whether the model trained on this set; ``None`` if its training sets are unknown."""
+        own, scored = self.info.training_sets, self.evaluation
+        if scored.trained_on or not own:
+            return scored.trained_on or None
+        return scored.plain_data.casefold() in (each.name.casefold() for each in own)
+
+    @property
     def labels(self) -> LabelStore:
         """Where its labels are kept."""
         return LabelStore(self.run.folder.resolve().parent)
@@ -121,7 +129,7 @@ class Row:
         label: The name, or more where another row of the board has the same.
         metrics: Each metric's mean over the seeds; ``None`` if it is undefined for any.
         deviations: Their sample standard deviations; ``None`` with one seed.
-        rank: From 1. Equal figures share a rank.
+        rank: From 1. Equal figures share a rank. 0 where no row of the board has a figure.
         p: Of the test against the leader, corrected; ``None`` for the leader or without a test.
     """
 
@@ -216,7 +224,7 @@ class Row:
         """Return the row as ``leaderboard --json`` prints it."""
         info = self.info
         return {
-            "rank": self.rank,
+            "rank": self.rank or None,
             "name": self.name,
             "label": self.label,
             "run": self.run.folder.name,

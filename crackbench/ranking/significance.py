@@ -32,6 +32,9 @@ ALPHA = 2 * TAIL
 # simulated boards of ten equal models raised false alarms on 7% with three seeds and 16% with two.
 SEED_DOUBT = 2  # times the seeds' variance, in the degrees of freedom only
 FREEDOM_WITH_TWO_SEEDS = 4
+# Welch's degrees of freedom also trust a small set too far. Without a margin on the sets' variance,
+# simulated tables across sets raised false alarms on a little over 5%.
+SETS_MARGIN = 1.2
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,13 @@ class Estimate:
         seeds: Each seed's figure.
         draws: The seeds' mean on each resample of the photos; NaN where it is undefined.
         photos: On how many source photos the figure rests.
+        sets: For a mean over sets, each one's share of it. Their photos are drawn apart.
     """
 
     seeds: Floats
     draws: Floats
     photos: int
+    sets: tuple["Estimate", ...] = ()
 
     @property
     def value(self) -> float:
@@ -112,22 +117,38 @@ class Resampler:
         return draws
 
 
+def mean_over(sets: Sequence[Sequence[Estimate]]) -> Estimate:
+    """Return the mean of a model's estimates, given in groups that show the same photos."""
+    count = sum(map(len, sets))
+    shares = tuple(
+        Estimate(
+            np.sum([each.seeds for each in group], axis=0) / count,
+            np.sum([each.draws for each in group], axis=0) / count,
+            min(each.photos for each in group),
+        )
+        for group in sets
+    )
+    # Sets of one size are resampled alike, so each one's draws are shifted against the others'.
+    draws = np.sum([np.roll(share.draws, place) for place, share in enumerate(shares)], axis=0)
+    seeds = np.sum([share.seeds for share in shares], axis=0)
+    return Estimate(seeds, draws, min(share.photos for share in shares), shares)
+
+
 def difference(one: Estimate, other: Estimate) -> Difference | None:
     """Return a paired Welch test, or ``None`` where there are too few photos for one."""
-    photos = min(one.photos, other.photos)
-    draws = one.draws - other.draws
-    if photos < 2 or len(draws := draws[np.isfinite(draws)]) < 2:
-        return None
+    parts = []  # of the variance, each with its degrees of freedom
+    for ours, theirs in zip(one.sets or [one], other.sets or [other], strict=True):
+        photos, draws = min(ours.photos, theirs.photos), ours.draws - theirs.draws
+        if photos < 2 or len(draws := draws[np.isfinite(draws)]) < 2:
+            return None
+        margin = SETS_MARGIN if one.sets[1:] else 1
+        parts.append((margin * float(draws.var()) * photos / (photos - 1), photos - 1))
     equal = math.isclose(one.value, other.value, rel_tol=1e-12)
     value = 0.0 if equal else one.value - other.value
-    photo_variance = float(draws.var()) * photos / (photos - 1)
-    variance = photo_variance + one.seed_variance + other.seed_variance
+    variance = sum(part for part, _ in parts) + one.seed_variance + other.seed_variance
     if not variance:
         return Difference(value, value, value, float(equal))
-    parts = [
-        (photo_variance, photos - 1),
-        *((SEED_DOUBT * each.seed_variance, len(each.seeds) - 1) for each in (one, other)),
-    ]
+    parts += [(SEED_DOUBT * each.seed_variance, len(each.seeds) - 1) for each in (one, other)]
     total = sum(part for part, _ in parts)
     freedom = 1 / sum((part / total) ** 2 / degrees for part, degrees in parts if part)
     if 2 in (len(one.seeds), len(other.seeds)):

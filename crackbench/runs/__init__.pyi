@@ -1,11 +1,14 @@
 from .ancestry import check_unseen as check_unseen
 from .ancestry import find_ancestor as find_ancestor
 from .evaluation import SCORED_SET as SCORED_SET
+from .evaluation import SCORES as SCORES
 from .evaluation import Evaluation as Evaluation
 from .evaluation import ScoredImage as ScoredImage
 from .evaluation import ScoredSet as ScoredSet
 from .evaluation import mask_path as mask_path
 from .evaluation import photos_fingerprint as photos_fingerprint
+from .evaluation import scores_path as scores_path
+from .grey_scores import write_scores as write_scores
 from .label_store import LabelStore as LabelStore
 from .label_store import mask_fingerprint as mask_fingerprint
 from .record import CONFIG as CONFIG
@@ -31,6 +34,7 @@ from .searches import read_searches as read_searches
 from .searches import search_path as search_path
 from .seen_photos import SEEN as SEEN
 from .seen_photos import SeenPhotos as SeenPhotos
+from .seen_photos import hash_photo as hash_photo
 from .store import PLAN as PLAN
 from .store import NoSuchRunError as NoSuchRunError
 from .store import Plan as Plan

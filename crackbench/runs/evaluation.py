@@ -6,15 +6,17 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, structs
 
-from crackbench.arrays import Mask
+from crackbench.arrays import Mask, ScoreMap
 from crackbench.data.dataset import Sample
 from crackbench.io.records import damaged, read_mask, read_record, write_json
 from crackbench.metrics import Metric, Value
 from crackbench.parallel import map_in_order
+from crackbench.runs.grey_scores import read_scores
 from crackbench.runs.label_store import mask_fingerprint, set_fingerprint
 from crackbench.runs.seen_photos import hash_photo
 
 SCORED_SET = "evaluation.json"
+SCORES = "scores"
 
 
 class ScoredImage(Struct, frozen=True):
@@ -26,6 +28,7 @@ class ScoredImage(Struct, frozen=True):
         label: The fingerprint of its label.
         has_width: Whether the label's width is meant, as a traced line's is not.
         photo: Where its photo lay when it was scored, if it had one.
+        pixels: The digest of that photo, where it is known.
     """
 
     name: str
@@ -33,6 +36,7 @@ class ScoredImage(Struct, frozen=True):
     label: str
     has_width: bool
     photo: str | None = None
+    pixels: str | None = None
 
     def __post_init__(self) -> None:
         if Path(self.name).anchor or ".." in Path(self.name).parts:
@@ -49,6 +53,8 @@ class ScoredSet(Struct, frozen=True, kw_only=True):
         images: The images, in the order of the stored values.
         photos: The fingerprint of their photos, each with its label, where the photos are known.
         created: When it was scored, where that is known.
+        condition: What was done to the photos. ``data`` then ends in ``+`` and this.
+        trained_on: Whether the model is known to have trained on this set, under any name.
     """
 
     data: str
@@ -57,6 +63,13 @@ class ScoredSet(Struct, frozen=True, kw_only=True):
     images: Annotated[tuple[ScoredImage, ...], Meta(min_length=1)]
     photos: str | None = None
     created: str | None = None
+    condition: str | None = None
+    trained_on: bool = False
+
+    @property
+    def plain_data(self) -> str:
+        """The set's name without its condition."""
+        return self.data.removesuffix(f"+{self.condition}") if self.condition else self.data
 
     @property
     def labels(self) -> str:
@@ -70,15 +83,35 @@ class ScoredSet(Struct, frozen=True, kw_only=True):
 
 
 class Evaluation(ScoredSet, frozen=True):
-    """A folder under a run's ``evaluations``."""
+    """A folder under a run's ``evaluations``.
+
+    Attributes:
+        folder: Where it lies.
+        places: Where its images stand among the stored ones, if it is a part of those.
+    """
 
     folder: Path
+    places: tuple[int, ...] = ()
 
     @classmethod
     def read(cls, folder: Path) -> "Evaluation":
         """Open a stored evaluation."""
         scored = read_record(folder / SCORED_SET, ScoredSet, folder.parents[1])
         return cls(folder, **structs.asdict(scored))
+
+    def part(self, places: Sequence[int], photos: str | None) -> "Evaluation":
+        """Return the evaluation of some of its images, whose photos have this fingerprint."""
+        images = tuple(self.images[place] for place in places)
+        return structs.replace(self, images=images, photos=photos, places=tuple(places))
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether the grey scores behind its masks are kept."""
+        return (self.folder / SCORES).is_dir()
+
+    def read_scores(self, image: ScoredImage) -> ScoreMap:
+        """Return an image's grey scores."""
+        return read_scores(scores_path(self.folder, image))
 
     def read_prediction(self, image: ScoredImage) -> Mask:
         """Return an image's predicted mask."""
@@ -90,13 +123,16 @@ class Evaluation(ScoredSet, frozen=True):
             return None
         kind: Any = list[list[float] | None] if metric.pool else list[float | None]
         values: list[Value] = read_record(path, kind, run := self.folder.parents[1])
+        if self.places and len(values) > max(self.places):
+            return [values[place] for place in self.places]
         if len(values) != len(self.images):
             raise damaged(run, f"{path.name} has {len(values)} of {len(self.images)} values")
         return values
 
     def write_values(self, metric: Metric, values: Sequence[Value]) -> None:
-        """Store a metric's per-image values."""
-        write_json(self._values_path(metric), values)
+        """Store a metric's per-image values, unless they are those of a part."""
+        if not self.places:
+            write_json(self._values_path(metric), values)
 
     def _values_path(self, metric: Metric) -> Path:
         return self.folder / "values" / f"{metric.name}.v{metric.version}.json"
@@ -115,3 +151,8 @@ def photos_fingerprint(samples: Sequence[Sample]) -> str:
 def mask_path(evaluation: Path, image: ScoredImage) -> Path:
     """Return where an image's predicted mask lies."""
     return evaluation / "masks" / f"{image.name}.png"
+
+
+def scores_path(evaluation: Path, image: ScoredImage) -> Path:
+    """Return where an image's grey scores lie."""
+    return evaluation / SCORES / f"{image.name}.png"

@@ -12,6 +12,7 @@ from .measuring import Scores as Scores
 from .measuring import Tally as Tally
 from .measuring import measure_pair as measure_pair
 from .measuring import score_pairs as score_pairs
+from .measuring import warn_of_masks as warn_of_masks
 from .metric_choice import Wanted as Wanted
 from .metric_choice import check_can_store as check_can_store
 from .metric_choice import wanted_metrics as wanted_metrics

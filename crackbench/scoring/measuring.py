@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from crackbench.cluster import map_anywhere
 from crackbench.metrics import Metric
+from crackbench.progress import log
 from crackbench.scoring.set_scores import Figure, Scores, failure
 from crackbench.scoring.values import Checked, Column, MetricError, call, check_value, reduce_values
 
@@ -75,7 +76,26 @@ def score_pairs(
         description: The text of the progress bar, if there is to be one.
         sources: Each image's source photo. By default every image is its own.
     """
-    tally = Tally(metrics)
-    for measured in map_anywhere(lambda read: measure_pair(read(), metrics), readers, description):
+
+    needed = any(metric.needs_scores for metric in metrics)
+
+    def measure(read: Callable[[], Pair]) -> tuple[Measured, bool]:
+        return measure_pair(pair := read(), metrics), needed and pair.scores is not None
+
+    tally, any_grey = Tally(metrics), False
+    for measured, grey in map_anywhere(measure, readers, description):
         tally.add(measured)
+        any_grey |= grey
+    if not any_grey:
+        warn_of_masks(metrics)
     return tally.scores(sources)
+
+
+def warn_of_masks(metrics: Sequence[Metric]) -> None:
+    """Say which of these metrics mislead, now that the predictions have turned out to be masks."""
+    if names := [metric.name for metric in metrics if metric.needs_scores]:
+        log.warning(
+            f"The predictions are masks, and {', '.join(names)} should be measured on grey scores: "
+            "these values do not compare with published ones. Write grey scores with "
+            "`crackbench predict --scores`."
+        )

@@ -62,7 +62,9 @@ def test_the_stored_masks_give_the_runs_figures_and_join_its_board(finished, sma
     masks = run.evaluations("test")[0].folder / "masks"
     crackbench.score(masks, small_set / "test_lab", name="again", runs=runs)
     (board,) = crackbench.leaderboard(runs).to_json()["boards"]
-    assert board["rows"][0]["metrics"] == board["rows"][1]["metrics"]
+    trained, masks = (row["metrics"] for row in board["rows"])
+    assert masks == trained | dict.fromkeys(("ods", "ois", "best_f1"))  # masks have no grey scores
+    assert trained["ois"] >= trained["ods"] > 0
 
 
 def test_test_labels_choose_nothing(finished, small_set, tmp_path):

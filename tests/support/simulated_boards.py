@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crackbench.metrics.metric import Metric
-from crackbench.ranking.significance import ALPHA, Resampler, against_leader
+from crackbench.ranking.significance import ALPHA, Resampler, against_leader, mean_over
 
 ERROR = Metric("error", lambda pair: None, higher_is_better=False)
 
@@ -49,3 +49,27 @@ class World:
         """Return the share of rows that are set apart from a model truly this far ahead."""
         boards = self.boards(count, lead)
         return np.mean([best == 0 and p < ALPHA for best, ps in boards for p in ps])
+
+
+def estimate(resampler, values):
+    """Return the estimate of values by seed and photo."""
+    photo = np.arange(values.shape[1])
+    return resampler.estimate(ERROR, values.mean(axis=1), values.tolist(), [photo] * len(values))
+
+
+def false_alarms_across(count, models=4, seeds=1, seed_sd=0, conditions=1, sizes=(8, 20, 40)):
+    """Return the share of tables of equal models on which any row is set apart.
+
+    A seed's luck holds on every set, and a set's conditions show the same photos.
+    """
+    rng, resamplers, alarms = np.random.default_rng(0), list(map(Resampler, sizes)), 0
+    for _ in range(count):
+        luck, sets = rng.normal(0, seed_sd, (models, seeds, 1)), []
+        for photos, resampler in zip(sizes, resamplers, strict=True):
+            values = 30 + rng.normal(0, 10, photos) + rng.normal(0, 3, (models, 1, photos)) + luck
+            noise = rng.normal(0, 2, (models, conditions, seeds, photos))
+            both = zip(values, noise, strict=True)
+            sets.append([[estimate(resampler, own + n) for n in more] for own, more in both])
+        means = sorted(map(mean_over, zip(*sets, strict=True)), key=lambda each: each.value)
+        alarms += min(against_leader(means)[1:]) < ALPHA
+    return alarms / count

@@ -9,14 +9,14 @@ from crackbench.api.leaderboard import SHOWN
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.io.records import write_json
 from crackbench.plugins.registry import registry
-from crackbench.ranking.entries import enter_predictions
+from crackbench.ranking.entries import add_evaluation, enter_predictions
+from crackbench.runs import LabelStore
 from crackbench.scoring.cases import LazyCase
 
 
-def store_run(runs, name, widths, *, names=None, sources=None, top=20, data="walls", **record):
-    """Store one image for each width (0 is an empty mask). Any record makes it a trained run."""
+def bars(widths, top, names=None, sources=None):
     names = names or [f"wall{index}" for index in range(len(widths))]
-    cases = [
+    return [
         LazyCase(
             names[index],
             (sources or names)[index],
@@ -26,6 +26,18 @@ def store_run(runs, name, widths, *, names=None, sources=None, top=20, data="wal
         )
         for index, width in enumerate(widths)
     ]
+
+
+def add_set(run, widths, data, top):
+    """Score a run on one more set."""
+    cases, metrics = bars(widths, top), registry().pick_metrics(SHOWN)
+    labels = LabelStore(run.parent)
+    add_evaluation(run, labels, cases, PostProcessing(), metrics, data=data, split="test")
+
+
+def store_run(runs, name, widths, *, names=None, sources=None, top=20, data="walls", **record):
+    """Store one image for each width (0 is an empty mask). Any record makes it a trained run."""
+    cases = bars(widths, top, names, sources)
     metrics = registry().pick_metrics(SHOWN)
     generated = data == "generated"
     run, _ = enter_predictions(

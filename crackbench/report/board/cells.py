@@ -1,20 +1,28 @@
 """The wording and the numbers of a board, which all of its formats share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from crackbench.io.files import count
 from crackbench.metrics import Metric
-from crackbench.ranking import SPARSE, WIDTH_WEIGHTS, Board, Row
+from crackbench.ranking import GREY_METRICS, SPARSE, WIDTH_WEIGHTS, Board, Row
 from crackbench.report.score import number
 
 TIPS = "paired_tips"  # shown as what the tip error rests on, not as a metric
 MAIN = ("crack_error", "ecwi", "tcre", "weighted", "dice")
-LESSER = ("f1", "iou", "pixel_accuracy")
+GREY = GREY_METRICS
+LESSER = ("f1", "iou", "pixel_accuracy", *GREY)
 TIED, THIN, RANDOM = "=", "!", "*"
 WEIGHT_HEADS = [f"{weight:g}/{1 - weight:g}" for weight in WIDTH_WEIGHTS]
 WEIGHT_NOTE = (
     "Rank (weighted score in %) under each pair of weights on ecwi/tcre; the paper's is 0.4/0.6. "
     "It covers only the images with paired tips, and does not charge for missed crack."
+)
+ONE_SEED = "With one seed, a verdict is about these weights and not about the method."
+DEVIATION = "± is the standard deviation over seeds."
+BEST_THRESHOLD = "ods, ois and best_f1 take their thresholds from these images, as papers do."
+WEIGHTED_NOTE = (
+    "weighted rests only on the images that have both ecwi and tcre, "
+    "so it can differ from 0.4 ecwi + 0.6 tcre of its row."
 )
 
 COSTS: dict[str, Callable[[Row], float | None]] = {
@@ -24,6 +32,8 @@ COSTS: dict[str, Callable[[Row], float | None]] = {
     "GFLOPs": lambda row: _scaled(row.info.flops, 1e9),
     "MP/s": lambda row: row.megapixels_per_second,
 }
+COST_NAMES = dict(zip(("seeds", "steps", "parameters", "flops", "speed"), COSTS, strict=True))
+"""The names that ``--columns`` knows them by."""
 
 
 def subject(board: Board) -> str:
@@ -48,11 +58,17 @@ def direction(metric: Metric) -> str:
     return f"{'higher' if metric.higher_is_better else 'lower'} is better"
 
 
-def metrics_of(board: Board, *, brief: bool = False) -> list[Metric]:
+def metrics_of(board: Board, *, brief: bool = False, asked: Collection[str] = ()) -> list[Metric]:
     """Return the metrics that get a column, the one that ranks first."""
     by, *others = board.rows[0].records.values()
-    left_out = (TIPS, *LESSER) if brief else (TIPS,)
-    return [by, *(metric for metric in others if metric.name not in left_out)]
+    left_out: tuple[str, ...] = (TIPS, *LESSER) if brief else (TIPS,)
+    left_out += tuple(n for n in GREY if all(row.metrics.get(n) is None for row in board.rows))
+    return [by, *(m for m in others if m.name in asked or m.name not in left_out)]
+
+
+def rank(row: Row) -> str:
+    """Return a row's rank, if its board has an order."""
+    return str(row.rank or "-")
 
 
 def head(metric: Metric) -> str:
@@ -123,7 +139,7 @@ def marks(row: Row, by: Metric) -> str:
 def weight_cells(board: Board) -> list[list[str]]:
     """Return each row's rank and score under each weight."""
     return [
-        ["-" if score is None else f"{rank} ({number(score, '%')})" for rank, score in places]
+        ["-" if score is None else f"{at} ({number(score, '%')})" for at, score in places]
         for places in board.by_weight
     ]
 
@@ -148,23 +164,26 @@ def verdict(board: Board, by: Metric) -> str:
     return text
 
 
-def notes(board: Board, by: Metric) -> list[str]:
-    """Return what a reader needs to know of a board's signs and of its verdict."""
+def notes(board: Board, by: Metric, metrics: Collection[Metric]) -> list[str]:
+    """Return what a reader needs to know of a board's signs, its verdict and these columns."""
+    shown = {metric.name for metric in metrics}
     rows, signs = board.rows, "".join(marks(row, by) for row in board.rows)
     seeds = {len(row.entries) for row in rows}
     devices = {row.info.device for row in rows if row.megapixels_per_second}
     lines = {
         verdict(board, by): True,
-        "With one seed, a verdict is about these weights and not about the method.": (
-            1 in seeds and len(rows) > 1
-        ),
+        ONE_SEED: 1 in seeds and len(rows) > 1,
         "Two seeds can show only large differences. Train three or more.": (
             2 in seeds and TIED in signs
         ),
-        "± is the standard deviation over seeds.": max(seeds) > 1,
+        DEVIATION: max(seeds) > 1,
         f"{THIN} {by.name} is undefined on over {1 - SPARSE:.0%} of the images.": THIN in signs,
         f"{RANDOM} Trained from random weights.": RANDOM in signs,
-        "(n): defined on n images only. tips: the pairs of tips behind tcre.": True,
+        "(n): defined on n images only.": any(rests_on(r, m, board) for r in rows for m in metrics),
+        "tips: the pairs of tips behind tcre.": "tcre" in shown,
+        WEIGHTED_NOTE: "weighted" in shown
+        and any(row.counts["weighted"] < row.counts.get("ecwi", 0) for row in rows),
+        BEST_THRESHOLD: bool(shown & set(GREY)),
         "The speeds come from different devices.": len(devices) > 1,
     }
     return [line for line, applies in lines.items() if line and applies]

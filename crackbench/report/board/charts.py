@@ -12,7 +12,14 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 
 from crackbench.metrics import WIDTH_BANDS, Metric
 from crackbench.plugins.registry import registry
-from crackbench.ranking import WIDTH_WEIGHTS, Row, mean_of, stored_scores, weighted_scores
+from crackbench.ranking import (
+    WIDTH_WEIGHTS,
+    Row,
+    mean_of,
+    precision_recall,
+    stored_scores,
+    weighted_scores,
+)
 from crackbench.report.board import cells
 from crackbench.runs import CURVES, SearchRecord
 
@@ -104,6 +111,18 @@ def band_chart(rows: Sequence[Row], kind: str) -> Figure | None:
     names = [band.name.replace("_", " ").replace("px", " px") for band in WIDTH_BANDS]
     axes.set_xticks(range(len(names)), names)
     axes.yaxis.set_major_formatter(PercentFormatter(1 if kind == "recall" else 100, decimals=0))
+    return figure if axes.lines else None
+
+
+def precision_recall_chart(rows: Sequence[Row]) -> Figure | None:
+    """Return each row's curve over the thresholds, with a dot at its best F1."""
+    figure, axes = _chart("Recall", "Precision")
+    for place, row in enumerate(rows):
+        if (curve := precision_recall(row)) is not None:
+            _, precision, recall = curve
+            best = int(np.nan_to_num(precision * recall / (precision + recall + 1e-12)).argmax())
+            axes.plot(recall, precision, "o-", ms=5, markevery=[best], color=colour(place))
+    axes.set(xlim=(0, 1.02), ylim=(0, 1.02))
     return figure if axes.lines else None
 
 

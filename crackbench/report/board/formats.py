@@ -1,34 +1,14 @@
-"""The leaderboard as CSV, Markdown and LaTeX. In each, a user's text stays text."""
+"""The boards in each format."""
 
-import csv
-import io
-import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from crackbench.io.files import printable, spreadsheet_text
-from crackbench.metrics import Metric
 from crackbench.ranking import WIDTH_WEIGHTS, Board, Leaderboard, Row
 from crackbench.report.board import cells
 from crackbench.report.board.board_table import leaderboard_text
+from crackbench.report.board.printed import Table, csv_text, tables_text
 
-# An underscore inside a word is plain text, and most names have some.
-MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$#{}^:@]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
-LATEX_SIGNS = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-        # After a line's end, either would be read as an option of that command.
-        "[": "{[}",
-        "*": "{*}",
-    }
-)
 CSV_FACTS = (
     "rank", "name", "label", "run", "trained_on", "trained_on_generated", "pretrained", "steps",
     "parameters", "flops", "megapixels_per_second", "p", "tied_with_leader",
@@ -46,14 +26,8 @@ def leaderboard_csv(leaderboard: Leaderboard, weights: bool = False) -> str:
                     line |= {f"rank_at_{weight:g}": rank, f"weighted_at_{weight:g}": score}
             else:
                 line |= _csv_figures(row)
-            lines.append(
-                {k: spreadsheet_text(v) if isinstance(v, str) else v for k, v in line.items()}
-            )
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(lines[0]) if lines else [], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(lines)
-    return text.getvalue().removesuffix("\n")
+            lines.append(line)
+    return csv_text(lines)
 
 
 def _csv_facts(row: Row) -> dict[str, Any]:
@@ -71,84 +45,50 @@ def _csv_figures(row: Row) -> dict[str, Any]:
     return figures
 
 
-def leaderboard_markdown(leaderboard: Leaderboard, weights: bool = False) -> str:
-    """Return each board as a Markdown table."""
-    parts = []
-    for board in leaderboard.boards:
-        caption, table, sides, notes = _printed(board, leaderboard.by, weights, costs=True)
-        head, *body = ([_markdown(cell) for cell in line] for line in table)
-        rule = [":--" if side == "l" else "--:" for side in sides]
-        lines = (f"| {' | '.join(line)} |" for line in (head, rule, *body))
-        parts += [f"### {_markdown(caption)}", "\n".join(lines), _markdown(" ".join(notes))]
-    return "\n\n".join(parts)
+def _printed(form: str, leaderboard: Leaderboard, weights: bool = False) -> str:
+    if form == "table" and (weights or not leaderboard.columns):
+        return leaderboard_text(leaderboard, weights)
+    table = _weights if weights else partial(_table, leaderboard, brief=form == "latex")
+    return tables_text([table(board) for board in leaderboard.boards], form)
 
 
-def leaderboard_latex(leaderboard: Leaderboard, weights: bool = False) -> str:
-    """Return each board as a table that needs the packages booktabs and graphicx."""
-    parts = []
-    for board in leaderboard.boards:
-        caption, table, sides, notes = _printed(board, leaderboard.by, weights, costs=False)
-        head, *body = (" & ".join(map(_latex, line)) + r" \\" for line in table)
-        lines = [
-            r"\begin{table}  % needs \usepackage{booktabs,graphicx}",
-            r"\centering",
-            rf"\caption{{{_latex(' '.join([f'{caption}.', *notes]))}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{sides}}}",
-            r"\toprule",
-            head,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-        parts.append("\n".join(lines))
-    return "\n\n".join(parts)
+def _weights(board: Board) -> Table:
+    head = ["name", *cells.WEIGHT_HEADS]
+    body = [[r.label, *own] for r, own in zip(board.rows, cells.weight_cells(board), strict=True)]
+    return Table(cells.subject(board), head, body, "l".ljust(len(head), "r"), [cells.WEIGHT_NOTE])
 
 
-def _printed(
-    board: Board, by: Metric, weights: bool, *, costs: bool
-) -> tuple[str, list[list[str]], str, list[str]]:
-    """Return a caption, the cells, each column's side and the notes.
-
-    Without ``costs`` it keeps to the columns that fit a printed page.
-    """
-    if weights:
-        rows = zip(board.rows, cells.weight_cells(board), strict=True)
-        table = [["name", *cells.WEIGHT_HEADS], *([row.label, *own] for row, own in rows)]
-        return cells.subject(board), table, "l".ljust(len(table[0]), "r"), [cells.WEIGHT_NOTE]
-    metrics = cells.metrics_of(board, brief=not costs)
-    facts = cells.COSTS if costs else {"seeds": cells.COSTS["seeds"]}
-    table = [["#", "name", *map(cells.head, metrics), "tips", *facts]]
-    for row in board.rows:
-        table.append(
-            [
-                f"{row.rank} {cells.marks(row, by)}".strip(),
-                row.label,
-                *(cells.figure(row, m) + cells.rests_on(row, m, board) for m in metrics),
-                cells.tips(row),
-                *(cells.cost(read(row)) for read in facts.values()),
-            ]
-        )
-    for line, text in zip(table, ["trained on", *map(cells.trained_on, board.rows)], strict=True):
-        line.append(text)
-    sides = "ll".ljust(len(table[0]) - 1, "r") + "l"
-    return cells.title(board, by), table, sides, cells.notes(board, by)
-
-
-def _markdown(text: str) -> str:
-    text = MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text))
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def _latex(text: str) -> str:
-    return printable(text).translate(LATEX_SIGNS)
+def _table(leaderboard: Leaderboard, board: Board, *, brief: bool) -> Table:
+    """Return the chosen columns, or else the usual ones: if ``brief``, those that fit a page."""
+    by, rows, records = leaderboard.by, board.rows, board.rows[0].records
+    usual = [m.name for m in cells.metrics_of(board, brief=brief, asked=leaderboard.asked)]
+    usual += ["tips", *(["seeds"] if brief else cells.COST_NAMES), "trained_on"]
+    names = list(leaderboard.columns or usual)
+    if "tcre" in names and "tips" not in names:  # it means little without them
+        names.insert(names.index("tcre") + 1, "tips")
+    body = [[f"{cells.rank(row)} {cells.marks(row, by)}".strip(), row.label] for row in rows]
+    notes = cells.notes(board, by, [records[name] for name in names if name in records])
+    table = Table(cells.title(board, by), ["#", "name"], body, "ll", notes)
+    for name in names:
+        if metric := records.get(name):
+            values = [row.metrics[name] for row in rows]
+            table.mark_best(len(table.head), values, metric.higher_is_better)
+            head = cells.head(metric)
+            texts = [cells.figure(row, metric) + cells.rests_on(row, metric, board) for row in rows]
+        elif name in cells.COST_NAMES:
+            head = cells.COST_NAMES[name]
+            texts = [cells.cost(cells.COSTS[head](row)) for row in rows]
+        else:
+            head = name.replace("_", " ")
+            texts = list(map(cells.tips if name == "tips" else cells.trained_on, rows))
+        table.head.append(head)
+        table.sides += "l" if name == "trained_on" else "r"
+        for line, text in zip(body, texts, strict=True):
+            line.append(text)
+    return table
 
 
 FORMATS: dict[str, Callable[[Leaderboard, bool], str]] = {
-    "table": leaderboard_text,
     "csv": leaderboard_csv,
-    "markdown": leaderboard_markdown,
-    "latex": leaderboard_latex,
+    **{form: partial(_printed, form) for form in ("table", "markdown", "latex")},
 }

@@ -73,7 +73,7 @@ def gallery(rows: Sequence[Row], by: Metric, allowance: Allowance) -> list[dict[
         masks = [e.evaluation.read_prediction(i) for e, i in zip(entries, images, strict=True)]
         overlays = [_overlay(in_blocks(mask, block), small) for mask in masks]
         others = (entry.images[place].photo for row in rows for entry in row.entries)
-        photo, truth = _photo(list(dict.fromkeys(others)), label, small), _overlay(small, small)
+        photo, truth = _photo(list(others), label, small), _overlay(small, small)
         if not allowance.take(photo, truth, *overlays):
             break
         figures = [number(column[place], by.unit) for column in columns]
@@ -96,15 +96,20 @@ def _overlay(prediction: Mask, label: Mask) -> str:
     return _uri("png", stream)
 
 
-def _photo(paths: Sequence[str | None], label: Mask, small: Mask) -> str:
-    """Return the first photo that is still there and still fits its label, or else nothing."""
-    for path in filter(None, paths):
+def find_photo(paths: Sequence[str | None], label: Mask, small: Mask) -> Image.Image | None:
+    """Return the first photo that is still there and fits its label, at the size of ``small``."""
+    for path in filter(None, dict.fromkeys(paths)):
         with suppress(CrackbenchError, OSError):
             if (photo := read_photo(Path(path))).shape[:2] == label.shape:
-                image = Image.fromarray(photo).resize((small.shape[1], small.shape[0]))
-                image.save(stream := io.BytesIO(), "JPEG", quality=80)
-                return _uri("jpeg", stream)
-    return ""
+                return Image.fromarray(photo).resize((small.shape[1], small.shape[0]))
+    return None
+
+
+def _photo(paths: Sequence[str | None], label: Mask, small: Mask) -> str:
+    if not (image := find_photo(paths, label, small)):
+        return ""
+    image.save(stream := io.BytesIO(), "JPEG", quality=80)
+    return _uri("jpeg", stream)
 
 
 def _uri(kind: str, stream: io.BytesIO) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from itertools import pairwise
@@ -18,11 +19,13 @@ from crackbench.io.writing import replacing
 from crackbench.metrics import Metric, Pair, point_table, tip_table
 from crackbench.parallel import map_in_order
 from crackbench.progress import log, track
-from crackbench.ranking import Board, Entry, Leaderboard, Row, differing
+from crackbench.ranking import Board, Entry, Leaderboard, Row, across_sets, differing
 from crackbench.report.board import cells, charts
 from crackbench.report.board.compare_table import setting_text
 from crackbench.report.board.gallery import HIT, Allowance, figure_uri, gallery
+from crackbench.report.board.printed import Table
 from crackbench.report.board.search_path import search_steps, search_summary
+from crackbench.report.board.set_tables import across_table, matrix_tables
 from crackbench.report.overlays import INVENTED, MISSED, overlay_figure
 from crackbench.report.pages import render
 from crackbench.report.score import Spread, heat_map_figure, set_figure
@@ -56,6 +59,8 @@ def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path:
     page = render(
         "board.html",
         by=by,
+        asked=leaderboard.asked,
+        views=_views(leaderboard),
         sections=sections,
         searches=paths,
         problems=len(leaderboard.problems),  # their messages name local folders
@@ -69,6 +74,19 @@ def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path:
         draft.write_text(page, "utf-8", "replace")
 
 
+def _views(leaderboard: Leaderboard) -> dict[str, list[Table]]:
+    """Return the tables across the sets that say more than the boards do, by their heading."""
+    plain = [board for board in leaderboard.boards if not board.condition]
+    views, by = {}, leaderboard.by
+    if plain[1:]:
+        table = across_sets(replace(leaderboard, boards=plain))
+        views["Across the sets"] = [across_table(table, by)]
+        views["Training sets by test sets"] = [t for t in matrix_tables(table, by) if t.body[1:]]
+    if len(plain) < len(leaderboard.boards):
+        views["Under conditions"] = [across_table(across_sets(leaderboard, conditions=True), by)]
+    return {heading: tables for heading, tables in views.items() if tables}
+
+
 def _section(board: Board, by: Metric, allowance: Allowance) -> dict[str, Any]:
     leading = board.rows[: len(charts.COLOURS)]
     section: dict[str, Any] = {"board": board, "leading": leading, "charts": {}, "gallery": []}
@@ -78,6 +96,7 @@ def _section(board: Board, by: Metric, allowance: Allowance) -> dict[str, Any]:
         "speed": partial(charts.speed_chart, board.rows, by),
         "width_error": partial(charts.band_chart, leading, "width_error"),
         "recall": partial(charts.band_chart, leading, "recall"),
+        "precision_recall": partial(charts.precision_recall_chart, leading),
         "weights": partial(charts.weight_chart, leading),
         "val": partial(charts.curve_chart, leading, "val"),
         "train": partial(charts.curve_chart, leading, "train"),

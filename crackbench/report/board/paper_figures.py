@@ -1,0 +1,193 @@
+"""Figures for a paper: curves as PDF and CSV, and chosen images by chosen models."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.io.files import name_list, printable
+from crackbench.io.writing import replacing
+from crackbench.ranking import Board, Leaderboard, ModelRow, across_sets, precision_recall
+from crackbench.report.board import charts
+from crackbench.report.board.gallery import find_photo, worst_first
+from crackbench.report.board.printed import csv_text
+from crackbench.report.overlays import CLEAR, INVENTED, MISSED, in_blocks
+from crackbench.runs import CURVES
+
+SIGNATURE = "crackbench leaderboard"
+METADATA: dict[str, dict[str, Any]] = {
+    ".pdf": {"Creator": SIGNATURE, "CreationDate": None},
+    ".png": {"Software": SIGNATURE},
+}
+CSV_START = "set,model,"
+FILLS = {"": CLEAR, "invented": INVENTED, "missed": MISSED, "found": "#222222"}
+IMAGES = 4  # unless some are named
+PANEL_INCHES = 1.7
+MOST_SIDE_PX = 1024
+
+
+def _style() -> AbstractContextManager[None]:
+    # Journals refuse matplotlib's default Type 3 fonts.
+    return matplotlib.style.context(["default", charts.STYLE, {"pdf.fonttype": 42}])
+
+
+def write_curves(leaderboard: Leaderboard, folder: Path) -> list[Path]:
+    """Write each board's precision-recall and training curves, and return the files."""
+    files: dict[Path, Figure | str] = {}
+    stems: list[str] = []
+    with _style():
+        for board in leaderboard.boards:
+            stem = re.sub(r"[^\w+-]+", "_", board.name).strip("_")[:100]
+            stems.append(f"{stem}-{board.fingerprint}" if stem in stems else stem)
+            leading, points = board.rows[: len(charts.COLOURS)], _points(board)
+            figures = {
+                "precision-recall": charts.precision_recall_chart(leading),
+                "validation": charts.curve_chart(leading, "val"),
+                "loss": charts.curve_chart(leading, "train"),
+            }
+            for kind, figure in figures.items():
+                if kind in points:
+                    files[folder / f"{stems[-1]}-{kind}.csv"] = csv_text(points[kind])
+                if figure:
+                    _add_legend(figure, [row.label for row in leading])
+                    files[folder / f"{stems[-1]}-{kind}.pdf"] = figure
+        if not files:
+            raise CrackbenchError(
+                "No run has grey scores or a training curve, so there is nothing to draw. "
+                "Enter grey scores with `crackbench score --name`, or leave out --curves."
+            )
+        _write(files)
+    return list(files)
+
+
+def _points(board: Board) -> dict[str, list[dict[str, Any]]]:
+    points = defaultdict(list)
+    for row in board.rows:
+        start = {"set": board.name, "model": row.label}
+        for line in () if (curve := precision_recall(row)) is None else curve.T.tolist():
+            known = (None if math.isnan(value) else value for value in line)
+            named = dict(zip(("threshold", "precision", "recall"), known, strict=True))
+            points["precision-recall"].append(start | named)
+        for entry in (each for each in row.entries if (each.run.folder / CURVES).exists()):
+            curves, own = entry.run.read_curves(), start | {"seed": entry.info.seed}
+            for taken in curves.train:
+                points["loss"].append(own | dict(taken))
+            for judged in curves.val:
+                points["validation"].append(
+                    own | {k: v for k, v in judged.items() if k != "figures"}
+                )
+    return points
+
+
+def _add_legend(figure: Figure, labels: Sequence[str]) -> None:
+    axes = figure.axes[0]
+    lines = {line.get_color(): line for line in axes.lines}
+    drawn = [place for place in range(len(labels)) if charts.colour(place) in lines]
+    axes.legend(
+        [lines[charts.colour(place)] for place in drawn],
+        [f" {printable(labels[place])}" for place in drawn],  # a leading _ would hide it
+        frameon=False,
+        fontsize=8,
+    )
+
+
+def write_image_figure(
+    leaderboard: Leaderboard, images: Sequence[str], models: Sequence[str], path: Path
+) -> None:
+    """Draw a line for each image: its photo, its label and each model's first seed."""
+    if path.suffix.lower() not in METADATA:
+        raise CrackbenchError(f"--figure {path} is neither a .pdf nor a .png file. Name one.")
+    chosen = _find_images(leaderboard, images)
+    boards = list({board.name: board for board, _ in chosen}.values())
+    rows = across_sets(replace(leaderboard, boards=boards)).rows[: None if models else IMAGES]
+    order = {name: place for place, name in enumerate(models)}
+    rows.sort(key=lambda row: order.get(row.label, order.get(row.first.name, 0)))
+    labels = [row.label for row in rows]
+    panels = [_panels(board, place, rows) for board, place in chosen]
+    heights = [line["label"].shape[0] / line["label"].shape[1] for line in panels]
+    names = [n for n in ("photo", "label", *range(len(labels))) if any(n in p for p in panels)]
+    with _style():
+        size = PANEL_INCHES * len(names) + 0.4, PANEL_INCHES * sum(heights) + 0.7
+        figure = Figure(figsize=size, layout="constrained")
+        grid = figure.subplots(len(panels), len(names), squeeze=False, height_ratios=heights)
+        for line, own, (board, place) in zip(grid, panels, chosen, strict=True):
+            for axes, name in zip(line, names, strict=True):
+                axes.set(xticks=[], yticks=[], frame_on=name in own)
+                if name in own:
+                    axes.imshow(own[name], interpolation="none" if path.suffix == ".pdf" else None)
+            image = printable(board.entries[0].images[place].name)
+            line[0].set_ylabel(f"{printable(board.name)}\n{image}" if boards[1:] else image, size=7)
+        for axes, name in zip(grid[0], names, strict=True):
+            title = printable(labels[name]) if isinstance(name, int) else str(name)
+            axes.set_title(title.replace(" (", "\n("), size=8)
+        keys = [Patch(color=fill, label=name) for name, fill in FILLS.items() if name]
+        figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False, fontsize=8)
+        _write({path: figure})
+
+
+def _find_images(leaderboard: Leaderboard, names: Sequence[str]) -> list[tuple[Board, int]]:
+    """Return each image's board and place. By default, each board's from hard to easy."""
+    boards = leaderboard.boards
+    if not boards:
+        raise CrackbenchError("No run has scores to draw. Check --runs and --split.")
+    if not names:
+        chosen = []
+        for board in boards:
+            ranked = worst_first(board.rows, leaderboard.by)
+            parts = np.array_split(ranked, min(len(ranked), max(1, IMAGES // len(boards))))
+            chosen += [(board, int(part[len(part) // 2])) for part in parts]
+        return chosen
+    known: dict[str, list[tuple[Board, int]]] = defaultdict(list)
+    for board in boards:
+        for name, place in {
+            i.name: p for e in board.entries for p, i in enumerate(e.images)
+        }.items():
+            known[name].append((board, place))
+    stems = [name if name in known else re.sub(r"\.\w+$", "", name) for name in names]
+    for stem in (stem for stem in stems if stem not in known):
+        hint = did_you_mean(stem, known) if len(known) < 20 else f"Try {name_list(known, 3)}."
+        raise CrackbenchError(f"No scored image is named {stem}. {hint}")
+    return [each for stem in stems for each in known[stem]]
+
+
+def _panels(board: Board, place: int, rows: list[ModelRow]) -> dict[object, Any]:
+    """Return the pictures of one image: the photo, the label, and each model's by its place."""
+    first = board.entries[0]
+    truth = first.labels.read(first.images[place].label)
+    block = math.ceil(max(truth.shape) / MOST_SIDE_PX)
+    palette, small = to_rgba_array(list(FILLS.values())), in_blocks(truth, block)
+    panels: dict[object, Any] = {"label": palette[3 * small]}
+    paths = [entry.images[place].photo for entry in board.entries]
+    if photo := find_photo(paths, truth, small):
+        panels["photo"] = np.asarray(photo)
+    for column, row in enumerate(rows):
+        if cell := row.cells.get(board.name):
+            mask = cell.entries[0].evaluation.read_prediction(cell.entries[0].images[place])
+            panels[column] = palette[in_blocks(mask, block) + 2 * small]
+    return panels
+
+
+def _write(files: dict[Path, Figure | str]) -> None:
+    """Write files in place of earlier ones of this command, and of no others."""
+    for path, content in files.items():
+        mark = CSV_START if isinstance(content, str) else SIGNATURE
+        if path.exists() and not (path.is_file() and mark.encode() in path.read_bytes()):
+            raise CrackbenchError(f"{path} was not written by this command. Name another place.")
+    for path, content in files.items():
+        with replacing(path) as draft:
+            if isinstance(content, str):
+                draft.write_text(f"{content}\n", "utf-8")
+            else:
+                suffix = path.suffix.lower()
+                content.savefig(draft, format=suffix[1:], dpi=300, metadata=METADATA[suffix])

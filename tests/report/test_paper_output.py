@@ -1,0 +1,116 @@
+import csv
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+from scored_files import bar, haloed, save, two_folders
+from stored_runs import add_set, set_values, store_run
+
+import crackbench
+from crackbench.cli import main
+
+
+def printed(runs, options):
+    result = CliRunner().invoke(main, ["leaderboard", "--runs", str(runs), *options.split()])
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def grey(tmp_path_factory):
+    """A run of grey scores that are right above 0.65, and a run of masks."""
+    folder = tmp_path_factory.mktemp("grey")
+    masks, labels = two_folders(folder)
+    for index in range(3):
+        save(folder / "grey" / f"wall{index}.png", haloed(20 + index))
+    crackbench.score(folder / "grey", labels, name="grey", runs=folder / "runs")
+    crackbench.score(masks, labels, name="masks", runs=folder / "runs")
+    for each in ("grey", "predictions"):
+        shutil.rmtree(folder / each)
+    return folder / "runs"
+
+
+def test_a_metric_of_grey_scores_is_measured_later_where_they_were_kept(grey, caplog):
+    (board,) = crackbench.leaderboard(grey, by="ods").boards
+    assert [(row.name, row.metrics["ods"]) for row in board.rows] == [("grey", 1), ("masks", None)]
+    assert board.rows[0].metrics["dice"] == pytest.approx(2 / 3)
+    assert "ods needs grey scores, and none are stored for masks" in caplog.text
+
+
+def test_no_row_is_first_by_a_metric_that_none_has(grey):
+    rows = crackbench.leaderboard(grey, by="ods", models="masks").to_json()["boards"][0]["rows"]
+    assert [row["rank"] for row in rows] == [None]
+
+
+@pytest.mark.parametrize("name", [None, "m"])
+def test_ods_of_masks_comes_with_a_warning(tmp_path, caplog, name):
+    options = dict(metrics="ods", name=name, runs=tmp_path)
+    crackbench.score(haloed(20), bar(4), **options)
+    assert "predict --scores" not in caplog.text
+    crackbench.score(bar(8), bar(4), **options)
+    assert "predict --scores" in caplog.text
+
+
+def test_curves_come_as_pdf_and_csv_and_replace_only_themselves(grey, tmp_path):
+    for _ in range(2):
+        crackbench.leaderboard(grey, curves=tmp_path)
+    table, picture = sorted(tmp_path.iterdir())
+    lines = {line["threshold"]: line for line in csv.DictReader(table.read_text().splitlines())}
+    assert [float(lines[at]["precision"]) for at in ("0.2", "0.5", "0.7")] == [1 / 3, 1 / 2, 1]
+    assert [lines[at]["recall"] for at in ("0.7", "0.95")] == ["1.0", "0.0"]
+    assert picture.read_bytes().startswith(b"%PDF") and b"Type3" not in picture.read_bytes()
+    table.write_text("mine")
+    with pytest.raises(crackbench.CrackbenchError, match="not written by this command"):
+        crackbench.leaderboard(grey, curves=tmp_path)
+    assert table.read_text() == "mine"
+
+
+def test_a_figure_shows_the_chosen_images_by_the_chosen_models(grey, tmp_path):
+    def invented(model, image):
+        crackbench.leaderboard(grey, models=model, images=image, figure=tmp_path / "f.png")
+        pixels = np.asarray(Image.open(tmp_path / "f.png").convert("RGB"))
+        return (pixels == (0xF5, 0xA0, 0x4C)).all(axis=2).sum()
+
+    legend = invented("masks", "wall0.png")  # which that model has right
+    assert invented("masks", "wall2") > 3 * legend
+    with pytest.raises(crackbench.CrackbenchError, match="No scored image is named pier"):
+        invented("masks", "pier")
+
+
+def test_latex_has_the_columns_asked_for_with_the_best_in_bold(tmp_path):
+    store_run(tmp_path, "exact", [4, 4], parameters=2_000_000)
+    store_run(tmp_path, "wide", [12, 12])
+    assert re.search(r"& f1 &", printed(tmp_path, "--format latex --metric f1"))
+    text = printed(tmp_path, "--format latex --columns f1,recall,parameters")
+    assert r"\# & name & f1 & recall & M params \\" in text
+    assert r"exact & \textbf{1.0000} & \textbf{1.0000} & 2 \\" in text
+    assert r"wide & 0.5000 & \textbf{1.0000} & - \\" in text
+    with pytest.raises(crackbench.CrackbenchError, match="Did you mean parameters"):
+        crackbench.leaderboard(tmp_path, columns="params")
+
+
+def test_a_board_says_when_the_weighted_score_rests_on_other_images(tmp_path):
+    run = store_run(tmp_path, "m", [6, 8])
+    assert "weighted rests only on" not in printed(tmp_path, "--format markdown")
+    set_values(run, "weighted", [30, None])
+    assert "weighted rests only on" in printed(tmp_path, "--format markdown")
+
+
+def test_every_latex_table_compiles(tmp_path):
+    finder = shutil.which("pdflatex") and shutil.which("kpsewhich")
+    if not finder or subprocess.run([finder, "booktabs.sty"], capture_output=True).returncode:
+        pytest.skip("pdflatex with booktabs is not on the PATH")
+    runs = tmp_path / "runs"
+    for seed, name in enumerate(("[a]_b", "[a]_b", r"* \input{x} 5% & $x^2$ #1 ~ <é>")):
+        add_set(store_run(runs, name, [4, 6 + 2 * seed], seed=seed), [8, 8], "d_e & f", top=40)
+    views = ("", "--weights", "--across", "--matrix", "--columns f1,tcre,speed")
+    tables = "\n\\clearpage\n".join(printed(runs, f"--format latex {view}") for view in views)
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{start}\n{tables}\n\\end{{document}}\n", "utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout
