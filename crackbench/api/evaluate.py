@@ -1,54 +1,273 @@
 """``crackbench evaluate``."""
 
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from msgspec import structs
 
 from crackbench.api.leaderboard import leaderboard
-from crackbench.api.paths import Paths, paths
-from crackbench.api.stored_model import add_tests, chosen_settings
+from crackbench.api.outside_model import (
+    OutsideModel,
+    check_unexplained,
+    open_checkpoint,
+    open_file,
+)
+from crackbench.api.paths import Paths, names, paths
+from crackbench.api.stored_model import StoredModel, chosen_settings, locate_model, open_model
+from crackbench.data.dataset import Dataset, Sample
 from crackbench.data.load import load_data, load_set
 from crackbench.errors import CrackbenchError
+from crackbench.inference import Conventions, PostProcessing
+from crackbench.io.files import spread
+from crackbench.io.records import write_json
+from crackbench.parallel import map_in_order
+from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking import Leaderboard
-from crackbench.runs import RunStore, SeenPhotos
+from crackbench.ranking import Leaderboard, add_split, find_seeds, has_scored
+from crackbench.runs import (
+    RECORD,
+    Ancestor,
+    LabelStore,
+    Run,
+    RunInfo,
+    RunStore,
+    SeenPhotos,
+    TrainingSet,
+    check_unseen,
+    hash_photo,
+)
+from crackbench.scoring import LazyCase, check_conditions, choose, network_cases, under_condition
+
+PHOTOS_COMPARED = 20  # of a set's training photos, to tell whether a model has seen the set
+
+
+@dataclass(frozen=True)
+class _Test:
+    dataset: Dataset
+    trained_on: bool
+    condition: str | None = None
+
+    def add(
+        self,
+        run: Path,
+        labels: LabelStore,
+        model: OutsideModel | StoredModel,
+        chosen: PostProcessing,
+    ) -> None:
+        cases = network_cases(model.network, model.tiling, self.dataset.test)
+        add_split(
+            run,
+            labels,
+            cases,
+            chosen,
+            self.dataset,
+            "test",
+            condition=self.condition,
+            trained_on=self.trained_on,
+        )
 
 
 def evaluate(
-    run: str | Path,
-    test_data: Paths,
+    run: str | Path | None = None,
+    test_data: Paths = None,
     *,
+    model: str | None = None,
+    weights: str | Path | None = None,
+    conditions: str | Sequence[str] = (),
+    name: str | None = None,
+    trained_on: str | Sequence[str] = (),
+    val_data: str | Path | None = None,
+    threshold: float | None = None,
+    normalise: str | None = None,
+    bgr: bool = False,
+    output: str | int | None = None,
+    predicted_class: int | None = None,
+    prediction_kind: str | None = None,
     crack_value: str | int | None = None,
     runs: str | Path = "runs",
 ) -> Leaderboard:
-    """Score a stored run on more test sets, with the settings that it chose on validation.
+    """Score any model on test sets, without training, and enter it on their boards.
 
     >>> evaluate("mobile_d_v5", "other-bridge").boards[-1].data
     'other-bridge'
 
     Args:
-        run: Its folder, or its name in ``runs``.
+        run: A run's folder; a name in ``runs``, for all its seeds; a shipped model; an ONNX file.
         test_data: The sets.
+        model: In place of ``run``, a PyTorch network as ``FILE.py:CLASS``.
+        weights: Its checkpoint. Loading it never runs code.
+        conditions: Augmentations to test under too, such as ``blur:sigma=3``, or ``all``.
+        name: The row's name, for a model that is no run.
+        trained_on: The names of the sets that such a model was trained on.
+        val_data: A set on whose validation images its post-processing is chosen.
+        threshold: Its threshold. By default its own, or else 0.5.
+        normalise: How a network from outside takes photos: ``imagenet``, ``unit``, ``symmetric``,
+            ``none``, or ``MEANS/DEVIATIONS``. For ``model``, ImageNet's by default.
+        bgr: Whether it takes blue first.
+        output: Which of its outputs is the answer, by name or place.
+        predicted_class: The crack's class, where it gives more than two.
+        prediction_kind: ``logits`` or ``probabilities``, where its values do not show it.
         crack_value: The crack's value or class, where labels hold several.
         runs: The folder of runs.
 
     Returns:
-        The boards on which the run now stands.
+        The boards on which the model now stands.
     """
     if not paths(test_data):
-        raise CrackbenchError("Name a set to score the run on, with --test-data.")
-    stored = RunStore(runs).find(run)
-    chosen_settings(stored)  # refuses a run that has no model
-    sizes = [(each.train, each.val) for each in stored.info.training_sets]
-    seen, sets = SeenPhotos.read(stored.folder), []
-    for dataset in load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets:
-        if seen.among(dataset.test):
-            # It may be the run's own set, which has no split but the one that `run` gave it.
+        raise CrackbenchError("Name a set to score the model on, with --test-data.")
+    if (run is None) == (model is None) or (model is None) != (weights is None):
+        raise CrackbenchError(
+            "Name one model: a run, a shipped model or an ONNX file, or else "
+            "--model FILE.py:CLASS with --weights FILE."
+        )
+    if name is not None and not name.strip():
+        raise CrackbenchError("The name is empty. Give one, as in --name my_model.")
+    store, changes = RunStore(runs), check_conditions(names(conditions))
+    conventions = Conventions(
+        normalise=normalise or ("imagenet" if model else None),
+        bgr=bgr,
+        output=None if output is None else str(output),
+        predicted_class=predicted_class,
+        prediction_kind=prediction_kind,
+    )
+
+    def read_sets() -> Sequence[Dataset]:
+        return load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets
+
+    found = locate_model(run, runs) if weights is None else Path(weights).expanduser()
+    if isinstance(found, Run):
+        chosen_settings(found)  # refuses a run that has no model
+        check_unexplained(found.name, conventions)
+        if name or trained_on or val_data or threshold is not None:
+            raise CrackbenchError(
+                f"The run {found.name} keeps its name, its training sets and its threshold. "
+                "Leave out --name, --trained-on, --val-data and --threshold."
+            )
+        seeds = [each for each in find_seeds(store, str(run)) if each.info.tiling] or [found]
+        sets = read_sets()
+        for seed in seeds:
+            stored = open_model(seed)
+            tests = list(_tests(seed.as_ancestor(), sets, changes, crack_value))
+            _add_lacking(seed, stored, stored.post_processing, tests)
+        return leaderboard(found.folder.resolve().parent).holding(seeds)
+    with ExitStack() as stack:
+        if model is None:
+            outside = open_file(found, conventions, store)
+        else:
+            outside = stack.enter_context(open_checkpoint(model, found, conventions, store))
+        validation = None if val_data is None else load_set(Path(val_data), crack_value)
+        origin = _origin(outside.origin, name, names(trained_on), validation)
+        tests = list(_tests(origin, read_sets(), changes, crack_value))
+        entered = _enter(store, outside, origin, _settle(outside, validation, threshold), tests)
+    return leaderboard(runs).holding([entered])
+
+
+def _origin(
+    known: Ancestor, name: str | None, trained_on: list[str], validation: Dataset | None
+) -> Ancestor:
+    """Return what is known of a model's past, with what the user adds."""
+    said = [Path(each).name or each for each in trained_on]
+    said += [validation.name] if validation else []
+    sets = {each: TrainingSet(each) for each in said} | {s.name: s for s in known.trained_on}
+    seen = known.seen.after(validation.val, validation.test) if validation else known.seen
+    return Ancestor(name or known.name, tuple(sets.values()), known.terms, seen)
+
+
+def _tests(
+    origin: Ancestor, sets: Sequence[Dataset], conditions: list[str], crack_value: str | int | None
+) -> Iterator[_Test]:
+    """Yield what to score. Of a set that the model trained on, that is the test split."""
+    seen, sizes = origin.seen, [(each.train, each.val) for each in origin.trained_on]
+    for dataset in sets:
+        named = [s for s in origin.trained_on if s.name.casefold() == dataset.name.casefold()]
+        leaked, learned = bool(seen.among(dataset.test)), False
+        if leaked or (named and not (seen.pixels or seen.files)):
+            # It may be the model's own set, which has no split but the one that `run` gave it.
             own = load_set(dataset.root, crack_value)
-            learned = len(seen.among(own.train)), len(own.val)
-            if learned in sizes and own.test and not seen.among(own.test):
+            size = len(seen.among(own.train)), len(own.val)
+            as_trained = size in sizes or any(not each.train for each in named)  # sizes unknown
+            if learned := bool(as_trained and own.test and not seen.among(own.test)):
                 log.info(
-                    f"{stored.name} was trained on {own.name}, so only its test split is scored"
+                    f"{origin.name} was trained on {own.name}, so only its test split is scored"
                 )
-                dataset = own
-        sets.append(dataset)
-    add_tests(stored, sets)
-    return leaderboard(stored.folder.resolve().parent).holding([stored])
+                dataset = replace(own, name=dataset.name)
+        elif not named and _was_held_out(seen, dataset.test):
+            others = load_set(dataset.root, crack_value).train
+            learned = bool(seen.among(spread(others, PHOTOS_COMPARED)))
+        check_unseen(origin.name, seen, dataset)
+        yield _Test(dataset, learned)
+        yield from (_Test(under_condition(dataset, each), learned, each) for each in conditions)
+
+
+def _was_held_out(seen: SeenPhotos, samples: Sequence[Sample]) -> bool:
+    own = {each.pixels for each in map_in_order(hash_photo, samples)}
+    return not own.isdisjoint(seen.tested)
+
+
+def _settle(
+    model: OutsideModel, validation: Dataset | None, threshold: float | None
+) -> PostProcessing:
+    """Return the post-processing: chosen on validation images, or given, or the model's own."""
+    own = model.post_processing or PostProcessing()
+    own = own if threshold is None else replace(own, threshold=threshold)
+    if validation is None:
+        if threshold is None and model.post_processing is None:
+            log.info("The threshold is 0.5. To choose one as trained runs do, give --val-data")
+        return own
+    if not any(sample.crack_pixels for sample in validation.val):
+        raise CrackbenchError(
+            f"{validation.root} has no validation image with a crack. "
+            "Give --val-data another set, or give --threshold."
+        )
+    cases = network_cases(model.network, model.tiling, validation.val)
+    with TemporaryDirectory() as scratch:  # each is read several times
+
+        def keep(index: int) -> LazyCase:
+            np.save(path := Path(scratch, f"{index}.npy"), cases[index].read_prediction())
+            return replace(cases[index], read_prediction=lambda: np.load(path))
+
+        kept = list(map_in_order(keep, range(len(cases)), "Predicting the validation images"))
+        chosen = choose(kept, registry().metrics["crack_error"], {"threshold": threshold})
+    log.info(f"Chosen on the validation images of {validation.name}: {chosen.post_processing}")
+    return chosen.post_processing
+
+
+def _enter(
+    store: RunStore,
+    model: OutsideModel,
+    origin: Ancestor,
+    post_processing: PostProcessing,
+    tests: list[_Test],
+) -> Run:
+    """Add the scores to the run of this model and these settings, making one if need be."""
+    about = origin.name, sorted(each.name for each in origin.trained_on), post_processing
+    job = hashlib.sha256(repr((model.identity, *about)).encode()).hexdigest()[:16]
+    run = next((each for each in store.read_all()[0] if each.info.job == job), None)
+    if run is None:
+        with store.working(origin.name) as folder:
+            tests[0].add(folder, store.labels, model, post_processing)
+            info = RunInfo(
+                name=origin.name,
+                kind="outside",
+                job=job,
+                ancestor=structs.replace(origin, seen=SeenPhotos()),
+                post_processing=post_processing,
+            )
+            write_json(folder / RECORD, info)
+            run = store.publish(folder)
+    _add_lacking(run, model, post_processing, tests)
+    return run
+
+
+def _add_lacking(
+    run: Run, model: OutsideModel | StoredModel, chosen: PostProcessing, tests: list[_Test]
+) -> None:
+    labels = LabelStore(run.folder.resolve().parent)
+    for test in tests:
+        if not has_scored(run, test.dataset.test, grey=True):
+            test.add(run.folder, labels, model, chosen)

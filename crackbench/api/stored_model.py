@@ -62,13 +62,21 @@ def locate_model(model: str | Path | None, runs: str | Path) -> Run | Path:
     if Path(model).suffix.lower() == ".onnx":
         must_exist(Path(model))
     try:
-        run = RunStore(runs).find(model)
+        run = (store := RunStore(runs)).find(model)
     except NoSuchRunError as error:
         if str(model) in SHIPPED:
             return SHIPPED[str(model)]
         raise CrackbenchError(
             f"{error}\nThe shipped models are {' and '.join(SHIPPED)}."
         ) from error
+    if run.info.tiling is None and run.name == str(model):
+        # Scores that were entered under a model's name must not hide the model.
+        trained = [
+            each for each in store.read_all()[0] if each.name == run.name and each.info.tiling
+        ]
+        if not trained and run.name in SHIPPED:
+            return SHIPPED[run.name]
+        run = trained[-1] if trained else run
     if str(model) in SHIPPED:
         log.info(f"Taking your own run {run.folder}, and not the shipped model of that name")
     return run

@@ -4,17 +4,40 @@ from typing import Any
 
 import click
 
-from crackbench.cli import options
+from crackbench.cli import completion, options
 
 
 @click.command("evaluate")
-@click.argument("run")
+@click.argument("run", metavar="[MODEL]", required=False, shell_complete=completion.models)
 @options.test_data(required=True)
+@options.listed(
+    "--conditions",
+    "Test under these too: blur, noise, jpeg, darkness, shadow, scale, all, or any augmentation.",
+)
+@click.option("--model", metavar="FILE.py:CLASS", help="A PyTorch network, in place of MODEL.")
+@click.option("--weights", type=options.PATH, metavar="FILE", help="That network's checkpoint.")
+@click.option("--name", help="The row's name.  [default: the file's or the network's]")
+@options.listed("--trained-on", "The names of the sets that it was trained on.")
+@click.option("--val-data", type=options.PATH, help="A set to choose its post-processing on.")
+@click.option("--threshold", type=float, help="Its threshold.  [default: its own, or 0.5]")
+@click.option("--normalise", metavar="HOW", help="imagenet, unit, symmetric, none, or MEANS/SDS.")
+@click.option("--bgr", is_flag=True, help="It takes blue first.")
+@click.option("--output", metavar="INDEX_OR_KEY", help="Which of several outputs is the answer.")
+@click.option("--predicted-class", type=int, metavar="N", help="The crack's, among several.")
+@click.option(
+    "--prediction-kind",
+    type=click.Choice(["logits", "probabilities"]),
+    help="What it gives, where its values do not show it.",
+)
 @options.crack_value
 @options.runs
 @options.as_json
 def command(as_json: bool, **settings: Any) -> None:
-    """Score a stored RUN on more data, without training again."""
+    """Score any model on test sets, without training.
+
+    MODEL is a run, a shipped model or an ONNX file. The options from --name to --prediction-kind
+    are for a model that is no run.
+    """
     from crackbench.api.evaluate import evaluate
     from crackbench.report.board import leaderboard_text
 

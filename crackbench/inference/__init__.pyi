@@ -3,6 +3,10 @@ from .confidence import confidences as confidences
 from .confidence import numbered_pieces as numbered_pieces
 from .exported import METADATA_KEY as METADATA_KEY
 from .exported import ExportedModel as ExportedModel
+from .foreign import Conventions as Conventions
+from .foreign import ForeignModel as ForeignModel
+from .foreign import Graph as Graph
+from .foreign import onnx_graph as onnx_graph
 from .postprocessing import PostProcessing as PostProcessing
 from .shipped import DEFAULT as DEFAULT
 from .shipped import RECIPE as RECIPE

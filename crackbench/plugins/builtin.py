@@ -30,10 +30,10 @@ def crackbench_metrics() -> list[Metric]:
 @hookimpl
 def crackbench_augmentations() -> list[Augmentation]:
     """Return the built-in augmentations."""
-    from crackbench.augment import catalogue
+    from crackbench.augment import catalogue, conditions
     from crackbench.generator import painted
 
-    return [*catalogue.AUGMENTATIONS, *painted.AUGMENTATIONS]
+    return [*catalogue.AUGMENTATIONS, *conditions.CONDITIONS, *painted.AUGMENTATIONS]
 
 
 @hookimpl

@@ -7,6 +7,8 @@ from .cases import Case as Case
 from .cases import LazyCase as LazyCase
 from .cases import network_cases as network_cases
 from .cases import read_pair as read_pair
+from .changed_sets import check_conditions as check_conditions
+from .changed_sets import under_condition as under_condition
 from .measuring import Measured as Measured
 from .measuring import Scores as Scores
 from .measuring import Tally as Tally

@@ -1,0 +1,240 @@
+"""A network from outside crackbench, whose input and output have to be explained."""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, softmax
+
+from crackbench.arrays import Photo, ScoreMap
+from crackbench.errors import CrackbenchError, describe, did_you_mean
+from crackbench.host import environment
+from crackbench.inference.exported import METADATA_KEY
+from crackbench.inference.tiling import STRIDE, Tiling
+from crackbench.parallel import cores
+
+Array: TypeAlias = NDArray[Any]
+
+NORMALISATIONS = {
+    "imagenet": "123.675,116.28,103.53/58.395,57.12,57.375",
+    "unit": "0/255",
+    "symmetric": "127.5/127.5",
+    "none": "0/1",
+}
+"""The mean and the standard deviation, in grey levels."""
+KINDS = ("logits", "probabilities")
+INPUT_TYPES = {"uint8": "uint8", "float": "float32", "float16": "float16", "double": "float64"}
+ROUNDING = 0.01  # of a probability in half precision
+PROBE_SIDE = 128
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A network as its own program runs it.
+
+    Attributes:
+        name: Its file or class, for messages.
+        run: Gives its outputs, by name, for a batch of one photo.
+        kind: The input's NumPy type.
+        channels_last: Whether the input is N × H × W × 3, and not N × 3 × H × W.
+        size: The only height and width that it takes, if it is so limited.
+    """
+
+    name: str
+    run: Callable[[Array], dict[str, Array]]
+    kind: str = "float32"
+    channels_last: bool = False
+    size: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What a user says of a network. The arguments of ``evaluate`` explain each."""
+
+    normalise: str | None = None
+    bgr: bool = False
+    output: str | None = None
+    predicted_class: int | None = None
+    prediction_kind: str | None = None
+
+
+def onnx_graph(path: Path) -> Graph | None:
+    """Open an ONNX file, or return ``None`` if crackbench exported it."""
+    with environment(ORT_DISABLE_TELEMETRY="1"):
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = cores(), 4
+        content = path.read_bytes()  # as bytes, so that it cannot name other files to read
+        try:
+            session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        except Exception as error:
+            raise CrackbenchError(
+                f"{path} cannot be opened as ONNX ({describe(error)}).\nExport it again as one "
+                "file, with its weights inside. For a PyTorch checkpoint, give "
+                "--model FILE.py:CLASS --weights FILE."
+            ) from error
+    if METADATA_KEY in session.get_modelmeta().custom_metadata_map:
+        return None
+    inputs, outputs = session.get_inputs(), [each.name for each in session.get_outputs()]
+    shape = inputs[0].shape if inputs else []
+    kind = INPUT_TYPES.get(inputs[0].type[len("tensor(") : -1]) if inputs else None
+    if len(inputs) != 1 or len(shape) != 4 or 3 not in shape[1::2] or not kind:
+        found = ", ".join(f"{each.type} {each.shape}" for each in inputs) or "nothing"
+        raise CrackbenchError(
+            f"{path} takes {found}. Export it with one input, of shape N × 3 × H × W or "
+            "N × H × W × 3."
+        )
+    channels_last = shape[1] != 3
+    height, width = shape[1:3] if channels_last else shape[2:]
+    fixed = isinstance(height, int) and isinstance(width, int) and min(height, width) > 0
+    copies = shape[0] if isinstance(shape[0], int) and shape[0] > 0 else 1
+
+    def run(batch: Array) -> dict[str, Array]:
+        given = {inputs[0].name: batch.repeat(copies, axis=0)}
+        return dict(zip(outputs, session.run(None, given), strict=True))
+
+    return Graph(str(path), run, kind, channels_last, (height, width) if fixed else None)
+
+
+class ForeignModel:
+    """Scores tiles with a graph. What neither it nor the user has made plain is asked for.
+
+    Attributes:
+        tiling: How photos are cut up for it.
+        prediction_kind: Whether its output is read as logits or as probabilities.
+    """
+
+    def __init__(self, graph: Graph, conventions: Conventions) -> None:
+        self._graph, self._said, self._turn = graph, conventions, threading.Lock()
+        self._mean, self._deviation = _normalisation(graph, conventions.normalise)
+        if graph.size and min(graph.size) < 2 * STRIDE:
+            raise CrackbenchError(
+                f"{graph.name} takes only {graph.size[0]} × {graph.size[1]} px. "
+                f"Export it for {2 * STRIDE} px or more, or for any size."
+            )
+        if conventions.prediction_kind not in (None, *KINDS):
+            hint = did_you_mean(str(conventions.prediction_kind), KINDS)
+            raise CrackbenchError(f"An output cannot be {conventions.prediction_kind}. {hint}")
+        self.tiling = Tiling.fixed(min(graph.size)) if graph.size else Tiling()
+        self.prediction_kind = conventions.prediction_kind or self._probe()
+
+    def __call__(self, tile: Photo) -> ScoreMap:
+        """Score one tile."""
+        import cv2
+
+        height, width = self._graph.size or tile.shape[:2]
+        padding = [(0, height - tile.shape[0]), (0, width - tile.shape[1]), (0, 0)]
+        planes = self._planes(np.pad(tile, padding, "symmetric"))
+        if self.prediction_kind == "probabilities" and not _are_probabilities(planes):
+            raise self._unclear(planes)
+        if planes.shape[1:] != (height, width):
+            planes = np.array([cv2.resize(plane, (width, height)) for plane in planes])
+        if self.prediction_kind == "logits":
+            planes = softmax(planes, axis=0) if len(planes) > 1 else expit(planes)
+        crack = planes[self._crack_class(len(planes)) if len(planes) > 1 else 0]
+        return np.asarray(crack[: tile.shape[0], : tile.shape[1]].clip(0, 1), np.float32)
+
+    def _probe(self) -> str:
+        """Tell logits from probabilities on a drawn crack, so that no test photo decides it."""
+        height, width = self._graph.size or (PROBE_SIDE, PROBE_SIDE)
+        photo = np.random.default_rng(0).integers(130, 170, (height, width, 3), dtype=np.uint8)
+        photo[height // 2 - 2 : height // 2 + 2] //= 4
+        planes = self._planes(photo)
+        if _are_probabilities(planes):
+            return "probabilities"
+        if len(planes) == 1 and planes.min() >= 0:  # as logits, every pixel would be crack
+            raise self._unclear(planes)
+        return "logits"
+
+    def _unclear(self, planes: Array) -> CrackbenchError:
+        return CrackbenchError(
+            f"{self._graph.name} gives values from {planes.min():.3g} to {planes.max():.3g}, which "
+            "are no probabilities. If they are logits, give --prediction-kind logits. If not, "
+            "export it with an output from 0 to 1."
+        )
+
+    def _planes(self, photo: Photo) -> Array:
+        """Return the output for one photo, as classes × H × W."""
+        graph = self._graph
+        pixels = ((photo[..., ::-1] if self._said.bgr else photo) - self._mean) / self._deviation
+        pixels = pixels if graph.channels_last else pixels.transpose(2, 0, 1)
+        try:
+            with self._turn:
+                outputs = graph.run(np.ascontiguousarray(pixels[None], graph.kind))
+        except Exception as error:
+            raise CrackbenchError(
+                f"{graph.name} fails on a tile of {photo.shape[0]} × {photo.shape[1]} px "
+                f"({describe(error)}).\nMake it take any multiple of {STRIDE} px, or export it "
+                "as ONNX with one fixed size."
+            ) from error
+        output = np.asarray(self._answer(outputs))
+        planes = output[:1] if output.ndim == 3 else output[0] if output.ndim == 4 else output
+        if planes.ndim == 3 and planes.shape[2] < planes.shape[0]:
+            planes = planes.transpose(2, 0, 1)
+        shrunk = np.divide(photo.shape[:2], planes.shape[1:]) if planes.ndim == 3 else [0, 1]
+        if output.ndim < 3 or not math.isclose(*shrunk, rel_tol=0.05) or max(shrunk) > STRIDE:
+            raise CrackbenchError(
+                f"{graph.name} gives an output of shape {output.shape}, which is no map of the "
+                "photo. Give a network that segments, or choose another --output."
+            )
+        if planes.dtype.kind != "f" and len(planes) == 1:  # class numbers
+            classes = 2 if planes.max() <= 1 else int(planes.max()) + 1
+            planes = planes == self._crack_class(classes, most=255)
+        if not np.isfinite(planes := np.ascontiguousarray(planes, np.float32)).all():
+            raise CrackbenchError(f"{graph.name} gives NaN or infinity. Check its weights.")
+        return planes
+
+    def _answer(self, outputs: dict[str, Array]) -> Array:
+        asked, names = self._said.output, list(outputs)
+        by_place = {str(place): names[place] for place in range(-len(names), len(names))}
+        if name := asked if asked in outputs else by_place.get(asked or "0" * (len(names) == 1)):
+            return outputs[name]
+        found = ", ".join(f"{name} {np.shape(array)}" for name, array in outputs.items()) or "none"
+        raise CrackbenchError(
+            f"{self._graph.name} has the outputs {found}. "
+            "Name the answer with --output, by its name or its place from 0."
+        )
+
+    def _crack_class(self, classes: int, most: int | None = None) -> int:
+        asked = self._said.predicted_class
+        if asked is None and classes == 2:
+            return 1
+        if asked is None or not 0 <= asked <= (most or classes - 1):
+            raise CrackbenchError(
+                f"{self._graph.name} gives the classes 0 to {classes - 1}. "
+                "Name the crack's with --predicted-class."
+            )
+        return asked
+
+
+def _are_probabilities(planes: Array) -> bool:
+    return bool(planes.min() >= -ROUNDING and planes.max() <= 1 + ROUNDING)
+
+
+def _normalisation(graph: Graph, asked: str | None) -> tuple[Array, Array]:
+    if graph.kind == "uint8":
+        if asked not in (None, "none"):
+            raise CrackbenchError(f"{graph.name} takes a photo's bytes. Leave out --normalise.")
+        asked = "none"
+    try:
+        mean, deviation = (
+            np.broadcast_to(np.array(part.split(","), np.float32), 3)
+            for part in NORMALISATIONS.get(asked or "", asked or "").split("/")
+        )
+        if np.isfinite([mean, deviation]).all() and deviation.min() >= 1:
+            return mean, deviation
+    except ValueError:
+        pass
+    cause = f"--normalise {asked} cannot be used" if asked else f"{graph.name} does not say"
+    raise CrackbenchError(
+        f"How were the photos scaled in training? {cause}.\nGive --normalise imagenet, unit "
+        "(0 to 1), symmetric (-1 to 1), none (0 to 255), or the means and deviations in grey "
+        "levels from 0 to 255, as in 124,116,104/58,57,57. Add --bgr if blue came first."
+    )
