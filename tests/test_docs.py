@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import shlex
 import shutil
 from importlib import import_module
@@ -9,7 +10,9 @@ from pathlib import Path
 
 import pytest
 import timm
+import torch
 from click.testing import CliRunner
+from onnx_graphs import write_onnx
 from training_jobs import make_data
 
 import crackbench
@@ -90,6 +93,9 @@ def test_a_pages_commands_run_in_their_order(page, trained, tmp_path, monkeypatc
             shutil.copytree("walls/masks", f"predictions/{seed}")
     if page == "inspection.md":
         shutil.copytree("labels", "masks")
+    if page == "evaluate.md":
+        write_onnx("their.onnx", cut=-0.4)
+        torch.save(runpy.run_path("net.py")["TinyNet"]().state_dict(), "best.pth")
     for words in commands(page):
         needs_more = any(word in NEED_MORE for word in words)
         asked = [*words, "--help"] if needs_more else shortened(words)
