@@ -1,13 +1,12 @@
 """The shipped models' accuracy, from photo to inventory. Prints the table of docs/models.md.
 
-    python benchmarks/shipped.py PUBLIC_SETS CRACK_FREE_SET [--split val] [--model M]...
-
-CRACK_FREE_SET is the folder that scripts/make_weights.py split by wall.
+python benchmarks/shipped.py PUBLIC_SETS [--split val] [--model M]...
 """
 
 import argparse
 import logging
-import tempfile
+import sys
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -19,10 +18,17 @@ from crackbench.api.stored_model import StoredModel, find_model
 from crackbench.data.load import load_set
 from crackbench.generator import GeneratedPhoto, generate_photo
 from crackbench.inference.shipped import SHIPPED
+from crackbench.io.photos import read_photo
 from crackbench.survey.calibration.scale import Scale
 from crackbench.survey.cracks import RESOLVED_PX, measure_cracks
 
-SETS = ("deepcrack", "uavcrack", "uav75", "coco", "yolo", "labelme")
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+from make_weights import NEGATIVES, negatives
+
+SETS = ("gaps384", "deepcrack", "uavcrack", "uav75", "crack500", "shadowcrack", "crack-seg")
+CRACKED_TILES = ("sdnet-cracked", "brickwork/cracked")
+MARKED_PX = 50  # a photo with more is said to have a crack
+STRAIGHT_PX = (2, 3, 5, 10, 20, 40)
 PHOTOS = 100
 FOUND_WITHIN_PX = 2  # of the measured crack's edge
 SEEDS = {"val": 7001, "test": 7002}  # no training set has them
@@ -72,27 +78,39 @@ def on_generated(model: StoredModel, split: str) -> dict[str, str]:
 
 
 def on_real(model: StoredModel, folder: Path, split: str) -> dict[str, str]:
-    """Return a set's pooled F1 and crack_error."""
+    """Return how much of a set's cracks is found, and how well they are outlined."""
     samples = load_set(folder, 255 if folder.name == "uav75" else None).splits[split]
     masks = [find(model, sample.read_photo()) for sample in samples]
-    figures = crackbench.score(masks, [sample.read_mask() for sample in samples]).metrics
-    row = f"`{folder.name}` ({len(samples)}): pooled F1, `crack_error`"
-    return {row: f"{figures['f1']:.3f}, {figures['crack_error']:.1f}"}
+    labels = [sample.read_mask() for sample in samples]
+    got = crackbench.score(masks, labels, metrics=["cliou", "length_found", "f1"]).metrics
+    cell = f"{got['cliou']:.2f}, {got['length_found']:.0%}, {got['f1']:.3f}"
+    row = f"`{folder.name}` ({len(samples)}): clIoU, length found, F1"
+    return {row: cell if folder.name in model.trained_on else f"**{cell}**"}
 
 
-def on_walls(name: str, folder: Path, split: str) -> dict[str, str]:
-    """Return how many crack-free photos get an empty inventory."""
-    with tempfile.TemporaryDirectory() as no_runs:
-        photos = crackbench.measure(folder / f"{split}_img", model=name, runs=no_runs).photos
-    empty = sum(not photo.findings for photo in photos)
-    return {"Crack-free walls: empty inventories": f"{empty} of {len(photos)}"}
+def marked(model: StoredModel, photos: list[Path]) -> str:
+    """Return in how many photos a crack is marked."""
+    hits = sum(find(model, read_photo(photo)).sum() > MARKED_PX for photo in photos)
+    return f"{hits} of {len(photos)}"
+
+
+def on_straight(model: StoredModel, walls: list[Path]) -> dict[str, str]:
+    """Return how many straight dark lines are found whole, when drawn on crack-free walls."""
+    rng, found = np.random.default_rng(0), []
+    for width_px, degrees in product(STRAIGHT_PX, range(0, 180, 15)):
+        wall = read_photo(rng.choice(walls))[:320, :320]
+        y, x = np.indices(wall.shape[:2]) - rng.uniform(140, 180)
+        across = x * np.sin(np.radians(degrees)) + y * np.cos(np.radians(degrees))
+        opening = (width_px / 2 - np.abs(across) + 0.5).clip(0, 1)
+        photo = wall * (1 - rng.uniform(0.55, 0.95) * opening)[..., None]
+        found.append(find(model, photo.astype(np.uint8))[opening > 0.5].mean() > 0.8)
+    return {"Straight cracks of 2 to 40 px on walls: found": f"{sum(found)} of {len(found)}"}
 
 
 def main() -> None:
     """Print a column for each model."""
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("public_sets", type=Path)
-    parser.add_argument("crack_free", type=Path)
     parser.add_argument("--split", choices=SEEDS, default="test")
     parser.add_argument("--model", action="append")
     given = parser.parse_args()
@@ -100,10 +118,16 @@ def main() -> None:
     columns = {}
     for name in given.model or SHIPPED:
         model = find_model(SHIPPED.get(name, name), "runs")
-        rows = on_generated(model, given.split) | on_walls(name, given.crack_free, given.split)
+        rows, sets = {}, given.public_sets
         for each in SETS:
-            rows |= on_real(model, given.public_sets / each, given.split)
-        columns[name] = rows
+            rows |= on_real(model, sets / each, given.split)
+        for each in CRACKED_TILES:
+            tiles = sorted((sets / each).glob("*.jpg"))[given.split == "test" :: 2]
+            rows[f"`{each}`: tiles with a crack found"] = marked(model, tiles)
+        for each in NEGATIVES:
+            rows[f"`{each}`: false alarms"] = marked(model, negatives(each, sets, given.split))
+        rows |= on_straight(model, negatives("crack-free", sets, given.split))
+        columns[name] = rows | on_generated(model, given.split)
     print(f"| | {' | '.join(f'`{name}`' for name in columns)} |\n|---|{'--:|' * len(columns)}")
     for row in rows:
         print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")

@@ -40,14 +40,27 @@ WITHOUT = {
     "painting": {f"augmentations.{name}": None for name in PAINTED},
 }
 ABLATION_STEPS = 400
+OTHER_SURFACES = (
+    "formwork",
+    "masonry",
+    "aggregate",
+    "straight_cracks",
+    "clean_cracks",
+    "fine_cracks",
+)
 LONG = {
-    "model.backbone.taps": ["bn1", "blocks.0", "blocks.1", "blocks.2", "blocks.3"],
-    "model.neck.in_channels": [32, 32, 64, 96, 128],
-    "model.neck.channels": [16, 32, 64, 96, 96],
-    "model.neck.depths": [1, 2, 2, 1, 0],
+    **{f"augmentations.{name}": None for name in OTHER_SURFACES},
+    "augmentations.zoom": dict(low=0.7, high=2.2),
+    "augmentations.debris.probability": 0.5,
+    "augmentations.exposure.probability": 0.3,
+    "crops": dict(farthest=1.5, overlay=0.05),
+    "model.transformer.frozen": 10,
+    "model.decode_head.hairline_weight": 0,
+    f"{LOSS}.centreline_weight": 0.3,
     "select_by": "f1",
+    "validations": 1,
 }
-LONG_STEPS = 9000
+LONG_STEPS = 2400
 COMPARED = ("crack_error", "ecwi", "recall_under_2px", "f1")
 
 
@@ -57,6 +70,7 @@ def trained(name: str, data: Path, steps: int, runs: Path, seed: int = 0, **opti
         made = run.name, run.record["length"], run.record["seed"], run.record["data"][0]["name"]
         if made == (name, f"--steps {steps}", seed, data.name):
             return run
+    options.setdefault("overrides", {"close_ups": False})  # every model sees one scale
     options |= dict(data=data, steps=steps, seed=seed, runs=runs, resume=True)
     return crackbench.run(name, **options).runs[0]
 
@@ -121,8 +135,8 @@ def against_v5(given: argparse.Namespace) -> None:
 
 
 def long(given: argparse.Namespace) -> None:
-    """Print the figures of one long run, with a stage at stride 32, that is chosen by F1."""
-    run = trained("hairline", given.deepcrack, LONG_STEPS, given.runs / "_long", overrides=LONG)
+    """Print the figures of the general model when it learns this set alone, for its F1."""
+    run = trained("generalist", given.deepcrack, LONG_STEPS, given.runs / "_long", overrides=LONG)
     print(f"{run.record['parameters'] / 1e6:.2f} M parameters, {run.record['seconds']:.0f} s")
     for name in (*COMPARED, "precision", "recall"):
         print(f"{name}: {with_interval(run, name)}")
@@ -137,7 +151,7 @@ def parts(given: argparse.Namespace) -> None:
             "hairline",
             data=[given.deepcrack, given.uavcrack],
             steps=ABLATION_STEPS,
-            overrides=overrides | {"validations": 1},
+            overrides=overrides | {"validations": 1, "close_ups": False},
             runs=given.runs / "_parts",
             resume=True,
             test=False,
