@@ -139,7 +139,7 @@ def ship(runs: dict[str, Run], work: Path) -> None:
     for name, run in runs.items():
         recipe, file = RECIPES[name], work / f"{name}.onnx"
         sets = (*run.info.training_sets, *map(TrainingSet, recipe.negatives))
-        applied = Tiling(close_ups=True), recipe.post_processing
+        applied = Tiling(overlap=64, close_ups=True), recipe.post_processing
         with quietly():
             export_onnx(rebuild_model(run), *applied, file, [s.name for s in sets], recipe.terms)
         graphs[name] = onnx.load(file)

@@ -61,12 +61,12 @@ class WindowedTransformer(nn.Module):
             wanted: N × 1 × H/16 × W/16, above 0 where the features are needed.
         """
         grid = _Windows(image.shape[2] // PATCH_PX, image.shape[3] // PATCH_PX)
-        patches = grid.cut(functional.pixel_unshuffle(image, PATCH_PX))
+        patches = grid.cut(image, PATCH_PX)
         if wanted is None:
             features = self._encode(patches, grid)
             looked = torch.ones_like(features[..., :1])
         else:
-            interest = grid.cut(wanted.clamp(min=0)).amax((1, 2))
+            interest = grid.cut(wanted.clamp(min=0), 1).amax((1, 2))
             # The first window always runs: a runtime may refuse an empty batch.
             chosen = ((interest > 0) | (torch.arange(patches.shape[0]).to(interest) == 0)).long()
             encoded = self._encode(patches[chosen.nonzero()[:, 0]], grid)
@@ -100,12 +100,13 @@ class _Windows:
         self.height = (down + self.rows - 1) // self.rows
         self.width = (across + self.columns - 1) // self.columns
 
-    def cut(self, maps: Tensor) -> Tensor:
-        """Turn N × C × down × across into windows × patches × C."""
-        spare = (0, self.columns * self.width - self.across, 0, self.rows * self.height - self.down)
-        shape = (-1, maps.shape[1], self.rows, self.height, self.columns, self.width)
-        windows = functional.pad(maps, spare).reshape(shape).permute(0, 2, 4, 3, 5, 1)
-        return windows.reshape(-1, self.height * self.width, maps.shape[1])
+    def cut(self, maps: Tensor, side: int) -> Tensor:
+        """Turn N × C maps, in which a patch has this side, into windows × patches × values."""
+        right, below = self.columns * self.width - self.across, self.rows * self.height - self.down
+        whole = functional.pad(maps, (0, right * side, 0, below * side))
+        shape = (-1, maps.shape[1], self.rows, self.height, side, self.columns, self.width, side)
+        windows = whole.reshape(shape).permute(0, 2, 5, 3, 6, 1, 4, 7)
+        return windows.reshape(-1, self.height * self.width, maps.shape[1] * side * side)
 
     def join(self, windows: Tensor) -> Tensor:
         """Undo :meth:`cut`."""
