@@ -183,6 +183,7 @@ def _tests(
 ) -> Iterator[_Test]:
     """Yield what to score. Of a set that the model trained on, that is the test split."""
     seen, sizes = origin.seen, [(each.train, each.val) for each in origin.trained_on]
+    sizes += [(0, val) for _, val in sizes if val]  # a filter sees only the validation photos
     for dataset in sets:
         named = [s for s in origin.trained_on if s.name.casefold() == dataset.name.casefold()]
         leaked, learned = bool(seen.among(dataset.test)), False

@@ -139,3 +139,15 @@ def test_measure_takes_an_exported_file_and_names_its_training_data(run, small_s
         assert photo.totals["area"] <= np.count_nonzero(mask)  # the grey levels may narrow it
     assert inventory.about["model"]["sha256"] == hashlib.sha256(model.read_bytes()).hexdigest()
     assert "trained on walls" in (tmp_path / "survey" / "report.html").read_text("utf-8")
+
+
+def test_a_filter_that_learns_nothing_is_scored_on_the_test_split_of_its_own_set(
+    small_set, tmp_path
+):
+    for kind, name in (("img", "images"), ("lab", "masks")):
+        for part in small_set.glob(f"*_{kind}"):
+            shutil.copytree(part, tmp_path / "whole" / name, dirs_exist_ok=True)
+    options = dict(data=tmp_path / "whole", overrides=SMALL, runs=tmp_path / "runs", test=False)
+    (made,) = crackbench.run("ridge_filter", **options).runs
+    crackbench.evaluate(made.folder, tmp_path / "whole")
+    assert [len(each.images) for each in made.evaluations("test")] == [2]
