@@ -55,12 +55,13 @@ LONG = {
     "augmentations.exposure.probability": 0.3,
     "crops": dict(farthest=1.5, overlay=0.05),
     "model.transformer.frozen": 10,
+    "model.scout_threshold": 0.05,
     "model.decode_head.hairline_weight": 0,
     f"{LOSS}.centreline_weight": 0.3,
     "select_by": "f1",
     "validations": 1,
 }
-LONG_STEPS = 2400
+LONG_STEPS = 1900
 COMPARED = ("crack_error", "ecwi", "recall_under_2px", "f1")
 
 

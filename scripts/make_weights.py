@@ -51,7 +51,7 @@ RECIPES = {
             **{"deepcrack": 0.9, "uavcrack": 0.6, "crack-seg": 0.23, "crack500": 0.44},
             **{"shadowcrack": 1.1, "uav75": 1.15, "generated": 0.18},
         },
-        post_processing=PostProcessing(threshold=0.3, closing=3, min_area=30, sure=0.7),
+        post_processing=PostProcessing(threshold=0.4, closing=3, min_area=70, sure=0.58),
         negatives={"crack-free": 2.6, "brickwork": 3.3},
         terms="For non-commercial research and education only, as DeepCrack, among its training "
         "sets, requires. For other use there is --model hairline-open.",
@@ -59,7 +59,7 @@ RECIPES = {
     "hairline-open": Recipe(
         steps=4_000,
         sets={"crack-seg": 1, "generated": 0.7},
-        post_processing=PostProcessing(threshold=0.3, closing=3, min_area=30, sure=0.7),
+        post_processing=PostProcessing(threshold=0.35, closing=3, min_area=60, sure=0.9),
         # It has no photo of a road, a brick wall or formwork to learn from.
         overrides={
             "augmentations.formwork.probability": 0.27,

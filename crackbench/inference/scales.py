@@ -12,14 +12,16 @@ from crackbench.arrays import Mask, Photo, ScoreMap
 NEARER = 1.6
 MOST_NEARER_PIXELS = 1_000_000  # the nearer view takes over twice as long as all the others
 FARTHER = (3, 9)  # the last view knows gaps of up to about 500 px
-LEAST_SIDE_PX = 32  # of a view: in a smaller one, a crack has no length to be known by
+LEAST_SIDE_PX = 64  # of a view: in a smaller one, a network takes shadows for cracks
 # In a farther view's own pixels:
-WIDE_PX = 5  # a narrower crack is measured better from nearer
+WIDE_PX = 7  # a narrower crack is measured better from nearer
 FLOOR_PX = 15  # a pale floor of up to this, between dark rims, is part of the gap
-WIDEST_PX = 61  # nothing wider was ever a crack in training
+AROUND_PX = 31
+WIDEST_PX = 71  # nothing wider was ever a crack in training
 
 FOUND = 0.5
-LEAST_DARKNESS = 0.2  # of a gap, against the surface on both its sides
+OUTLINED = 0.85  # of a gap's area nearby: with so much found from nearer, nothing is added
+LEAST_DARKNESS = 0.25  # of a gap, against the surface on both its sides
 
 Image = NDArray[np.uint8]
 Scorer = Callable[[Photo], ScoreMap]
@@ -51,6 +53,13 @@ def _add_wide_cracks(scores: ScoreMap, photo: Photo, view: Photo, farther: Score
     gaps, edge_grey = _gaps(view, farther > FOUND)
     if not gaps.any():
         return
+    # Where a nearer view has the crack too, its finer outline stands.
+    found = 255 * (scores > FOUND).view(np.uint8)
+    share = cv2.resize(found, gaps.shape[::-1], interpolation=cv2.INTER_AREA) / 255
+    outlined, area = (cv2.blur(gaps * each, (AROUND_PX, AROUND_PX)) for each in (share, 1.0))
+    gaps &= outlined < OUTLINED * area
+    if not gaps.any():
+        return
     # The farther view says where a gap is, and the photo's own grey levels where it ends.
     square = np.ones((3, 3), np.uint8)
     inner, outer, edges, sure = (
@@ -64,6 +73,8 @@ def _add_wide_cracks(scores: ScoreMap, photo: Photo, view: Photo, farther: Score
     )
     grey = cv2.medianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 3)
     gap = (inner > 127) | ((outer > 127) & (grey < edges))
+    # Smoothed by a pixel of the view, or the grain would fray the edges.
+    gap = cv2.medianBlur(gap.view(np.uint8), 2 * round(len(photo) / len(view)) + 1) > 0
     scores[gap] = np.maximum(scores[gap], sure[gap] / 255)
 
 
