@@ -21,7 +21,7 @@ WIDEST_PX = 71  # nothing wider was ever a crack in training
 
 FOUND = 0.5
 OUTLINED = 0.85  # of a gap's area nearby: with so much found from nearer, nothing is added
-LEAST_DARKNESS = 0.25  # of a gap, against the surface on both its sides
+LEAST_DARKNESS = 0.5  # of a gap, against the surface on both its sides: more than a shadow's
 
 Image = NDArray[np.uint8]
 Scorer = Callable[[Photo], ScoreMap]
@@ -96,6 +96,7 @@ def _gaps(view: Photo, found: Mask) -> tuple[Image, Image]:
     surface = morphed(np.pad(smooth, WIDEST_PX, "edge"), cv2.MORPH_CLOSE, WIDEST_PX, cv2.MORPH_RECT)
     surface = surface[WIDEST_PX:-WIDEST_PX, WIDEST_PX:-WIDEST_PX]
     deepest = morphed(grey, cv2.MORPH_ERODE, WIDE_PX, cv2.MORPH_RECT)
-    edge_grey = np.minimum(surface // 2 + deepest // 2, (1 - LEAST_DARKNESS) * surface)
-    dark = morphed((found & (grey < edge_grey)).view(np.uint8), cv2.MORPH_CLOSE, FLOOR_PX)
-    return morphed(dark & found, cv2.MORPH_OPEN, WIDE_PX), edge_grey.astype(np.uint8)
+    edge_grey = surface // 2 + deepest // 2
+    dark = found & (grey < edge_grey) & (cv2.medianBlur(grey, 5) < (1 - LEAST_DARKNESS) * surface)
+    dark = morphed(dark.view(np.uint8), cv2.MORPH_CLOSE, FLOOR_PX)
+    return morphed(dark & found, cv2.MORPH_OPEN, WIDE_PX), np.asarray(edge_grey, np.uint8)

@@ -57,7 +57,7 @@ class Surveyor:
         except CrackbenchError as error:
             raise CrackbenchError(f"{path} is not measured: {error}. Look at its mask.") from error
         if photo is not None and not cracks and not found.flaw:
-            notes.append("No crack was found. A model can miss a faint one.")
+            notes.append("No crack was found. A model can miss a dead straight or a faint one.")
         matched, doubts = match_reviews(reviews, cracks)
         survey = PhotoSurvey(
             name,

@@ -22,6 +22,11 @@ def judged_width(finding: Finding, unit: str) -> str:
     return size(finding.crack.p95_width, unit)
 
 
+def worst_width(finding: Finding, unit: str) -> str:
+    """Return the width of a photo's worst crack, and say so if that may be no crack at all."""
+    return judged_width(finding, unit) + " (doubtful)" * finding.crack.doubtful
+
+
 def scale_text(photo: PhotoSurvey) -> str:
     """Return the scale and where it came from."""
     if photo.mm_per_px is None:
@@ -43,7 +48,7 @@ def inventory_text(inventory: Inventory) -> str:
                 photo.name,
                 f"{len(photo.findings)}" + f" ({doubtful} doubtful)" * bool(doubtful),
                 size(photo.totals["length"], photo.unit),
-                f"no. {worst.crack.number}, {judged_width(worst, photo.unit)}" if worst else "-",
+                f"no. {worst.crack.number}, {worst_width(worst, photo.unit)}" if worst else "-",
                 f"{photo.limit.mm:g} mm" if photo.limit else "-",
                 photo.verdict.value,
             ]
