@@ -127,7 +127,8 @@ def main() -> None:
         for each in NEGATIVES:
             rows[f"`{each}`: false alarms"] = marked(model, negatives(each, sets, given.split))
         rows |= on_straight(model, negatives("crack-free", sets, given.split))
-        columns[name] = rows | on_generated(model, given.split)
+        rows |= on_generated(model, given.split)
+        columns[name] = rows
     print(f"| | {' | '.join(f'`{name}`' for name in columns)} |\n|---|{'--:|' * len(columns)}")
     for row in rows:
         print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")

@@ -104,7 +104,7 @@ def _write(advice: Advice, path: Path) -> None:
             "`crackbench tune` searches further."
         )
     change = top.changes[0]
-    comment = f"{change.text}.\n\nFrom {advice.run.folder.name}, which is {top.name}."
+    comment = f"{change.text}.\n\nFrom {advice.run.folder.name}, diagnosed as {top.name}."
     write_config(path, changed(advice.settings, change.settings), comment, advice.run.name)
     same = f"--steps {advice.run.info.steps} --seed {advice.run.info.seed or 0} --no-test"
     log.info(f"Wrote {path}. To compare, run it on the same data with {same}")
