@@ -98,5 +98,5 @@ def _gaps(view: Photo, found: Mask) -> tuple[Image, Image]:
     deepest = morphed(grey, cv2.MORPH_ERODE, WIDE_PX, cv2.MORPH_RECT)
     edge_grey = surface // 2 + deepest // 2
     dark = found & (grey < edge_grey) & (cv2.medianBlur(grey, 5) < (1 - LEAST_DARKNESS) * surface)
-    dark = morphed(dark.view(np.uint8), cv2.MORPH_CLOSE, FLOOR_PX)
-    return morphed(dark & found, cv2.MORPH_OPEN, WIDE_PX), np.asarray(edge_grey, np.uint8)
+    filled = morphed(dark.view(np.uint8), cv2.MORPH_CLOSE, FLOOR_PX)
+    return morphed(filled & found, cv2.MORPH_OPEN, WIDE_PX), np.asarray(edge_grey, np.uint8)
