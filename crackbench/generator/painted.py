@@ -75,8 +75,7 @@ def clutter(
 
     Args:
         probability: Of doing so.
-        joints: Whether to add dark straight lines and bars, which teach a model to pass over
-            straight cracks too.
+        joints: Whether to add dark straight lines and bars.
     """
     from crackbench.generator.overlays.clutter import add_clutter
 
@@ -94,7 +93,7 @@ def straight_cracks(
     low: float = 1.5,
     high: float = 60,
 ) -> tuple[Photo, Mask]:
-    """Paint a straight or gently bent crack, down to plain black, and add it to the label.
+    """Paint a ragged crack that runs nearly straight, and add it to the label.
 
     Args:
         probability: Of doing so.
@@ -154,6 +153,74 @@ def formwork(
     return add_formwork(rng, photo), mask
 
 
+def wide_gaps(
+    photo: Photo,
+    mask: Mask,
+    rng: np.random.Generator,
+    *,
+    probability: float = 0.05,
+    low: float = 20,
+    high: float = 120,
+) -> tuple[Photo, Mask]:
+    """Paint a very wide crack right across the crop, and add it to the label.
+
+    Args:
+        probability: Of doing so.
+        low, high: The range of its width, in px.
+    """
+    from crackbench.generator.overlays.gaps import add_gap
+
+    check_range("wide_gaps", low, high, 8, 256)
+    if not _applies("wide_gaps", probability, rng, mask):
+        return photo, mask
+    cracked, gap = add_gap(rng, photo, log_uniform(rng, low, high))
+    return cracked, mask | gap
+
+
+def lime(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.06
+) -> tuple[Photo, Mask]:
+    """Fill the crop's cracks with white lime. They stay in the label."""
+    from crackbench.generator.overlays.lime import fill_with_lime
+
+    if not (_applies("lime", probability, rng, mask) and mask.any()):
+        return photo, mask
+    return fill_with_lime(rng, photo, mask)
+
+
+def joints(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.12
+) -> tuple[Photo, Mask]:
+    """Add straight joints, which are not cracks."""
+    from crackbench.generator.overlays.joints import add_joints
+
+    if not _applies("joints", probability, rng, mask):
+        return photo, mask
+    return add_joints(rng, photo, mask), mask
+
+
+def writing(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.08
+) -> tuple[Photo, Mask]:
+    """Write on the surface by hand. What the ink hides leaves the label."""
+    from crackbench.generator.overlays.writing import add_writing
+
+    if not _applies("writing", probability, rng, mask):
+        return photo, mask
+    return add_writing(rng, photo, mask)
+
+
+def objects(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.1
+) -> tuple[Photo, Mask]:
+    """Put cables, rebar or plants before the surface. What they hide leaves the label."""
+    from crackbench.generator.overlays.objects import add_cables, add_plants, add_rebar
+
+    if not _applies("objects", probability, rng, mask):
+        return photo, mask
+    return (add_cables, add_rebar, add_plants)[rng.integers(3)](rng, photo, mask)
+
+
 def _applies(name: str, probability: float, rng: np.random.Generator, mask: Mask) -> bool:
     return by_chance(name, probability, rng) and min(mask.shape) >= LEAST_SIDE_PX
 
@@ -168,4 +235,9 @@ AUGMENTATIONS = [
     Augmentation("masonry", masonry, description="Turns the surface into brickwork"),
     Augmentation("aggregate", aggregate, description="Turns the surface into asphalt"),
     Augmentation("formwork", formwork, description="Adds the prints of boards or panels"),
+    Augmentation("wide_gaps", wide_gaps, description="Paints on a very wide crack"),
+    Augmentation("lime", lime, description="Fills cracks with white lime"),
+    Augmentation("joints", joints, description="Adds straight joints"),
+    Augmentation("writing", writing, description="Adds handwriting"),
+    Augmentation("objects", objects, description="Adds cables, rebar or plants"),
 ]

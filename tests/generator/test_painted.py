@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from crackbench import CrackMask
 from crackbench.generator import painted
 from crackbench.generator.painted import AUGMENTATIONS, clutter, debris, generated_cracks
 
@@ -73,3 +74,32 @@ def test_a_crack_shows_through_another_surface_and_keeps_its_label(name):
         )
         assert label[mask].all() and made[mask].mean() < 0.5 * made[~label].mean()
         assert made[~label].std(axis=0).min() > 0.5
+
+
+@pytest.mark.parametrize("name", ["joints", "writing", "objects"])
+def test_what_is_no_crack_shows_and_never_joins_the_label(name):
+    photo, mask = wall(6)
+    add = getattr(painted, name)
+    made = [add(photo, mask, np.random.default_rng(seed), probability=1) for seed in range(30)]
+    assert not any((label & ~mask).any() for _, label in made)
+    assert sum(np.abs(each - photo.astype(int)).max() > 20 for each, _ in made) >= 24
+
+
+def test_a_crack_full_of_lime_is_paler_than_the_surface_and_keeps_its_label():
+    photo, mask = wall(6)
+    made = [painted.lime(photo, mask, np.random.default_rng(s), probability=1) for s in range(20)]
+    assert all(label[mask].all() for _, label in made)
+    assert (
+        np.median([np.median(each[mask]) / np.median(each[~label]) for each, label in made]) > 1.3
+    )
+
+
+def test_a_wide_gap_has_the_width_that_was_asked_for():
+    photo, mask = np.full((256, 256, 3), 170, np.uint8), np.zeros((256, 256), bool)
+    widths = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        made, label = painted.wide_gaps(photo, mask, rng, probability=1, low=60, high=60)
+        assert made[label].mean() < 0.8 * made[~label].mean()
+        widths.append(np.median(CrackMask(label).widths))
+    assert np.median(widths) == pytest.approx(60, rel=0.15)
