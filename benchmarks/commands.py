@@ -26,12 +26,12 @@ CASES = {
     "data check": ("data check set", "data_check('set')"),
     "data split": ("data split set --out out", "data_split('set', out='out')"),
     "run": (
-        "run hairline --data set --steps 10 --runs out",
-        "run('hairline', data='set', steps=10, runs='out')",
+        "run hairline_tiny --data set --steps 10 --runs out",
+        "run('hairline_tiny', data='set', steps=10, runs='out')",
     ),
     "tune": (
-        "tune hairline --data set --steps 10 --trials 2 --time 1h --no-test --runs out",
-        "tune('hairline', data='set', steps=10, trials=2, time='1h', test=False, runs='out')",
+        "tune hairline_tiny --data set --steps 10 --trials 2 --time 1h --no-test --runs out",
+        "tune('hairline_tiny', data='set', steps=10, trials=2, time='1h', test=False, runs='out')",
     ),
     "score": ("score guesses labels", "score('guesses', 'labels')"),
     "score --report": (
@@ -41,12 +41,12 @@ CASES = {
     "leaderboard": ("leaderboard", "leaderboard().to_json()"),
     "leaderboard --html": ("leaderboard --html out.html", "leaderboard(html='out.html')"),
     "compare": ("compare m0 m1", "compare('m0', 'm1').to_json()"),
-    "suggest": ("suggest hairline", "suggest('hairline')"),
+    "suggest": ("suggest hairline_tiny", "suggest('hairline_tiny')"),
     "evaluate": (
-        "evaluate hairline --test-data other --runs copy",
-        "evaluate('hairline', 'other', runs='copy')",
+        "evaluate hairline_tiny --test-data other --runs copy",
+        "evaluate('hairline_tiny', 'other', runs='copy')",
     ),
-    "export": ("export hairline --out out.onnx", "export('hairline', out='out.onnx')"),
+    "export": ("export hairline_tiny --out out.onnx", "export('hairline_tiny', out='out.onnx')"),
     "predict": ("predict photos --out out", "predict('photos', 'out')"),
     "measure": ("measure photos --out out", "measure('photos', out='out')"),
     "marker": ("marker out.pdf", "marker('out.pdf')"),
@@ -75,7 +75,7 @@ wall = Image.fromarray(generate_photo(np.random.default_rng({seed}), (750, 1000)
 for number in range({photos}):
     wall.resize(size, Image.BICUBIC).save(f'photos/{{number}}.jpg', quality=85 + number)
 crackbench.data_generate('few', count=24, seed={seed} + 2)
-crackbench.run('hairline', data='few', steps=50, runs='trained')
+crackbench.run('hairline_tiny', data='few', steps=50, runs='trained')
 shutil.copytree('trained', 'runs')
 labels = sorted(Path('labels').iterdir())[:240]
 guesses = [Path('guesses', label.name) for label in labels]

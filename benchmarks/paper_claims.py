@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 import crackbench
-from crackbench.api.stored_model import open_model
+from crackbench.api.models import open_model
 from crackbench.cli.allocator import keep_freed_memory
 from crackbench.data.dataset import Dataset
 from crackbench.data.load import load_data

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from crackbench.api.stored_model import find_model
+from crackbench import load_model
 from crackbench.augment import conditions
 from crackbench.generator import generate_photo
 from crackbench.io.photos import read_photo
@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--masks", type=Path, help="a folder that keeps this model's masks")
     given = parser.parse_args()
     logging.getLogger("crackbench").setLevel(logging.ERROR)
-    model, deviations = find_model(None, "runs"), {}
+    model, deviations = load_model(), {}
     for kind, photo in photos(given.public_sets, given.split):
         taken = list(shots(photo))
         kept = given.masks and given.masks / f"{hashlib.sha256(photo.tobytes()).hexdigest()}.npz"

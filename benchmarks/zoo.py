@@ -1,4 +1,4 @@
-"""Hairline against Mobile-D, what each of its parts is worth, and the generalist on DeepCrack.
+"""Hairline against Mobile-D, what each of its parts is worth, and hairline_base on DeepCrack.
 
     python benchmarks/zoo.py DEEPCRACK UAVCRACK [--runs zoo-runs] [--only PART]...
 
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import crackbench
-from crackbench.api.stored_model import open_model
+from crackbench.api.models import open_model
 from crackbench.cli.allocator import keep_freed_memory
 from crackbench.generator import generate_photo
 from crackbench.plugins.registry import registry
@@ -24,7 +24,7 @@ from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
 
 V5 = "mobile_d_v5"
-STEPS = {"hairline": 2400, V5: 800}
+STEPS = {"hairline_tiny": 2400, V5: 800}
 LOSS = "model.decode_head.loss_decode"
 PAINTED = ("generated_cracks", "debris", "fade", "clutter")
 WITHOUT = {
@@ -102,7 +102,7 @@ def against_v5(given: argparse.Namespace) -> None:
     for data, seeds in ((given.deepcrack, 3), (given.uavcrack, 3)):
         sides = [
             [trained(name, data, STEPS[name], given.runs, seed) for seed in range(seeds)]
-            for name in ("hairline", V5)
+            for name in ("hairline_tiny", V5)
         ]
         (contest,) = compare_runs(*sides, "test", metrics[0], metrics).contests
         for name in COMPARED:
@@ -117,7 +117,9 @@ def against_v5(given: argparse.Namespace) -> None:
 
 def long(given: argparse.Namespace) -> None:
     """Print the figures of the general model when it learns this set alone, for its F1."""
-    run = trained("generalist", given.deepcrack, LONG_STEPS, given.runs / "_long", overrides=LONG)
+    run = trained(
+        "hairline_base", given.deepcrack, LONG_STEPS, given.runs / "_long", overrides=LONG
+    )
     print(f"{run.record['parameters'] / 1e6:.2f} M parameters, {run.record['seconds']:.0f} s")
     for name in (*COMPARED, "precision", "recall"):
         print(f"{name}: {with_interval(run, name)}")
@@ -129,7 +131,7 @@ def parts(given: argparse.Namespace) -> None:
     print("|---|---|" + "--:|" * len(COMPARED))
     for part, overrides in WITHOUT.items():
         (run,) = crackbench.run(
-            "hairline",
+            "hairline_tiny",
             data=[given.deepcrack, given.uavcrack],
             steps=ABLATION_STEPS,
             overrides=overrides | {"validations": 1, "close_ups": False},

@@ -18,9 +18,9 @@ from crackbench.report.board import set_tables_text
 from crackbench.runs import RunStore
 
 STEPS_A_MINUTE = {
-    "hairline": 240,
+    "hairline_tiny": 240,
     "mobile_d_v5": 80,
-    "generalist": 120,
+    "hairline_base": 120,
     "mobile_d_v1": 80,
     "lraspp_mobilenetv3": 127,
     "deeplabv3plus_r18": 78,

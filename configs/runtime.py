@@ -9,7 +9,7 @@ validations = 8  # spread evenly over the run; the best becomes the run's weight
 select_by = "crack_error"
 # None is chosen on validation data. A number is kept as it is.
 post_processing = dict(threshold=None, opening=None, closing=None, min_area=None)
-close_ups = False  # whether to look again, from farther off, for very wide cracks
+close_ups = False  # whether to score a photo at a half and a quarter of its size too
 precision = "auto"
 workers = "auto"
 ema = None  # or a decay such as 0.999: the weights' moving average is validated and kept

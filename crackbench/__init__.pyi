@@ -6,10 +6,9 @@ from .api.export import export as export
 from .api.fetch import data_fetch as data_fetch
 from .api.generate import data_generate as data_generate
 from .api.leaderboard import leaderboard as leaderboard
-from .api.load_model import LoadedModel as LoadedModel
-from .api.load_model import load_model as load_model
 from .api.measure import marker as marker
 from .api.measure import measure as measure
+from .api.models import load_model as load_model
 from .api.plugins import list_plugins as list_plugins
 from .api.predict import Predictions as Predictions
 from .api.predict import predict as predict
@@ -29,6 +28,7 @@ from .feedback.advice import Advice as Advice
 from .generator.folder import GeneratedSet as GeneratedSet
 from .geometry import CrackMask as CrackMask
 from .geometry import Tip as Tip
+from .inference.model import LoadedModel as LoadedModel
 from .metrics.metric import Metric as Metric
 from .metrics.pair import Pair as Pair
 from .plugins.hooks import hookimpl as hookimpl

@@ -7,6 +7,7 @@ from typing import Any
 from crackbench.config import Maker, Settings, config_text, source_of
 from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.inference import SHIPPED
 from crackbench.io.ledger import file_digest
 from crackbench.io.writing import replacing
 from crackbench.plugins import Pipeline
@@ -21,6 +22,11 @@ def find_config(config: str | Path) -> tuple[str, Path]:
     name = path.name.removesuffix(".py")
     if name in models and path.parent.parts in ((), ("zoo",)):
         return name, Path(models[name].config)
+    if shipped := SHIPPED.get(name):
+        raise CrackbenchError(
+            f"{name} names trained weights. Fine-tune them with --from {name}, or train their "
+            f"config {shipped.config} afresh. The small network's config is hairline_tiny."
+        )
     if ".py:" in str(config):
         raise CrackbenchError(f"{config} names a network. Give it as: --model {config}")
     if path.parent.parts not in ((), ("zoo",)):

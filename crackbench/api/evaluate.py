@@ -10,27 +10,35 @@ from tempfile import TemporaryDirectory
 from msgspec import structs
 
 from crackbench.api.leaderboard import leaderboard
-from crackbench.api.outside_model import (
-    OutsideModel,
+from crackbench.api.models import (
     check_unexplained,
+    locate_model,
     open_checkpoint,
-    open_file,
+    open_model,
 )
 from crackbench.api.paths import Paths, names, paths
-from crackbench.api.stored_model import StoredModel, chosen_settings, locate_model, open_model
 from crackbench.config import Maker
 from crackbench.data.dataset import Data, Dataset, Sample
 from crackbench.data.load import load_data, load_set
 from crackbench.engine.training.validation import Validator
 from crackbench.errors import CrackbenchError
 from crackbench.host import swapped
-from crackbench.inference import Conventions, PostProcessing
+from crackbench.inference import (
+    SHIPPED,
+    Conventions,
+    ForeignNetwork,
+    LoadedModel,
+    PostProcessing,
+    check_run_name,
+)
 from crackbench.io.files import spread
+from crackbench.io.ledger import file_digest
 from crackbench.io.records import write_json
 from crackbench.parallel import map_in_order
 from crackbench.progress import log
 from crackbench.ranking import Leaderboard, add_split, find_seeds, has_scored
 from crackbench.runs import (
+    ONNX,
     RECORD,
     Ancestor,
     LabelStore,
@@ -40,7 +48,9 @@ from crackbench.runs import (
     SeenPhotos,
     TrainingSet,
     check_unseen,
+    find_ancestor,
     hash_photo,
+    shipped_ancestor,
 )
 from crackbench.scoring import check_conditions, network_cases, under_condition
 
@@ -57,7 +67,7 @@ class _Test:
         self,
         run: Path,
         labels: LabelStore,
-        model: OutsideModel | StoredModel,
+        model: LoadedModel,
         chosen: PostProcessing,
     ) -> None:
         cases = network_cases(model.network, model.tiling, self.dataset.test)
@@ -126,13 +136,13 @@ def evaluate(
             "Name one model: a run, a shipped model or an ONNX file, or else "
             "--model FILE.py:CLASS with --weights FILE."
         )
-    if name is not None and not name.strip():
-        raise CrackbenchError("The name is empty. Give one, as in --name my_model.")
+    if name is not None:
+        check_run_name(name)
     store, changes = RunStore(runs), check_conditions(names(conditions))
     conventions = Conventions(
         normalise=normalise or ("imagenet" if model else None),
         bgr=bgr,
-        output=None if output is None else str(output),
+        output=output,
         predicted_class=predicted_class,
         prediction_kind=prediction_kind,
     )
@@ -140,9 +150,10 @@ def evaluate(
     def read_sets() -> Sequence[Dataset]:
         return load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets
 
-    found = locate_model(run, runs, quietly=True) if weights is None else Path(weights).expanduser()
+    checkpoint = Path(weights or "").expanduser()
+    found = checkpoint if model else locate_model(run, runs, quietly=True)
     if isinstance(found, Run):
-        chosen_settings(found)  # refuses a run that has no model
+        found.metadata()  # refuses a run that has no model
         check_unexplained(found.name, conventions)
         if name or trained_on or val_data or threshold is not None:
             raise CrackbenchError(
@@ -158,25 +169,38 @@ def evaluate(
         return leaderboard(found.folder.resolve().parent).holding(seeds)
     with ExitStack() as stack:
         if model is None:
-            outside = open_file(found, conventions, store)
+            outside = open_model(found, conventions)
+            known = _origin_of_file(outside, store)
         else:
-            outside = stack.enter_context(open_checkpoint(model, found, conventions, store))
+            outside = stack.enter_context(open_checkpoint(model, checkpoint, conventions))
+            known = find_ancestor([checkpoint], store) or Ancestor(outside.name)
         validation = None if val_data is None else load_set(Path(val_data), crack_value)
-        origin = _origin(outside.origin, name, names(trained_on), validation)
+        origin = _origin(known, name or outside.name, names(trained_on), validation)
         tests = list(_tests(origin, read_sets(), changes, crack_value))
         entered = _enter(store, outside, origin, _settle(outside, validation, threshold), tests)
     return leaderboard(runs).holding([entered])
 
 
+def _origin_of_file(model: LoadedModel, store: RunStore) -> Ancestor:
+    """Return what an ONNX file has learned from. A copy has seen what its original has."""
+    for shipped in SHIPPED.values():
+        if file_digest(shipped.file) == model.sha256:
+            return shipped_ancestor(shipped)
+    for run in store.read_all()[0]:
+        if (own := run.folder / ONNX).is_file() and file_digest(own) == model.sha256:
+            return run.as_ancestor()
+    return Ancestor(model.name, tuple(map(TrainingSet, model.trained_on)), model.terms)
+
+
 def _origin(
-    known: Ancestor, name: str | None, trained_on: list[str], validation: Dataset | None
+    known: Ancestor, name: str, trained_on: list[str], validation: Dataset | None
 ) -> Ancestor:
     """Return what is known of a model's past, with what the user adds."""
     said = [Path(each).name or each for each in trained_on]
     said += [validation.name] if validation else []
     sets = {each: TrainingSet(each) for each in said} | {s.name: s for s in known.trained_on}
     seen = known.seen.after(validation.val, validation.test) if validation else known.seen
-    return Ancestor(name or known.name, tuple(sets.values()), known.terms, seen)
+    return Ancestor(name, tuple(sets.values()), known.terms, seen)
 
 
 def _tests(
@@ -218,13 +242,13 @@ def _was_held_out(seen: SeenPhotos, samples: Sequence[Sample]) -> bool:
 
 
 def _settle(
-    model: OutsideModel, validation: Dataset | None, threshold: float | None
+    model: LoadedModel, validation: Dataset | None, threshold: float | None
 ) -> PostProcessing:
     """Return the post-processing: chosen on validation images, or given, or the model's own."""
-    own = model.post_processing or PostProcessing()
+    own = model.post_processing
     own = own if threshold is None else replace(own, threshold=threshold)
     if validation is None:
-        if threshold is None and model.post_processing is None:
+        if threshold is None and isinstance(model.network, ForeignNetwork):
             log.info("The threshold is 0.5. To choose one as trained runs do, give --val-data")
         return own
     if not any(sample.crack_pixels for sample in validation.val):
@@ -242,14 +266,14 @@ def _settle(
 
 def _enter(
     store: RunStore,
-    model: OutsideModel,
+    model: LoadedModel,
     origin: Ancestor,
     post_processing: PostProcessing,
     tests: list[_Test],
 ) -> Run:
     """Add the scores to the run of this model and these settings, making one if need be."""
     about = origin.name, sorted(each.name for each in origin.trained_on), post_processing
-    job = hashlib.sha256(repr((model.identity, *about)).encode()).hexdigest()[:16]
+    job = hashlib.sha256(repr((model.key, *about)).encode()).hexdigest()[:16]
     run = next((each for each in store.read_all()[0] if each.info.job == job), None)
     if run is None:
         with store.working(origin.name) as folder:
@@ -267,9 +291,7 @@ def _enter(
     return run
 
 
-def _add_lacking(
-    run: Run, model: OutsideModel | StoredModel, chosen: PostProcessing, tests: list[_Test]
-) -> None:
+def _add_lacking(run: Run, model: LoadedModel, chosen: PostProcessing, tests: list[_Test]) -> None:
     labels = LabelStore(run.folder.resolve().parent)
     for test in tests:
         if not has_scored(run, test.dataset.test, grey=True):

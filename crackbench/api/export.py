@@ -1,12 +1,13 @@
 """``crackbench export``."""
 
+import shutil
 from pathlib import Path
 
 from crackbench.api.configs import find_config, read_settings
-from crackbench.api.stored_model import chosen_settings, locate_model
+from crackbench.api.models import Source, locate_model, open_model
 from crackbench.engine.runtime import quietly
 from crackbench.errors import CrackbenchError
-from crackbench.inference import RECIPE, SHIPPED, ExportedModel, onnx_bytes
+from crackbench.inference import OnnxFile, Shipped, exported_model
 from crackbench.io.writing import replacing
 from crackbench.runs import ONNX, Run
 
@@ -47,36 +48,37 @@ def export(
     elif out is None:
         raise CrackbenchError(f"{run} is not a run. Name a file to write it to with --out.")
     with replacing(Path(out)) as draft:
-        draft.write_bytes(onnx_bytes(found))
+        shutil.copyfile(found.file if isinstance(found, Shipped) else found, draft)
     return Path(out)
 
 
-def _for_mmseg(found: Run | Path, out: str | Path | None) -> Path:
-    if not isinstance(found, Run) and found not in SHIPPED.values():
+def _for_mmseg(found: Source, out: str | Path | None) -> Path:
+    if isinstance(found, Path):
         raise CrackbenchError(f"{found} is a file. Name a run or a shipped model.")
-    folder = Path(out or f"{found.folder.name if isinstance(found, Run) else found.stem}-mmseg")
+    folder = Path(out or f"{found.folder.name if isinstance(found, Run) else found.name}-mmseg")
     if folder.exists():
         raise CrackbenchError(f"{folder} exists. Name a new folder with --out.")
     with quietly():
         from crackbench.engine.export import export_mmseg
 
         if isinstance(found, Run):
-            export_mmseg(found, *chosen_settings(found), folder, found.info.terms)
+            about = found.metadata()
+            export_mmseg(found, about.tiling, about.post_processing, folder, about.terms)
         else:
-            model = ExportedModel(found)
-            settings = read_settings(find_config(RECIPE)[1], {"start_from": found.stem})
+            model = open_model(found)
+            settings = read_settings(find_config(found.config)[1], {"start_from": found.name})
             export_mmseg(settings, model.tiling, model.post_processing, folder, model.terms)
     return folder
 
 
 def _own_file(run: Run) -> Path:
-    settings, own = chosen_settings(run), run.folder / ONNX
+    about, own = run.metadata(), run.folder / ONNX
     try:
-        ExportedModel(own)
+        exported_model(OnnxFile(own))
     except (CrackbenchError, OSError):
         with quietly():
             from crackbench.engine import rebuild_model
             from crackbench.engine.export import export_onnx
 
-            export_onnx(rebuild_model(run), *settings, own, run.info.trained_on, run.info.terms)
+            export_onnx(rebuild_model(run), about, own)
     return own

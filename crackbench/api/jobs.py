@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crackbench.api.fine_tuning import ancestor_at
 from crackbench.api.length import Length
-from crackbench.api.stored_model import add_tests
+from crackbench.api.models import open_model
 from crackbench.config import GIVEN, NO_BEARING, Maker, starting_files
 from crackbench.data.dataset import Data
 from crackbench.engine.runtime import Hardware, quietly, ranks
@@ -19,7 +19,7 @@ from crackbench.engine.user_code import user_code
 from crackbench.errors import CrackbenchError, describe
 from crackbench.io.records import read_record, write_json
 from crackbench.progress import log
-from crackbench.ranking import has_scored
+from crackbench.ranking import add_split, has_scored
 from crackbench.runs import (
     LATER_SETTINGS,
     LOG,
@@ -27,9 +27,11 @@ from crackbench.runs import (
     Plan,
     Run,
     RunStore,
+    SeenPhotos,
     check_unseen,
     find_ancestor,
 )
+from crackbench.scoring import network_cases
 
 SELECT_FROM = (0, *(n / 20 for n in range(1, 20)), 1)
 """The values of a setting that is gone, and that the names of stored jobs still rest on."""
@@ -116,8 +118,15 @@ class Trainer:
 
     def add_tests(self, run: Run) -> None:
         """Score a run on the test images that it has not been scored on."""
-        sets = self.data.tested
-        add_tests(run, [each for each in sets if each.test and not has_scored(run, each.test)])
+        sets = [each for each in self.data.tested if each.test and not has_scored(run, each.test)]
+        if not sets:
+            return
+        model, seen = open_model(run), SeenPhotos.read(run.folder)
+        for dataset in sets:
+            check_unseen(run.folder.name, seen, dataset)
+        for dataset in sets:
+            cases = network_cases(model.network, model.tiling, dataset.test)
+            add_split(run.folder, self.store.labels, cases, model.post_processing, dataset, "test")
 
     def identify(self, job: Job, *more: object) -> str:
         """Return a name for all that decides a job's weights but its length, and for more."""

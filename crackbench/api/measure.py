@@ -6,15 +6,20 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from msgspec import structs
+
+from crackbench.api.models import locate_model, open_model
 from crackbench.api.paths import Paths, paths
 from crackbench.cluster import map_anywhere, may_use_cluster
 from crackbench.discovery.contents import white_level
 from crackbench.errors import CrackbenchError
+from crackbench.inference import SHIPPED, WITHDRAWN, LoadedModel
 from crackbench.io.files import printable
 from crackbench.io.orthophotos import is_decoded_whole
 from crackbench.progress import log
+from crackbench.runs import RunStore
 from crackbench.survey import Inventory, Job, PhotoSurvey, Plan, Surveyor
-from crackbench.survey.inputs import FINDERS, MaskFinder, ModelFinder, Options, flag
+from crackbench.survey.inputs import FINDERS, MaskFinder, Options, flag
 from crackbench.survey.outputs import REVIEW, SUMMARIES, SurveyFolder, is_survey, write_index
 from crackbench.survey.outputs import inventory_files as tables
 from crackbench.survey.quantities import parse_width_classes
@@ -48,6 +53,11 @@ def measure(
     overwrite: bool = False,
     fresh: bool = False,
     cluster: str | None = None,
+    normalise: str | None = None,
+    bgr: bool = False,
+    output: str | int | None = None,
+    predicted_class: int | None = None,
+    prediction_kind: str | None = None,
 ) -> Inventory:
     """Find and measure the cracks in some photos. One that cannot be read does not stop the others.
 
@@ -81,17 +91,28 @@ def measure(
         overwrite: Whether to replace outputs that were edited, and other photos' results.
         fresh: Whether to forget the options that ``out`` remembers.
         cluster: The address of a Dask scheduler, whose workers share the photos.
+        normalise: How another program's ONNX file takes photos, as in `load_model`.
+        bgr: Whether such a file takes BGR.
+        output: Which of its outputs is the answer.
+        predicted_class: The crack's class in that output.
+        prediction_kind: Whether that holds `logits` or `probabilities`.
     """
     named = paths(photos)
     if is_repeat := len(named) == 1 and _is_own_survey(named[0], out):
         out = named[0]
     folder = None if out is None else SurveyFolder(Path(out))
-    is_path = model is not None and Path(model).exists()
+    is_path = model is not None and model not in SHIPPED and Path(model).exists()
+    is_run = model is not None and model not in SHIPPED and not is_path
     options = Options(
         photos=() if is_repeat else tuple(map(str, named)),
         model=None if is_path else _text(model),
         model_path=_text(model) if is_path else None,
-        runs=str(runs) if model and not is_path and Path(runs).is_dir() else None,
+        runs=str(runs) if is_run and Path(runs).is_dir() else None,
+        normalise=normalise,
+        bgr=bgr,
+        output=_text(output),
+        predicted_class=predicted_class,
+        prediction_kind=prediction_kind,
         masks=masks,
         masks_from=_text(masks_from),
         crack_value=_text(crack_value),
@@ -115,12 +136,13 @@ def measure(
         options = _with_remembered(options, folder, fresh=fresh)
     _check(options)
     plan = Plan.of(options, folder, overwrite=overwrite)
-    finder: ModelFinder | MaskFinder
+    finder: LoadedModel | MaskFinder
     if options.masks or options.masks_from:
         fix = "Leave out --masks." if options.masks else "Give --masks-from the masks' folder."
         finder = MaskFinder((job.mask for job in plan.jobs if job.mask), options.crack_value, fix)
     else:
-        finder = _model_finder(options.model_path or options.model, options.runs or runs)
+        named_model = Path(options.model_path) if options.model_path else options.model
+        finder = open_model(locate_model(named_model, options.runs or runs), options.conventions)
     decoded = (job.photo for job in plan.jobs if job.photo and is_decoded_whole(job.photo))
     surveyor = Surveyor(
         finder=finder,
@@ -132,8 +154,7 @@ def measure(
     )
     with folder.locked() if folder else nullcontext():
         if folder:
-            model_digest = finder.about["sha256"] if isinstance(finder, ModelFinder) else None
-            plan.clear_stale(folder, model_digest)
+            plan.clear_stale(folder, finder.key if isinstance(finder, LoadedModel) else None)
         inventory = _inventory(plan, surveyor)
         if folder:
             _write(folder, inventory, gps=options.gps)
@@ -170,7 +191,7 @@ def _is_own_survey(path: Path, out: str | Path | None) -> bool:
 
 def _with_remembered(given: Options, folder: SurveyFolder, *, fresh: bool) -> Options:
     """Return the options, with those of the survey's last run that they do not replace."""
-    earlier = folder.options()
+    earlier = _with_todays_names(folder.options())
     kept = given.kept_from(
         Options(photos=earlier.photos, masks=earlier.masks) if fresh else earlier
     )
@@ -187,19 +208,22 @@ def _with_remembered(given: Options, folder: SurveyFolder, *, fresh: bool) -> Op
     return Options(**kept.given() | given.given())
 
 
+def _with_todays_names(stored: Options) -> Options:
+    """Return a survey's options, in which a shipped name may once have meant something else."""
+    if stored.runs and (stored.model in SHIPPED or stored.model in WITHDRAWN):
+        runs = reversed(RunStore(stored.runs).read_all()[0])
+        if own := next((r for r in runs if r.name == stored.model and r.info.tiling), None):
+            return structs.replace(stored, model=None, model_path=str(own.folder), runs=None)
+        stored = structs.replace(stored, runs=None)
+    return structs.replace(stored, model=WITHDRAWN.get(stored.model or "", stored.model))
+
+
 def _check(options: Options) -> None:
     ways = [flag(name) for name in FINDERS if name in options.given()]
     if ways[1:]:
         raise CrackbenchError(f"Both {' and '.join(ways)} say how to get the masks. Give one.")
     if options.margin_px is not None and not 0 <= options.margin_px <= 100:
         raise CrackbenchError(f"--margin-px is {options.margin_px:g}. Give one from 0 to 100.")
-
-
-def _model_finder(model: str | Path | None, runs: str | Path) -> ModelFinder:
-    from crackbench.api.stored_model import find_model
-
-    stored = find_model(model, runs)
-    return ModelFinder(stored.network, stored.tiling, stored.post_processing, stored.describe())
 
 
 def _inventory(plan: Plan, surveyor: Surveyor) -> Inventory:
@@ -227,7 +251,7 @@ def _inventory(plan: Plan, surveyor: Surveyor) -> Inventory:
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "crackbench": version("crackbench"),
         **{key: getattr(plan.options, key) for key in ("project", "inspector", "date")},
-        "model": finder.about if isinstance(finder, ModelFinder) else None,
+        "model": finder.describe() if isinstance(finder, LoadedModel) else None,
         "settings": {
             "margin_px": surveyor.margin_px,
             "width_classes": list(surveyor.width_classes.edges),

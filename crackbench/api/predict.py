@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crackbench.api.models import locate_model, open_model
 from crackbench.api.paths import Paths, paths
-from crackbench.api.stored_model import StoredModel, find_model
 from crackbench.discovery.contents import white_level
 from crackbench.errors import CrackbenchError
+from crackbench.inference import Conventions, LoadedModel
 from crackbench.io.files import count, reading
 from crackbench.io.ledger import Ledger, file_digest
 from crackbench.io.orthophotos import is_decoded_whole, open_photo
@@ -57,6 +58,11 @@ def predict(
     runs: str | Path = "runs",
     overwrite: bool = False,
     scores: bool = False,
+    normalise: str | None = None,
+    bgr: bool = False,
+    output: str | int | None = None,
+    predicted_class: int | None = None,
+    prediction_kind: str | None = None,
 ) -> Predictions:
     """Write a mask of 0 and 255 for each photo. An unreadable photo does not stop the others.
 
@@ -72,6 +78,11 @@ def predict(
         runs: The folder of runs.
         overwrite: Whether to replace masks that are already there.
         scores: Whether to write the grey scores, from 0 to 255, in place of masks.
+        normalise: How another program's ONNX file takes photos, as in `load_model`.
+        bgr: Whether such a file takes BGR.
+        output: Which of its outputs is the answer.
+        predicted_class: The crack's class in that output.
+        prediction_kind: Whether that holds `logits` or `probabilities`.
     """
     given, folder = paths(photos), Path(out).resolve()
     found = find_photos(given)
@@ -89,14 +100,14 @@ def predict(
             f"{count(len(there), 'file')} would be replaced, such as {there[0]}. "
             "Give another --out, or add --overwrite."
         )
-    stored, failures = find_model(model, runs), []
+    conventions = Conventions(normalise, bgr, output, predicted_class, prediction_kind)
+    loaded, failures = open_model(locate_model(model, runs), conventions), []
     white = white_level(photo for photo in found.values() if is_decoded_whole(photo))
-    about = stored.describe()
 
     def note_of(name: str) -> Path:
         """Return the file whose presence says that a mask is of this photo and this model."""
         with reading(found[name], "an image"):
-            made_of = about["sha256"], scores, name, file_digest(found[name])
+            made_of = loaded.key, scores, name, file_digest(found[name])
         return journal / hashlib.sha256(ascii(made_of).encode()).hexdigest()
 
     def is_done(name: str) -> bool:
@@ -114,7 +125,7 @@ def predict(
                 open_photo(found[name], white) as file,
                 replacing(masks[name], durable=False) as draft,
             ):
-                write_grey_png(draft, file.size, _levels(stored, file, scores=scores))
+                write_grey_png(draft, file.size, _levels(loaded, file, scores=scores))
                 ledger.note(draft)
                 note_of(name).write_text(file_digest(draft))
                 if file.pages > 1:
@@ -124,12 +135,12 @@ def predict(
             log.warning(error)
             del masks[name]
     shutil.rmtree(journal)
-    return Predictions(masks, failures, about)
+    return Predictions(masks, failures, loaded.describe())
 
 
 def _levels(
-    model: StoredModel, file: PhotoFile, *, scores: bool
+    model: LoadedModel, file: PhotoFile, *, scores: bool
 ) -> Iterator[tuple[Box, NDArray[np.uint8]]]:
     """Yield a photo's mask or its scores, from 0 to 255, a window at a time."""
-    for box, predicted in model.predict(file, scores=scores):
+    for box, predicted in model.predict_parts(file, scores=scores):
         yield box, np.rint(np.float32(255) * predicted).astype(np.uint8)

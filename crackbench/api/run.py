@@ -20,6 +20,7 @@ from crackbench.data.load import load_data
 from crackbench.engine.runtime import quietly, ranks
 from crackbench.errors import CrackbenchError
 from crackbench.feedback import Advice
+from crackbench.inference import check_run_name
 from crackbench.io.files import must_exist
 from crackbench.plugins import PLAIN_NETWORK
 from crackbench.plugins.registry import registry
@@ -133,8 +134,8 @@ def run(
         raise CrackbenchError(f"--folds {folds} leaves nothing to train on. Give 2 or more.")
     if cluster and ranks.count() > 1:
         raise CrackbenchError("torchrun shares one job, and --cluster several. Use one of them.")
-    if name is not None and not name.strip():
-        raise CrackbenchError("The name is empty. Give one, as in --name my_model.")
+    if name is not None:
+        check_run_name(name)
     if name and len(paths(configs)) + len(_listed(model)) > 1:
         raise CrackbenchError("--name names one model, and several are given. Run each on its own.")
     failures: list[str] = []
@@ -147,6 +148,8 @@ def run(
     else:
         recipes = read_recipes(paths(configs), model, overrides, failures)
     recipes = [(name or own, config, settings) for own, config, settings in recipes]
+    for own, *_ in recipes:
+        check_run_name(own)
     if output is not None:
         _name_answer([settings for *_, settings in recipes], output)
     loaded = load_training_data(data, val_data, test_data, negatives, crack_value, device)

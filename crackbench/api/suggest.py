@@ -101,7 +101,7 @@ def _write(advice: Advice, path: Path) -> None:
     if not (advice.top or advice.trainable):
         raise CrackbenchError(
             f"{advice.run.name} has nothing to train, so {path} is not written. "
-            "Run a model that learns, such as hairline."
+            "Run a model that learns, such as hairline_tiny."
         )
     if not (top := advice.top):
         raise CrackbenchError(

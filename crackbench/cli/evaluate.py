@@ -20,19 +20,7 @@ from crackbench.cli import completion, options
 @options.listed("--trained-on", "The names of the sets that it was trained on.")
 @click.option("--val-data", type=options.PATH, help="A set to choose its post-processing on.")
 @click.option("--threshold", type=float, help="Its threshold.  [default: its own, or 0.5]")
-@click.option(
-    "--normalise",
-    metavar="HOW",
-    help="Input scaling: imagenet, unit, symmetric, none, or MEANS/SDS.",
-)
-@click.option("--bgr", is_flag=True, help="The network takes BGR, not RGB.")
-@click.option("--output", metavar="INDEX_OR_KEY", help="Which of several outputs is the answer.")
-@click.option("--predicted-class", type=int, metavar="N", help="The crack's class index.")
-@click.option(
-    "--prediction-kind",
-    type=click.Choice(["logits", "probabilities"]),
-    help="What the network outputs, if its values do not show it.",
-)
+@options.conventions
 @options.crack_value
 @options.runs
 @options.as_json

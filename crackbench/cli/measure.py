@@ -54,6 +54,7 @@ from crackbench.errors import CrackbenchError
 @click.option("--inspector", metavar="NAME", help="Whose name the report bears.")
 @click.option("--date", metavar="TEXT", help="Of the inspection, if not that of the photos.")
 @options.crack_value
+@options.conventions
 @options.runs
 @click.option("--overwrite", is_flag=True, help="Replace edited outputs and other photos' results.")
 @click.option("--fresh", is_flag=True, help="Forget the options that DIR remembers.")

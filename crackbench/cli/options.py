@@ -24,7 +24,7 @@ model = click.option(
     "--model",
     metavar="M",
     shell_complete=completion.models,
-    help="A run, an exported file, or hairline-open.  [default: hairline, which is non-commercial]",
+    help="A run, an ONNX file, or hairline_tiny.open, which is faster.  [default: hairline]",
 )
 cluster = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to share the work.")
 crack_value = click.option(
@@ -35,6 +35,26 @@ crack_value = click.option(
 def together(*several: Option) -> Option:
     """Return some options as one, in their order."""
     return lambda command: reduce(lambda inner, option: option(inner), reversed(several), command)
+
+
+conventions = together(
+    click.option(
+        "--normalise",
+        metavar="HOW",
+        help="Input scaling: imagenet, unit, symmetric, none, or MEANS/SDS.",
+    ),
+    click.option("--bgr", is_flag=True, help="The network takes BGR, not RGB."),
+    click.option(
+        "--output", metavar="INDEX_OR_KEY", help="Which of several outputs is the answer."
+    ),
+    click.option("--predicted-class", type=int, metavar="N", help="The crack's class index."),
+    click.option(
+        "--prediction-kind",
+        type=click.Choice(["logits", "probabilities"]),
+        help="What the network outputs, if its values do not show it.",
+    ),
+)
+"""The options that explain a network from another program."""
 
 
 def listed(flag: str, help: str, metavar: str = "A,B") -> Option:

@@ -15,6 +15,7 @@ from crackbench.errors import CrackbenchError
 @options.model
 @click.option("--scores", is_flag=True, help="Write grey scores from 0 to 255 in place of masks.")
 @click.option("--overwrite", is_flag=True, help="Replace masks that are already there.")
+@options.conventions
 @options.runs
 @options.as_json
 def command(out: Path, as_json: bool, **settings: Any) -> None:

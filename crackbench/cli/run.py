@@ -71,9 +71,7 @@ setting_options = options.together(
 @click.option("--model", metavar="FILE.py:CLASS", multiple=True, help="A plain PyTorch network.")
 @click.option("--output", metavar="INDEX_OR_KEY", help="Which of its outputs is the answer.")
 @click.option("--loss", metavar="FILE.py:CLASS", help="A loss from a file, or one like FocalLoss.")
-@click.option(
-    "--from", "start_from", metavar="MODEL", help="Fine-tune a run, hairline or hairline-open."
-)
+@click.option("--from", "start_from", metavar="MODEL", help="Fine-tune a run, or hairline.")
 @click.option("--name", help="The run's name.  [default: the config's or the network's]")
 @data_options
 @click.option("--time", metavar="T", help="The budget for training and validation, such as 20m.")

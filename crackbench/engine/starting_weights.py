@@ -14,7 +14,7 @@ from crackbench.engine.fitted_losses import is_of_loss
 from crackbench.engine.networks.int8 import weights_in
 from crackbench.errors import CrackbenchError, describe
 from crackbench.host import environment
-from crackbench.inference import SHIPPED, onnx_bytes
+from crackbench.inference import SHIPPED
 from crackbench.io.records import damaged
 from crackbench.progress import log
 from crackbench.runs import WEIGHTS
@@ -61,7 +61,7 @@ def take_weights(segmentor: Any, start: str, config: Path) -> None:
     """Give a model all its weights from a shipped model or a run's folder."""
     try:
         shipped = SHIPPED.get(start)
-        weights = weights_in(onnx_bytes(shipped)) if shipped else load_file(Path(start, WEIGHTS))
+        weights = weights_in(shipped.file) if shipped else load_file(Path(start, WEIGHTS))
     except (OSError, SafetensorError) as error:
         raise damaged(Path(start), error) from error
     own = {name: each for name, each in segmentor.state_dict().items() if not is_of_loss(name)}

@@ -1,35 +1,47 @@
-"""How sure a model is of each connected piece of its mask."""
+"""From a model's scores along a centreline to the chance that it is a real crack."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crackbench.arrays import Mask, ScoreMap
+from crackbench.arrays import Floats
 
-QUANTILE = 0.75  # of a piece's scores: its middle line, and not its rim or its fading ends
-DOUBTFUL_UNDER = 0.85
-NEAR_PX = 25  # pieces this close together vouch for each other
-
-
-def numbered_pieces(mask: Mask) -> NDArray[np.int32]:
-    """Return each pixel's piece, from 1 on, and 0 off the mask."""
-    import cv2
-
-    image = np.ascontiguousarray(mask).view(np.uint8)
-    # This algorithm numbers them by their first pixels, whatever the number of threads.
-    found = cv2.connectedComponentsWithAlgorithm(image, 8, cv2.CV_32S, cv2.CCL_WU)
-    return np.asarray(found[1], np.int32)
+DOUBTFUL_UNDER = 0.7
+STRETCH_PX = 25  # a confidence holds for this much of a crack
 
 
-def grown(mask: Mask, side_px: int = NEAR_PX) -> Mask:
-    """Return a mask dilated by a square, which joins the pieces that lie near each other."""
-    import cv2
+@dataclass(frozen=True)
+class Calibration:
+    """The share of centreline that lay on a labelled crack, at each of some rising scores."""
 
-    return np.asarray(cv2.dilate(mask.view(np.uint8), np.ones((side_px, side_px), np.uint8)) > 0)
+    scores: tuple[float, ...]
+    shares: tuple[float, ...]
+
+    def apply(self, scores: NDArray[Any]) -> Floats:
+        """Return the confidence at each score."""
+        return np.asarray(np.interp(scores, self.scores, self.shares))
 
 
-def confidences(mask: Mask, scores: ScoreMap) -> tuple[float, ...]:
-    """Return a number from 0 to 1 for each piece, in their order."""
-    pieces, own = numbered_pieces(mask)[mask], scores[mask]
-    sizes = np.bincount(pieces)[1:]
-    places = np.cumsum(sizes) - sizes + (QUANTILE * sizes).astype(int)
-    return tuple(round(float(each), 3) for each in own[np.lexsort((own, pieces))][places])
+def along_centreline(
+    scores: NDArray[Any], pixels: NDArray[np.intp], offsets: NDArray[np.intp]
+) -> Floats:
+    """Return the median score of the stretch round each point of some lines.
+
+    Args:
+        scores: Height × width.
+        pixels: The lines' rows and columns, one line after another.
+        offsets: Where each line starts among them, and where the last one ends.
+    """
+    from scipy.ndimage import median_filter
+
+    # A centreline may run a pixel beside the ridge of a thin crack's scores.
+    beside = pixels[:, None] + np.indices((3, 3)).reshape(2, -1).T - 1
+    rows, columns = np.moveaxis(beside.clip(0, np.subtract(scores.shape, 1)), 2, 0)
+    along = np.asarray(scores[rows, columns].max(axis=1), float)
+    for start, stop in pairwise(offsets):
+        if size := min(STRETCH_PX, stop - start):
+            along[start:stop] = median_filter(along[start:stop], size)
+    return along

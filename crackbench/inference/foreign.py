@@ -4,7 +4,6 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,10 +12,8 @@ from scipy.special import expit, softmax
 
 from crackbench.arrays import Photo, ScoreMap
 from crackbench.errors import CrackbenchError, describe, did_you_mean
-from crackbench.host import environment
-from crackbench.inference.exported import METADATA_KEY
+from crackbench.inference.onnx_file import OnnxFile
 from crackbench.inference.tiling import STRIDE, Tiling
-from crackbench.parallel import cores
 
 Array: TypeAlias = NDArray[Any]
 
@@ -58,30 +55,18 @@ class Conventions:
 
     normalise: str | None = None
     bgr: bool = False
-    output: str | None = None
+    output: str | int | None = None
     predicted_class: int | None = None
     prediction_kind: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.output is not None:  # an index means the same as a number and as text
+            object.__setattr__(self, "output", str(self.output))
 
-def onnx_graph(path: Path) -> Graph | None:
-    """Open an ONNX file, or return ``None`` if crackbench exported it."""
-    with environment(ORT_DISABLE_TELEMETRY="1"):
-        import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = cores(), 4
-        content = path.read_bytes()  # as bytes, so that it cannot name other files to read
-        try:
-            session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        except Exception as error:
-            raise CrackbenchError(
-                f"{path} cannot be opened as ONNX ({describe(error)}).\nExport it again as one "
-                "file, with its weights inside. For a PyTorch checkpoint, give "
-                "--model FILE.py:CLASS --weights FILE."
-            ) from error
-    if METADATA_KEY in session.get_modelmeta().custom_metadata_map:
-        return None
+def onnx_graph(file: OnnxFile) -> Graph:
+    """Return the graph of an ONNX file from another program."""
+    session, path = file.session, file.path
     inputs, outputs = session.get_inputs(), [each.name for each in session.get_outputs()]
     shape = inputs[0].shape if inputs else []
     kind = INPUT_TYPES.get(inputs[0].type[len("tensor(") : -1]) if inputs else None
@@ -98,12 +83,12 @@ def onnx_graph(path: Path) -> Graph | None:
 
     def run(batch: Array) -> dict[str, Array]:
         given = {inputs[0].name: batch.repeat(copies, axis=0)}
-        return dict(zip(outputs, session.run(None, given), strict=True))
+        return dict(zip(outputs, file.run(given), strict=True))
 
     return Graph(str(path), run, kind, channels_last, (height, width) if fixed else None)
 
 
-class ForeignModel:
+class ForeignNetwork:
     """Scores tiles with a graph. What neither it nor the user has made plain is asked for.
 
     Attributes:
@@ -131,7 +116,7 @@ class ForeignModel:
 
         height, width = self._graph.size or tile.shape[:2]
         padding = [(0, height - tile.shape[0]), (0, width - tile.shape[1]), (0, 0)]
-        planes = self._planes(np.pad(tile, padding, "symmetric"))
+        planes = self._planes(np.pad(tile, padding, "edge"))
         if self.prediction_kind == "probabilities" and not _are_probabilities(planes):
             raise self._unclear(planes)
         if planes.shape[1:] != (height, width):
@@ -140,6 +125,9 @@ class ForeignModel:
             planes = softmax(planes, axis=0) if len(planes) > 1 else expit(planes)
         crack = planes[self._crack_class(len(planes)) if len(planes) > 1 else 0]
         return np.asarray(crack[: tile.shape[0], : tile.shape[1]].clip(0, 1), np.float32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ForeignNetwork, (self._graph, self._said)
 
     def _probe(self) -> str:
         """Tell logits from probabilities on a drawn crack, so that no test photo decides it."""
@@ -192,7 +180,7 @@ class ForeignModel:
         return planes
 
     def _answer(self, outputs: dict[str, Array]) -> Array:
-        asked, names = self._said.output, list(outputs)
+        asked, names = "" if self._said.output is None else str(self._said.output), list(outputs)
         by_place = {str(place): names[place] for place in range(-len(names), len(names))}
         if name := asked if asked in outputs else by_place.get(asked or "0" * (len(names) == 1)):
             return outputs[name]

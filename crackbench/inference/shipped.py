@@ -1,21 +1,49 @@
-"""The trained models that come with the package."""
+"""The trained weights that come with the package, named ``CONFIG.TAG`` as timm names its own."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
+from crackbench.errors import CrackbenchError
+
 FOLDER = Path(__file__).resolve().parents[1] / "weights"
-SHIPPED = {name: FOLDER / f"{name}.pb" for name in ("hairline", "hairline-open")}
-DEFAULT = SHIPPED["hairline"]
-SHARED = FOLDER / "dinov2.pb"
-"""The weights that both have. Protocol buffers merge when joined, into a whole ONNX file."""
-RECIPE = "generalist"
-"""The zoo's config that they were trained from."""
+DEFAULT = "hairline"
 
 
-def onnx_bytes(path: Path) -> bytes:
-    """Return the content of an ONNX file, or of a shipped model as one."""
-    return path.read_bytes() + (SHARED.read_bytes() if path in SHIPPED.values() else b"")
+@dataclass(frozen=True)
+class Shipped:
+    """Trained weights for one of the zoo's configs."""
+
+    config: str
+    tag: str
+
+    @property
+    def name(self) -> str:
+        """What users call it."""
+        return f"{self.config}.{self.tag}"
+
+    @property
+    def file(self) -> Path:
+        """Its ONNX file."""
+        return FOLDER / f"{self.name}.onnx"
+
+    @property
+    def ancestry(self) -> Path:
+        """The record of the sets and photos that it has learned from."""
+        return FOLDER / f"{self.name}.json"
 
 
-def ancestry_file(name: str) -> Path:
-    """Return the record of what a shipped model has learned from."""
-    return SHIPPED[name].with_suffix(".json")
+_BASE, _TINY = Shipped("hairline_base", "open"), Shipped("hairline_tiny", "open")
+SHIPPED = {DEFAULT: _BASE, _BASE.name: _BASE, _TINY.name: _TINY}
+WITHDRAWN = {"hairline-open": DEFAULT}
+"""Weights that stored runs and surveys may name, and what takes their place."""
+
+
+def check_run_name(name: str) -> None:
+    """Refuse a name for a run that is empty, or that means shipped weights."""
+    if not name.strip():
+        raise CrackbenchError("The name is empty. Give one, as in --name my_model.")
+    if name in SHIPPED:
+        raise CrackbenchError(
+            f"A run cannot be named {name}, which always means the shipped weights. "
+            "Give another name with --name."
+        )

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
+from msgspec import Meta
 
 from crackbench.arrays import Photo, ScoreMap
-from crackbench.inference.scales import at_all_scales
+from crackbench.inference.views import fused_views
 
 Network: TypeAlias = Callable[[Photo], ScoreMap]
 """Scores one tile whose sides are multiples of the tiling's ``multiple``."""
@@ -26,13 +27,13 @@ class Tiling:
         overlap: The least that neighbours share.
         multiple: A tile's sides are padded to a multiple of this. A network that takes one size
             only has it equal to ``size``.
-        close_ups: Whether the photo is also scored from nearer and from farther off.
+        views: At how many sizes the photo is scored, each half the last.
     """
 
     size: int = 1024
     overlap: int = 128
     multiple: int = STRIDE
-    close_ups: bool = False
+    views: Annotated[int, Meta(ge=1, le=8)] = 1
 
     @classmethod
     def fixed(cls, side: int) -> "Tiling":
@@ -46,8 +47,7 @@ class Tiling:
 
     def predict(self, network: Network, photo: Photo) -> ScoreMap:
         """Return a score for each pixel of the photo."""
-        score = partial(self._blend, network)
-        return at_all_scales(score, photo) if self.close_ups else score(photo)
+        return fused_views(partial(self._blend, network), photo, self.views)
 
     def _blend(self, network: Network, photo: Photo) -> ScoreMap:
         height, width = photo.shape[:2]
@@ -68,7 +68,8 @@ class Tiling:
             (0, max(s, 2 * STRIDE) + -max(s, 2 * STRIDE) % self.multiple - s)
             for s in (height, width)
         ]
-        return network(np.pad(tile, [*padding, (0, 0)], "symmetric"))[:height, :width]
+        # A mirror image would turn a dark band along the border into a line.
+        return network(np.pad(tile, [*padding, (0, 0)], "edge"))[:height, :width]
 
     def _spans(self, side: int) -> list[tuple[slice, ScoreMap]]:
         """Return the tiles along one axis, with weights that sum to one at each pixel."""

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -25,13 +26,22 @@ def damaged(whole: Path, cause: object, noun: str = "run") -> CrackbenchError:
     return CrackbenchError(f"{whole} is not a whole {noun} ({cause}). Restore it, or move it away.")
 
 
-def read_record(path: Path, kind: type[T], whole: Path, noun: str = "run") -> T:
-    """Decode a JSON file as a type. ``whole`` is the run or the like that it belongs to."""
+def read_record(
+    path: Path,
+    kind: type[T],
+    whole: Path,
+    noun: str = "run",
+    migrate: Callable[[Any], Any] | None = None,
+) -> T:
+    """Decode a JSON file as a type, after any migration from an earlier form.
+
+    ``whole`` is the run or the like that it belongs to.
+    """
     try:
         # msgspec's own parser refuses file names that are not valid Unicode.
         stored = json.loads(path.read_bytes(), parse_constant=_not_finite)
         if not (isinstance(stored, dict) and stored.get("format", FORMAT) > FORMAT):
-            return msgspec.convert(stored, kind)
+            return msgspec.convert(migrate(stored) if migrate else stored, kind)
     except (OSError, ValueError, TypeError, RecursionError, CrackbenchError) as error:
         raise damaged(whole, f"{path.name}: {describe(error)}", noun) from error
     raise CrackbenchError(

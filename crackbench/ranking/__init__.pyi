@@ -28,6 +28,7 @@ from .rows import Row as Row
 from .rows import mean_of as mean_of
 from .rows import read_entries as read_entries
 from .threshold_curves import precision_recall as precision_recall
+from .validation_result import FEWEST_PHOTOS as FEWEST_PHOTOS
 from .validation_result import ValidationResult as ValidationResult
 from .validation_result import pick_standing as pick_standing
 from .weight_sensitivity import WIDTH_WEIGHTS as WIDTH_WEIGHTS

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from crackbench.cluster import map_anywhere
 from crackbench.data.dataset import Dataset, Sample
-from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
-from crackbench.inference import PostProcessing
+from crackbench.inference import PostProcessing, check_run_name
 from crackbench.io.records import write_json, write_mask
 from crackbench.io.writing import draft_in
 from crackbench.metrics import Metric, Pair
@@ -181,8 +180,7 @@ def enter_predictions(
 
     ``validation`` holds the images on which ``post_processing`` was chosen, if it was.
     """
-    if not name.strip():
-        raise CrackbenchError("The name is empty. Give one, as in --name my_model.")
+    check_run_name(name)
     store = RunStore(runs)
     with store.working(name) as folder:
         add = partial(add_evaluation, folder, store.labels, data=data, generated=generated)

@@ -1,5 +1,6 @@
 from .ancestry import check_unseen as check_unseen
 from .ancestry import find_ancestor as find_ancestor
+from .ancestry import shipped_ancestor as shipped_ancestor
 from .evaluation import SCORED_SET as SCORED_SET
 from .evaluation import SCORES as SCORES
 from .evaluation import Evaluation as Evaluation

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from crackbench.data.dataset import Dataset
 from crackbench.errors import CrackbenchError
+from crackbench.inference import Shipped
 from crackbench.io.files import name_list
+from crackbench.io.records import read_record
 from crackbench.runs.record import RECORD, WEIGHTS, Ancestor, Run
 from crackbench.runs.seen_photos import SeenPhotos, joined
 from crackbench.runs.store import RunStore
@@ -29,6 +31,11 @@ def find_ancestor(weights: Sequence[Path], store: RunStore) -> Ancestor | None:
         " ".join(dict.fromkeys(each.terms for each in found)).strip(),
         joined([each.seen for each in found]),
     )
+
+
+def shipped_ancestor(shipped: Shipped) -> Ancestor:
+    """Return the sets and photos that shipped weights have learned from."""
+    return read_record(shipped.ancestry, Ancestor, shipped.ancestry, "model")
 
 
 def check_unseen(model: str, seen: SeenPhotos, dataset: Dataset) -> None:

@@ -10,7 +10,15 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from msgspec import Meta, Struct, field
 
-from crackbench.inference import PostProcessing, Tiling
+from crackbench.errors import CrackbenchError
+from crackbench.inference import (
+    WITHDRAWN,
+    Calibration,
+    Metadata,
+    PostProcessing,
+    Tiling,
+    with_views,
+)
 from crackbench.io.records import FORMAT, as_json, read_record
 from crackbench.runs.evaluation import Evaluation
 from crackbench.runs.local_paths import restore_paths
@@ -62,12 +70,16 @@ class Ancestor(Struct, frozen=True, omit_defaults=True):
         trained_on: Its training sets, those of its own ancestors included.
         terms: Of its use, where they are known.
         seen: Its photos. They are stored in the heir's ``seen.json``, and not in ``run.json``.
+        post_processing: Its own, which a fine-tuned heir starts from.
+        calibration: Of its confidence, if that was measured. An heir keeps it.
     """
 
     name: str
     trained_on: tuple[TrainingSet, ...] = ()
     terms: str = ""
     seen: SeenPhotos = SeenPhotos()
+    post_processing: PostProcessing | None = None
+    calibration: Calibration | None = None
 
 
 class Selection(Struct, frozen=True):
@@ -121,6 +133,11 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     def terms(self) -> str:
         """The terms of use that it inherits."""
         return self.ancestor.terms if self.ancestor else ""
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The calibration of its confidence that it inherits."""
+        return self.ancestor.calibration if self.ancestor else None
 
     @property
     def trained_on(self) -> list[str]:
@@ -182,7 +199,7 @@ class Run:
     @classmethod
     def read(cls, folder: Path) -> "Run":
         """Open a run."""
-        return cls(folder, read_record(folder / RECORD, RunInfo, folder))
+        return cls(folder, read_record(folder / RECORD, RunInfo, folder, migrate=with_views))
 
     @property
     def name(self) -> str:
@@ -204,6 +221,8 @@ class Run:
             return {}
         stored = restore_paths(self.read_file(CONFIG, dict[str, Any]), self.folder.resolve().parent)
         stored.pop("select_from", None)  # no longer a setting
+        if (start := str(stored.get("start_from"))) in WITHDRAWN:
+            stored["start_from"] = WITHDRAWN[start]
         return {**deepcopy(LATER_SETTINGS), **stored}
 
     def read_curves(self) -> Curves:
@@ -212,8 +231,26 @@ class Run:
 
     def as_ancestor(self) -> Ancestor:
         """Return what a run that starts from its weights inherits."""
-        seen = SeenPhotos.read(self.folder)
-        return Ancestor(self.folder.name, self.info.training_sets, self.info.terms, seen)
+        info, seen = self.info, SeenPhotos.read(self.folder)
+        return Ancestor(
+            self.folder.name,
+            info.training_sets,
+            info.terms,
+            seen,
+            info.post_processing,
+            info.calibration,
+        )
+
+    def metadata(self) -> Metadata:
+        """Return how its model is applied and where it comes from, as its ONNX file says it."""
+        info = self.info
+        if info.tiling is None:
+            raise CrackbenchError(
+                f"{self.folder} holds predictions and no model. Name a trained run."
+            )
+        return Metadata(
+            info.tiling, info.post_processing, info.trained_on, info.terms, info.calibration
+        )
 
     def evaluations(self, split: str) -> list[Evaluation]:
         """Return its evaluations on a split, one for each set."""

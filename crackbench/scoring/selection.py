@@ -132,6 +132,7 @@ def choose(
     fixed: Mapping[str, Any] | None = None,
     search: Search = FULL,
     groups: Sequence[int] = (),
+    start: PostProcessing | None = None,
 ) -> Choice:
     """Search one setting at a time. A tie goes to the plainer choice.
 
@@ -141,13 +142,14 @@ def choose(
         fixed: Settings that are not to be searched. ``None`` means free.
         search: The settings and their candidates.
         groups: The sizes of consecutive groups of cases, which count equally. By default one.
+        start: The settings that a candidate must improve on. By default the plainest.
 
     Raises:
         MetricError: The metric failed.
     """
     check_can_choose(metric)
     held = {name: value for name, value in (fixed or {}).items() if value is not None}
-    best = PostProcessing(**held)
+    best = replace(start or PostProcessing(), **held)
     judges = with_guards(metric)
     figures: dict[PostProcessing, Figures] = {}
     scores: dict[PostProcessing, list[Scores]] = {}

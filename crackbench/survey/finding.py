@@ -64,6 +64,11 @@ class Finding:
         """All that can be said of the width of a crack that is too thin to measure."""
         return self.measured.high if self.crack.too_thin else None
 
+    @property
+    def unconfirmed(self) -> bool:
+        """Whether the model doubts it, and the engineer has not read it with a gauge."""
+        return self.crack.doubtful and not self.gauge_mm
+
     def to_json(self) -> dict[str, Any]:
         """Return the crack as the inventory holds it."""
         crack = self.crack
@@ -75,6 +80,7 @@ class Finding:
             "max_width_at": {"x": round(crack.x, 2), "y": round(crack.y, 2)},
             "confidence": crack.confidence,
             "doubtful": crack.doubtful,
+            "doubtful_length": short(crack.doubtful_length),
             "speck": crack.speck,
             "added": crack.added,
             "only_gauged": crack.only_gauged,

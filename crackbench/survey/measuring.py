@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.errors import CrackbenchError
-from crackbench.inference import confidences, numbered_pieces
 from crackbench.io.photo_files import PhotoFile
 from crackbench.io.windows import Window, windows
 from crackbench.survey.calibration import Calibration
 from crackbench.survey.inputs import DrawnMask, SparseMask
 from crackbench.survey.quality import Coverage, Region, count_pixels, judge_regions
-from crackbench.survey.tracing import MARGIN_PX, ConfidenceAt, Trace, trace_window
+from crackbench.survey.tracing import MARGIN_PX, Trace, trace_window
 
 
 class Traced(NamedTuple):
@@ -64,17 +63,9 @@ def _trace(
     traces = trace_window(
         scores,
         None if is_drawn else photo,
-        _confidence_at(scores) if has_scores else None,
+        scores if has_scores else None,
         valid=None if is_whole else shown,
         origin=window.origin,
         core=None if window.box == window.core else window.inner,
     )
     return traces, regions, pixels
-
-
-def _confidence_at(scores: NDArray[np.uint8]) -> ConfidenceAt | None:
-    if not (mask := scores > 0).any():
-        return None
-    shares = np.divide(scores, 255, dtype=np.float32)
-    pieces, by_piece = numbered_pieces(mask), confidences(mask, shares)
-    return lambda row, column: by_piece[int(pieces[row, column]) - 1]

@@ -143,6 +143,11 @@ class PhotoSurvey:
                     f"{count(len(wide), 'speck')}, no. {name_list(wide)}."
                 )
             notes += [f"Not assessable: {self.cut_off}."] * bool(self.cut_off)
+        worst = self.worst()
+        if self.verdict is Verdict.OVER and not (worst and worst.verdict is Verdict.OVER):
+            over = (f for f in self.findings if f.unconfirmed and f.verdict is Verdict.OVER)
+            if numbers := [each.crack.number for each in over]:
+                notes.append(f"Only doubtful cracks are over the limit: no. {name_list(numbers)}.")
         return notes + [doubt for finding in self.findings for doubt in finding.doubts]
 
     @cached_property
@@ -168,9 +173,15 @@ class PhotoSurvey:
             verdicts.append(Verdict.NO_LIMIT if self.limit_px is None else Verdict.NOT_ASSESSABLE)
         if self.cut_off:
             verdicts.append(Verdict.NOT_ASSESSABLE)
-        if self.limit and any(each.gauge_interval[0] > self.limit.mm for each in self.reviews):
+        if self.gauged_over:
             verdicts.append(Verdict.OVER)  # also where no crack was found
         return max(verdicts, key=lambda verdict: verdict.gravity, default=Verdict.NONE_FOUND)
+
+    @property
+    def gauged_over(self) -> bool:
+        """Whether any gauge reading is over the limit."""
+        limit = self.limit
+        return bool(limit and any(each.gauge_interval[0] > limit.mm for each in self.reviews))
 
     @cached_property
     def totals(self) -> dict[str, Any]:
@@ -192,15 +203,18 @@ class PhotoSurvey:
         }
 
     def worst(self) -> Finding | None:
-        """Return the crack with the gravest verdict, and of those the widest. It is no speck."""
-        deciding = (f for f in self.findings if not f.crack.speck or f.gauge_mm)
+        """Return the crack with the gravest verdict, and of those the widest.
+
+        It is neither a speck nor doubtful, unless it was read with a gauge.
+        """
+        deciding = (f for f in self.findings if f.gauge_mm or not (f.crack.speck or f.unconfirmed))
         return max(deciding, key=self.standing, default=None)
 
-    def standing(self, finding: Finding) -> tuple[bool, int, bool, float]:
+    def standing(self, finding: Finding) -> tuple[bool, bool, int, bool, float]:
         """Return a key that sorts the worst crack of any photo last."""
         counts, in_mm = not finding.crack.speck or bool(finding.gauge_mm), self.unit == "mm"
         width = float(np.clip(finding.measured.width, *finding.interval))
-        return counts, finding.verdict.gravity, in_mm, width
+        return counts, not finding.unconfirmed, finding.verdict.gravity, in_mm, width
 
     def to_json(self) -> dict[str, Any]:
         """Return the photo as the inventory holds it."""

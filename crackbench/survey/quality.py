@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackbench.arrays import Floats, Mask, Photo
+from crackbench.parallel import map_in_order
 from crackbench.survey.calibration import Scale, Size
 
 REGION_PX = 128
@@ -181,7 +182,8 @@ def judge_regions(photo: Photo, valid: Mask) -> NDArray[np.uint8]:
     def row_of(image: NDArray[np.generic], top: int) -> NDArray[np.generic]:
         return np.stack([image[top : top + height, left : left + width] for left in lefts])
 
-    return np.stack([_judge(row_of(grey, top), row_of(valid, top)) for top in tops])
+    rows = map_in_order(lambda top: _judge(row_of(grey, top), row_of(valid, top)), tops.tolist())
+    return np.stack(list(rows))
 
 
 def _judge(greys: NDArray[np.generic], valid: NDArray[np.generic]) -> NDArray[np.uint8]:

@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
@@ -17,6 +17,7 @@ from threading import Lock
 import numpy as np
 
 from crackbench.errors import CrackbenchError
+from crackbench.inference import LoadedModel
 from crackbench.io.masks import check_same_size
 from crackbench.io.orthophotos import georeference_of, open_photo
 from crackbench.io.photo_files import PhotoFile
@@ -27,11 +28,11 @@ from crackbench.survey.inputs import (
     DrawnMask,
     Facts,
     MaskFinder,
-    ModelFinder,
     Review,
     SparseMask,
     pin_reviews,
     places_of,
+    predicted_mask,
     read_corrected,
     way_to,
 )
@@ -97,7 +98,7 @@ class Surveyor:
         white: The level that is white in photos of over 8 bits.
     """
 
-    finder: ModelFinder | MaskFinder
+    finder: LoadedModel | MaskFinder
     folder: SurveyFolder | None
     white: int | None
     margin_px: float | None
@@ -137,14 +138,14 @@ class Surveyor:
             open_photo(job.photo, self.white) as file,
             _ONE_LARGE_PHOTO if is_large(file.size) else nullcontext(),
         ):
-            if job.mask or not isinstance(self.finder, ModelFinder):
+            if job.mask or not isinstance(self.finder, LoadedModel):
                 mask, fix = self._given_mask(job), "Give the mask at the photo's size."
                 check_same_size(job.mask or job.path, mask.shape, job.photo, file.size, fix)
             elif self.folder:
-                finder, model = self.finder, self.finder.about["sha256"]
-                mask = self.folder.mask(job.name, job.sha256, model, lambda: finder.find(file))
+                find = partial(predicted_mask, self.finder, file)
+                mask = self.folder.mask(job.name, job.sha256, self.finder.key, find)
             else:
-                mask = self.finder.find(file)
+                mask = predicted_mask(self.finder, file)
             yield file, mask
 
     def draw(self, folder: SurveyFolder, survey: PhotoSurvey, file: PhotoFile) -> None:

@@ -16,7 +16,7 @@ import crackbench
 from crackbench import CrackbenchError
 from crackbench.cli import main
 from crackbench.data.load import load_set
-from crackbench.inference import SHIPPED
+from crackbench.inference import SHIPPED, shipped
 from crackbench.io.records import write_json
 from crackbench.runs import Ancestor, SeenPhotos, TrainingSet
 
@@ -214,16 +214,17 @@ def test_a_run_without_grey_scores_gains_them_when_it_is_evaluated_again(trained
 
 
 def test_a_shipped_model_knows_its_sets_and_stays_usable_by_its_name(trained, monkeypatch):
-    shutil.copy(next(trained.glob("runs/mine*/model.onnx")), "shipped.onnx")
-    monkeypatch.setitem(SHIPPED, "hairline", Path("shipped.onnx").resolve())
+    monkeypatch.setattr(shipped, "FOLDER", Path.cwd())
+    for each in SHIPPED.values():
+        shutil.copy(next(trained.glob("runs/mine*/model.onnx")), each.file)
     walls = load_set(trained / "walls")
     seen = SeenPhotos().after(walls.train + walls.val, walls.test)
     sets = (TrainingSet("its-own-name", train=len(walls.train), val=len(walls.val)),)
-    write_json(Path("shipped.json"), Ancestor("hairline", sets, "Research only.", seen))
+    write_json(SHIPPED["hairline"].ancestry, Ancestor("hairline", sets, "Research only.", seen))
     for data in (trained / "walls", "piers"):
         result = crackbench.evaluate("hairline", data)
     (row,) = crackbench.across_sets(result).to_json()["rows"]
-    assert (row["name"], row["seen_sets"], len(row["runs"])) == ("hairline", ["walls"], 1)
+    assert (row["name"], row["seen_sets"], len(row["runs"])) == ("hairline_base.open", ["walls"], 1)
     assert crackbench.predict("piers/images", "out", model="hairline").masks
     write_set("leaky", [0, int(walls.train[0].name)])
     for model in ("hairline", crackbench.export("hairline", "copy.onnx")):

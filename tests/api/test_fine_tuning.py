@@ -21,9 +21,9 @@ def decks(tmp_path_factory):
 def parent(small_set, tmp_path_factory):
     overrides = SMALL | {"model.backbone.pretrained": False}
     runs = tmp_path_factory.mktemp("runs")
-    return crackbench.run("hairline", data=small_set, steps=2, overrides=overrides, runs=runs).runs[
-        0
-    ]
+    return crackbench.run(
+        "hairline_tiny", data=small_set, steps=2, overrides=overrides, runs=runs
+    ).runs[0]
 
 
 def same_weights(one, other):
@@ -34,7 +34,7 @@ def same_weights(one, other):
 def test_a_run_hands_on_its_network_its_weights_and_its_sets(parent, decks, small_set, tmp_path):
     options = dict(start_from=parent.folder, data=decks, steps=1, runs=tmp_path, overrides=STILL)
     (tuned,) = crackbench.run(**options).runs
-    assert (tuned.name, tuned.info.trained_on) == ("hairline-tuned", ["walls", "decks"])
+    assert (tuned.name, tuned.info.trained_on) == ("hairline_tiny-tuned", ["walls", "decks"])
     assert same_weights(parent, tuned) and tuned.read_settings()["crop_size"] == 64
     assert crackbench.run(**options, resume=True).runs[0].folder == tuned.folder
     for kind in ("img", "lab"):
@@ -66,3 +66,30 @@ def test_another_network_or_an_exported_file_is_refused(parent, decks, tmp_path)
         train(tmp_path, decks, start_from=parent.folder)
     with pytest.raises(CrackbenchError, match="Give --from a run's folder"):
         crackbench.run(start_from=parent.folder / "model.onnx", data=decks, runs=tmp_path)
+
+
+def test_too_few_validation_photos_keep_the_parents_post_processing(decks, tmp_path, caplog):
+    parent = crackbench.load_model("hairline_tiny.open")
+    options = dict(start_from="hairline_tiny.open", data=decks, steps=1, runs=tmp_path)
+    with caplog.at_level("INFO", "crackbench"):
+        (run,) = crackbench.run(**options, overrides=STILL | {"crop_size": 96}).runs
+    tuned = crackbench.load_model(run.folder)
+    assert (tuned.post_processing, tuned.calibration) == (
+        parent.post_processing,
+        parent.calibration,
+    )
+    assert [point["step"] for point in run.read_curves().val] == [0, 1]
+    assert "for hairline_tiny.open and" in caplog.text and "after fine-tuning" in caplog.text
+
+
+def test_the_parent_is_kept_when_training_has_made_it_worse(decks, tmp_path, caplog):
+    ruinous = {"optim_wrapper.optimizer.lr": 3, "batch_size": 2, "crop_size": 96}
+    options = dict(start_from="hairline_tiny.open", data=decks, steps=3, runs=tmp_path)
+    (run,) = crackbench.run(**options, overrides=ruinous).runs
+    assert run.info.selection.step == 0 and "keeps its first weights" in caplog.text
+    photo = next(decks.glob("train_img/*"))
+    before, after = (
+        crackbench.load_model(each).predict(photo, scores=True)
+        for each in ("hairline_tiny.open", run.folder)
+    )
+    assert after == pytest.approx(before, abs=0.01)

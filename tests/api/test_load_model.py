@@ -26,10 +26,10 @@ def dark_red(tmp_path_factory):
 def test_a_shipped_model_predicts_as_the_command_does(tmp_path):
     photo = generate_photo(np.random.default_rng(3), width_px=5).photo
     Image.fromarray(photo).save(file := tmp_path / "wall.png")
-    model = crackbench.load_model("hairline-open", runs=tmp_path)
+    model = crackbench.load_model("hairline", runs=tmp_path)
     for scores in (False, True):
         out = tmp_path / str(scores)
-        written = crackbench.predict(file, out, model="hairline-open", runs=tmp_path, scores=scores)
+        written = crackbench.predict(file, out, model="hairline", runs=tmp_path, scores=scores)
         predicted = model.predict(photo, scores=scores)
         assert predicted.dtype == (np.float32 if scores else bool) and 0 < predicted.mean() < 0.5
         assert np.array_equal(np.rint(255 * predicted), Image.open(written.masks["wall"]))
@@ -121,7 +121,9 @@ def test_what_is_not_a_photo_is_refused_with_the_fix(photo, fix, dark_red):
 
 
 def test_an_unknown_model_and_an_unexplained_network_are_refused(tmp_path):
-    with pytest.raises(CrackbenchError, match="hairline and hairline-open"):
+    with pytest.raises(
+        CrackbenchError, match=r"hairline, hairline_base\.open, hairline_tiny\.open"
+    ):
         crackbench.load_model("hairlin", runs=tmp_path)
     with pytest.raises(CrackbenchError, match="normalise"):
         crackbench.load_model(write_onnx(tmp_path / "net.onnx"))

@@ -20,7 +20,6 @@ from crackbench import CrackbenchError
 from crackbench.cli import main
 from crackbench.data.folds import make_folds
 from crackbench.data.load import load_data
-from crackbench.inference import ExportedModel
 from crackbench.plugins.registry import registry
 from crackbench.ranking.rows import read_entries
 
@@ -62,7 +61,7 @@ def test_every_output_is_trained_and_the_answer_is_the_one_exported(
     photo = torch.randint(256, (64, 64, 3), dtype=torch.uint8)
     mean, std = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
     fused = network(((photo / 255 - mean) / std).permute(2, 0, 1)[None])[0, 0].sigmoid()
-    exported = ExportedModel(run.folder / "model.onnx")
+    exported = crackbench.load_model(run.folder / "model.onnx").network
     assert exported(photo.numpy()) == pytest.approx(fused.detach().numpy(), abs=1e-4)
 
 

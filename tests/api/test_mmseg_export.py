@@ -8,7 +8,7 @@ from PIL import Image
 from training_jobs import train
 
 import crackbench
-from crackbench.api.stored_model import find_model
+from crackbench import load_model
 
 SCRIPT = """
 import sys
@@ -30,7 +30,10 @@ STOCK = {
     },
     "pidnet_s": {"model.backbone.channels": 4, "model.decode_head.in_channels": 16},
 }
-OURS = {"hairline": {"close_ups": False}, "unet_r18": {"model.backbone.model_name": "test_vit"}}
+OURS = {
+    "hairline_tiny": {"close_ups": False},
+    "unet_r18": {"model.backbone.model_name": "test_vit"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +46,7 @@ def exported(small_set, tmp_path_factory):
         for name, settings in (STOCK | OURS).items():
             crackbench.run(name, overrides={"crop_size": 64, "batch_size": 2} | settings, **options)
     train(folder, small_set, "Sides", output=2, steps=1, test=False)
-    names = [*STOCK, *OURS, "Sides", "hairline-open"]
+    names = [*STOCK, *OURS, "Sides", "hairline"]
     for name in names:
         crackbench.export(name, folder / name, format="mmseg", runs=folder / "runs")
     photo = Image.open(next((small_set / "test_img").iterdir()))
@@ -53,12 +56,12 @@ def exported(small_set, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", [*STOCK, *OURS, "Sides", "hairline-open"])
+@pytest.mark.parametrize("name", [*STOCK, *OURS, "Sides", "hairline"])
 def test_mmsegmentations_own_inference_gives_our_scores_and_threshold(name, exported):
-    theirs, model = np.load(exported / f"{name}.npz"), find_model(name, exported / "runs")
+    theirs, model = np.load(exported / f"{name}.npz"), load_model(name, runs=exported / "runs")
     ours = model.network(np.array(Image.open(exported / "photo.png").convert("RGB")))
     # The shipped file runs its transformer in 8 bits, and mmsegmentation in floats.
-    tolerance = 0.1 if name == "hairline-open" else 1e-3
+    tolerance = 0.1 if name == "hairline" else 1e-3
     assert theirs["scores"] == pytest.approx(ours, abs=tolerance)
     assert np.array_equal(theirs["mask"], theirs["scores"] > model.post_processing.threshold)
     assert theirs["ours"] == (name not in STOCK)

@@ -18,7 +18,7 @@ from crackbench.generator import generate_photo
 from crackbench.inference.shipped import SHIPPED
 from crackbench.io.records import read_mask
 
-both = pytest.mark.parametrize("model", SHIPPED)
+both = pytest.mark.parametrize("model", ["hairline", "hairline_tiny.open"])
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ def test_widths_are_within_half_a_pixel_and_the_length_is_found(model):
 
 
 def test_all_the_weights_take_at_most_30_mb():
-    assert sum(file.stat().st_size for file in SHIPPED["hairline"].parent.iterdir()) <= 30e6
+    assert sum(file.stat().st_size for file in SHIPPED["hairline"].file.parent.iterdir()) <= 30e6
 
 
 @both
@@ -99,7 +99,6 @@ def test_a_noisy_photo_is_not_all_crack(model, sigma):
         saved([noisy.clip(0, 255).astype(np.uint8)]), "out", model=model
     ).masks
     mask = read_mask(masks["00"])
-    mask[118:145] = made.mask[118:145]  # a black joint, which may be taken for a straight crack
     assert dice(mask, made.mask) > 0.8
 
 
@@ -109,46 +108,112 @@ def test_the_default_needs_no_training_library_and_names_its_terms():
     line = "measure photos --mm-per-px 0.08 --limits eurocode2-0.3 --out survey --json"
     command = [sys.executable, "-c", barred + "from crackbench.cli import main; main()"]
     inventory = json.loads(subprocess.check_output([*command, *line.split()]))
-    assert (inventory["model"]["name"], inventory["photos"][0]["verdict"]) == ("hairline", "over")
-    assert "non-commercial" in Path("survey/report.html").read_text("utf-8")
-    open_model = crackbench.measure("photos", model="hairline-open").about["model"]
-    assert (
-        open_model["trained_on"] == ["crack-seg", "generated"] and "Apache" in open_model["terms"]
-    )
-
-
-def test_a_run_of_the_same_name_is_taken_only_when_named(small_set, caplog):
-    shutil.copytree(Path(__file__).parents[1] / "stored" / "format1" / "runs", "runs")
-    (record,) = Path("runs").glob("*/run.json")
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"name": "hairline"}))
-    photos = small_set / "test_img"
-    assert "deepcrack" in crackbench.measure(photos).about["model"]["trained_on"]
-    with caplog.at_level("INFO", "crackbench"):
-        assert crackbench.measure(photos, model="hairline").about["model"]["trained_on"] == [
-            "walls"
-        ]
-    assert "your own run" in caplog.text
-    with pytest.raises(CrackbenchError, match="shipped models are hairline and hairline-open"):
-        crackbench.measure(photos, model="hairline_open")
+    model = inventory["model"]
+    assert (model["name"], inventory["photos"][0]["verdict"]) == ("hairline_base.open", "over")
+    assert "also for paid work" in Path("survey/report.html").read_text("utf-8")
 
 
 @both
-@pytest.mark.parametrize(("width_px", "degrees"), [(2, 0), (3, 90), (6, 30), (15, 0), (40, 135)])
-def test_a_straight_black_crack_is_found(model, width_px, degrees):
-    y, x = np.indices((256, 256)) - 120.3
+def test_every_set_that_a_model_has_learned_from_is_open_and_credited(model):
+    terms = (SHIPPED[model].file.parent / "TERMS.txt").read_text("utf-8")
+    sets = {"crack-seg", "textures", "plaster-unlabelled", "sdnet-cracked", "facades", "generated"}
+    assert set(crackbench.load_model(model).trained_on) == sets
+    assert all(word in terms for word in (*sets, "ImageNet", "DINOv2")) and "docs/" not in terms
+
+
+def stored_run_named(name):
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "format1" / "runs", "runs")
+    (record,) = Path("runs").glob("*/run.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"name": name}))
+    return record.parent
+
+
+def test_hairline_always_means_the_default_weights(small_set):
+    folder = stored_run_named("hairline")
+    assert crackbench.load_model("hairline").name == "hairline_base.open"
+    assert crackbench.load_model(folder).trained_on == ["walls"]
+    with pytest.raises(CrackbenchError, match="--from hairline"):
+        crackbench.run("hairline", data=small_set)
+    with pytest.raises(CrackbenchError, match="cannot be named hairline"):
+        crackbench.run("ridge_filter", data=small_set, name="hairline")
+    with pytest.raises(CrackbenchError, match="shipped models are hairline, hairline_base"):
+        crackbench.load_model("hairline-open")
+
+
+@pytest.mark.parametrize(
+    ("stored", "run", "used"),
+    [("hairline-open", "other", "hairline_base.open"), ("hairline", "hairline", "hairline")],
+)
+def test_a_survey_that_remembers_an_earlier_name_is_run_again(stored, run, used):
+    stored_run_named(run)
+    photos = saved([generate_photo(np.random.default_rng(34), 128, width_px=6).photo])
+    crackbench.measure(photos, out="survey")
+    state = json.loads((file := Path("survey/.crackbench-survey/survey.json")).read_text())
+    state["options"] |= {"model": stored, "runs": "../runs"}
+    file.write_text(json.dumps(state))
+    assert crackbench.measure("survey").about["model"]["name"] == used
+
+
+def drawn(inside, floor, seed=0):
+    """Return grainy grey concrete, with another grey where a distance is above 0."""
+    grain = np.random.default_rng(seed).normal(0, 6, inside.shape)
+    grey = 160 + grain + (floor - 160) * (inside + 0.5).clip(0, 1)
+    return np.dstack([grey.clip(0, 255).astype(np.uint8)] * 3)
+
+
+def ragged(length, roughness, seed=1):
+    """Return a random walk across a crack's direction, at each px along it."""
+    return np.random.default_rng(seed).normal(0, roughness, length).cumsum()
+
+
+@both
+@pytest.mark.parametrize("width_px", [2, 4, 10])
+def test_a_crack_that_runs_nearly_straight_is_found(model, width_px):
+    y, _ = np.indices((256, 400))
+    inside = width_px / 2 * (1 + 0.3 * np.sin(ragged(400, 0.4, 2)))
+    inside = inside - np.abs(y - 120 - 3 * np.sin(ragged(400, 0.25)))
+    assert crackbench.load_model(model).predict(drawn(inside, 40))[inside > 0].mean() > 0.85
+
+
+@both
+@pytest.mark.parametrize(("width_px", "degrees"), [(3, 0), (6, 90), (15, 30)])
+def test_a_ruler_straight_joint_is_no_crack(model, width_px, degrees):
+    y, x = np.indices((400, 400)) - 190.3
     across = x * np.sin(np.radians(degrees)) + y * np.cos(np.radians(degrees))
-    opening = (width_px / 2 - np.abs(across) + 0.5).clip(0, 1)
-    grey = np.random.default_rng(0).normal(170, 6, y.shape) * (1 - 0.85 * opening)
-    masks = crackbench.predict(saved([np.dstack([grey.astype(np.uint8)] * 3)]), "out", model=model)
-    assert dice(read_mask(masks.masks["00"]), opening > 0.5) > 0.75
+    assert not crackbench.load_model(model).predict(drawn(width_px / 2 - np.abs(across), 40)).any()
+
+
+@both
+@pytest.mark.parametrize("band_px", [4, 12, 30])
+def test_a_dark_band_along_the_border_is_no_crack(model, band_px):
+    y, x = np.indices((300, 420))
+    inside = np.maximum(y - 300, x - 420) + band_px + 0.0
+    assert not crackbench.load_model(model).predict(drawn(inside, 25)).any()
+
+
+@both
+def test_a_crack_full_of_lime_is_found_and_is_over_the_limit(model):
+    y, x = np.indices((384, 512))
+    inside = 8 - np.abs(y - 190 - 12 * np.sin(x / 45) - ragged(512, 0.4))
+    options = dict(model=model, mm_per_px=0.05, limits=0.3)
+    (photo,) = crackbench.measure(saved([drawn(inside, 228)]), **options).photos
+    assert photo.verdict.name == "OVER"
+    assert photo.findings[0].measured.width == pytest.approx(0.8, rel=0.15)
+
+
+@pytest.mark.parametrize("width_px", [60, 120, 200])
+def test_a_wide_gap_is_found_whole(width_px):
+    y, x = np.indices((1200, 1600))
+    inside = width_px / 2 - np.abs(y - 600 - 70 * np.sin(x / 170) - ragged(1600, 1.5))
+    assert dice(crackbench.load_model().predict(drawn(inside, 30)), inside > 0) > 0.9
 
 
 def test_a_shipped_model_is_written_as_one_file_that_gives_its_masks():
     photos = saved([generate_photo(np.random.default_rng(34), 128, width_px=6).photo])
-    file = crackbench.export("hairline-open", "open.onnx")
+    file = crackbench.export("hairline", "open.onnx")
     one, other = (
         read_mask(crackbench.predict(photos, f"out{place}", model=model).masks["00"])
-        for place, model in enumerate(("hairline-open", file))
+        for place, model in enumerate(("hairline", file))
     )
     assert one.any() and (one == other).all()
 
@@ -159,5 +224,5 @@ def test_fine_tuning_starts_from_the_shipped_weights_and_inherits_their_terms(sm
     made = generate_photo(np.random.default_rng(34), 128, width_px=6)
     tuned = crackbench.predict(saved([made.photo]), "out", model=run.folder / "model.onnx")
     assert dice(read_mask(tuned.masks["00"]), made.mask) > 0.8
-    assert {"deepcrack", "walls"} <= set(tuned.model["trained_on"])
-    assert "non-commercial" in tuned.model["terms"]
+    assert {"crack-seg", "walls"} <= set(tuned.model["trained_on"])
+    assert "CC BY 4.0" in tuned.model["terms"]

@@ -9,10 +9,10 @@ from crackbench.cli import main
     [
         ("lead", "plain,leaderboard"),
         ("measure --mm", "plain,--mm-per-px"),
-        ("run hair", "plain,hairline"),
+        ("run hairline_t", "plain,hairline_tiny"),
         ("tune ./my", "file,./my"),
         ("measure --limits aci224-s", "plain,aci224-seawater"),
-        ("predict --model hairline-", "plain,hairline-open"),
+        ("predict --model hairline_t", "plain,hairline_tiny.open"),
         ("leaderboard --by crack_e", "plain,crack_error"),
         ("score --metric width_bi", "plain,width_bias"),
     ],

@@ -109,7 +109,7 @@ def test_a_fault_in_the_backward_pass_alone_would_be_found():
 
 
 def test_muon_takes_fewer_operations_than_half_of_hairlines_network():
-    network, update = on_meta(*built("hairline"))
+    network, update = on_meta(*built("hairline_tiny"))
     assert len(update) < len(network) / 2
 
 

@@ -11,14 +11,14 @@ from built_models import CPU, NARROWED, batch, built
 from safetensors.torch import save_file
 from torch import nn
 
-from crackbench import CrackbenchError
+from crackbench import CrackbenchError, load_model
 from crackbench.engine.export.export import export_onnx
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.runtime.depthwise import DepthwiseConv2d, speed_up_depthwise
 from crackbench.engine.runtime.hardware import Hardware
 from crackbench.engine.training.dry_run import dry_run, fit_tiling
 from crackbench.engine.training.optimiser import build_optimiser
-from crackbench.inference.exported import ExportedModel
+from crackbench.inference import Metadata
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.plugins.registry import registry
 
@@ -36,10 +36,10 @@ def test_every_model_trains_exports_and_predicts_at_an_odd_size(name, tmp_path, 
         assert np.mean(moved) > 0.8
     tiling = fit_tiling(model, 64, hardware)
     assert tiling.multiple == (64 if "swin" in name else 32)
-    export_onnx(model, tiling, PostProcessing(0.7), tmp_path / "model.onnx")
-    exported = ExportedModel(tmp_path / "model.onnx")
+    export_onnx(model, Metadata(tiling, PostProcessing(0.7)), tmp_path / "model.onnx")
+    exported = load_model(tmp_path / "model.onnx")
     photo = np.random.default_rng(0).integers(256, size=(37, 101, 3), dtype=np.uint8)
-    scores = tiling.predict(exported, photo)
+    scores = tiling.predict(exported.network, photo)
     assert scores.shape == (37, 101)
     assert (exported.tiling, exported.post_processing.threshold) == (tiling, 0.7)
     assert scores == pytest.approx(tiling.predict(Predictor(model.cpu(), CPU), photo), abs=1e-3)

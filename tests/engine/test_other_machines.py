@@ -136,7 +136,7 @@ def test_a_script_with_no_main_guard_trains_its_own_class_with_workers(small_set
 
 
 def test_skeletons_from_the_loader_give_the_loss_of_those_found_in_the_step(small_set, tmp_path):
-    model = built("hairline")[0].eval()
+    model = built("hairline_tiny")[0].eval()
     crops = CropSource(load_data([small_set]).train, 64, tmp_path)
     given = Batches(crops, Pipeline({}), 4, 0, skeletons=True)[0]
     found = {name: given[name] for name in batch()}
@@ -187,7 +187,7 @@ def test_the_loop_reads_from_the_device_only_every_ten_steps(small_set, tmp_path
     settings |= {"model.backbone.pretrained": False, "batch_size": 2}
     monkeypatch.setattr("crackbench.api.jobs.finish", lambda *_, **__: sys.exit())
     with Readings(), pytest.raises(SystemExit):
-        crackbench.run("hairline", data=small_set, steps=12, overrides=settings, runs=tmp_path)
+        crackbench.run("hairline_tiny", data=small_set, steps=12, overrides=settings, runs=tmp_path)
     assert [step for step, count in enumerate(Readings.by_step, 1) if count] == [1, 10, 12]
 
 

@@ -25,7 +25,7 @@ STOCK = [
 @pytest.mark.parametrize(
     ("model", "backbone", "tile_px"),
     [
-        ("hairline", "test_convnext", 1024),
+        ("hairline_tiny", "test_convnext", 1024),
         ("unet_r18", "test_vit", 64),
         ("upernet_convnext", "test_efficientnet", 1024),
         ("segformer_swin_t", "pvt_v2_b0", 1024),
@@ -66,10 +66,10 @@ def test_each_side_output_adds_its_loss_with_its_weight():
     torch.testing.assert_close(total, torch.stack(each) @ torch.tensor([*weights, 1]))
 
 
-@pytest.mark.parametrize("name", ["hairline", "deepcrack_liu", "pidnet_s"])
+@pytest.mark.parametrize("name", ["hairline_tiny", "deepcrack_liu", "pidnet_s"])
 @pytest.mark.parametrize("loss", STOCK)
 def test_each_of_mmsegmentations_losses_trains_each_kind_of_head(name, loss):
-    settings = {} if name == "hairline" else {"model.backbone.channels": 4}
+    settings = {} if name == "hairline_tiny" else {"model.backbone.channels": 4}
     settings |= {"model.decode_head.in_channels": 16} if name == "pidnet_s" else {}
     model = built(name, settings | {"custom_loss": {"type": loss}})[0]
     losses = model(**model.data_preprocessor(batch(), True), mode="loss")
@@ -117,7 +117,7 @@ DICE = {"_delete_": True, "type": "DiceLoss"}
     ],
 )
 def test_delete_works_in_overrides_as_in_a_file(overrides):
-    head = built("hairline", overrides)[1]["model"]["decode_head"]
+    head = built("hairline_tiny", overrides)[1]["model"]["decode_head"]
     assert (head["type"], head["loss_decode"]) == ("PresenceHead", {"type": "DiceLoss"})
 
 

@@ -41,7 +41,7 @@ def random_run(rng):
     run = RunEvidence.__new__(RunEvidence)
     threshold = float(rng.choice([0.05, 0.5, 0.95]))
     fixed = {"post_processing.threshold": threshold if rng.random() < 0.2 else None}
-    model = rng.choice(["mobile_d_v1", "mobile_d_v5", "hairline"])
+    model = rng.choice(["mobile_d_v1", "mobile_d_v5", "hairline_tiny"])
     run.settings = changed(zoo(str(model)), fixed | {RATE: 10 ** rng.uniform(-6, -1)})
     run.info = SimpleNamespace(
         steps=300,

@@ -187,7 +187,7 @@ def test_a_stock_loss_is_replaced_whole():
 
 
 def test_hairlines_own_rate_and_weight_decay_are_no_fault(tmp_path):
-    run = trained(tmp_path, POOR, settings=zoo("hairline"), curve=curve(moved=0.02))
+    run = trained(tmp_path, POOR, settings=zoo("hairline_tiny"), curve=curve(moved=0.02))
     findings = crackbench.suggest(run.folder).findings
     assert "unstable" not in [each.name for each in findings]
     assert not any("less weight decay" in c.text for each in findings for c in each.changes)

@@ -3,8 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from crackbench import CrackbenchError
-from crackbench.api.stored_model import find_model
+from crackbench import CrackbenchError, load_model
 from crackbench.inference.postprocessing import PostProcessing
 from crackbench.io.records import write_json
 from crackbench.io.writing import replacing
@@ -79,12 +78,12 @@ def test_an_image_name_cannot_lead_out_of_a_run(tmp_path):
 
 
 @pytest.mark.parametrize("earlier", [0, 1])
-def test_a_damaged_run_is_not_passed_over_for_an_older_or_a_shipped_model(earlier, tmp_path):
+def test_a_damaged_run_is_not_passed_over_for_an_older_one(earlier, tmp_path):
     store = RunStore(tmp_path)
-    *_, last = (add(store, "hairline") for _ in range(earlier + 1))
+    *_, last = (add(store, "net") for _ in range(earlier + 1))
     (last.folder / "run.json").write_text("{")
     with pytest.raises(CrackbenchError, match=f"{last.folder.name} is not a whole run"):
-        find_model("hairline", tmp_path)
+        load_model("net", runs=tmp_path)
 
 
 def test_an_older_damaged_run_does_not_hide_a_newer_one(tmp_path):

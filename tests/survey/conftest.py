@@ -7,9 +7,7 @@ from click.testing import CliRunner
 
 from crackbench.api import measure as api
 from crackbench.cli import main
-from crackbench.inference.postprocessing import PostProcessing
-from crackbench.inference.tiling import Tiling
-from crackbench.survey.inputs.finders import ModelFinder
+from crackbench.inference import LoadedModel, Tiling
 
 
 @pytest.fixture
@@ -21,11 +19,11 @@ def tiles_seen(monkeypatch):
         seen.append(tile.shape)
         return 1 - tile[..., 0].astype(np.float32) / 255
 
-    def finder(model, runs):
-        about = {"name": model or "usual", "sha256": model or "usual", "trained_on": ["walls"]}
-        return ModelFinder(network, Tiling(), PostProcessing(), about)
+    def open_model(name, conventions):
+        return LoadedModel(name, network, name, Tiling(), trained_on=["walls"])
 
-    monkeypatch.setattr(api, "_model_finder", finder)
+    monkeypatch.setattr(api, "locate_model", lambda model, runs: model or "usual")
+    monkeypatch.setattr(api, "open_model", open_model)
     return seen
 
 

@@ -16,9 +16,8 @@ from surveyed_files import rows_of, stroke, three_cracks, walls
 import crackbench
 from crackbench.api import measure as api
 from crackbench.cli import main
-from crackbench.inference.postprocessing import PostProcessing
+from crackbench.inference import LoadedModel
 from crackbench.inference.tiling import Tiling
-from crackbench.survey.inputs.finders import ModelFinder
 from crackbench.survey.widths import LEAST_LIMIT_PX
 
 
@@ -120,9 +119,9 @@ def by_model(monkeypatch, tmp_path, out):
     photograph(tmp_path / "wall.jpg")
 
     def measure(mask, **options):
-        about = {"name": "net", "sha256": str(mask.sum()), "trained_on": []}
-        finder = ModelFinder(lambda tile: np.float32(mask), Tiling(), PostProcessing(), about)
-        monkeypatch.setattr(api, "_model_finder", lambda *_: finder)
+        model = LoadedModel("net", lambda tile: np.float32(mask), str(mask.sum()), Tiling())
+        monkeypatch.setattr(api, "locate_model", lambda *_: None)
+        monkeypatch.setattr(api, "open_model", lambda *_: model)
         options |= dict(model="net", out=out, mm_per_px=0.05, limits=0.3)
         return crackbench.measure(tmp_path / "wall.jpg", **options).photos[0]
 
@@ -331,7 +330,7 @@ def test_a_doubtful_crack_is_told_from_a_sure_one_and_still_counts(tmp_path, out
             tmp_path / "wall.png", model="m", out=out, mm_per_px=0.05, limits=0.3
         )
         (photo,) = inventory.to_json()["photos"]
-        assert [(c["confidence"], c["doubtful"]) for c in photo["cracks"]] == [(0.6, 1), (1, 0)]
+        assert [(c["confidence"], c["doubtful"]) for c in photo["cracks"]] == [(1, 0), (0.6, 1)]
         assert (photo["verdict"], len(tiles_seen)) == ("over", 1)
     assert "doubtful (confidence 0.60)" in (out / "report.html").read_text("utf-8")
-    assert [row["doubtful"] for row in rows_of(out / "cracks.csv")] == ["yes", "no"]
+    assert [row["doubtful"] for row in rows_of(out / "cracks.csv")] == ["no", "yes"]

@@ -1,12 +1,10 @@
 """A trained model as ONNX, with its preprocessing, tiling and post-processing."""
 
 import io
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 import onnx
 import torch
@@ -19,7 +17,7 @@ from crackbench.engine.predictor import Predictor, Scorer
 from crackbench.engine.runtime.hardware import Hardware
 from crackbench.errors import CrackbenchError, describe
 from crackbench.host import swapped
-from crackbench.inference import METADATA_KEY, ExportedModel, PostProcessing, Tiling
+from crackbench.inference import METADATA_KEY, Metadata, OnnxFile, Tiling, exported_model
 from crackbench.io.writing import replacing
 from crackbench.progress import log
 
@@ -28,47 +26,37 @@ TRACED_SIDE = 128
 FIXED_SIDE = 512
 
 
-def export_onnx(
-    segmentor: Segmentor,
-    tiling: Tiling,
-    post_processing: PostProcessing,
-    path: Path,
-    trained_on: Sequence[str] = (),
-    terms: str = "",
-) -> None:
+def export_onnx(segmentor: Segmentor, about: Metadata, path: Path) -> None:
     """Write the file, if it agrees with the model at a size other than the traced one.
 
     A network whose code fixes the traced size in the graph is exported for tiles of one size. A
     transformer's matrices are rounded to 8 bits after that check.
     """
     segmentor = duplicate(segmentor).cpu().eval()
-    settings = {"post_processing": asdict(post_processing), "trained_on": list(trained_on)}
-    settings |= {"terms": terms} if terms else {}
     try:
-        _export(segmentor, tiling, settings, path)
+        _export(segmentor, about, path)
     except CrackbenchError:
-        if tiling.is_fixed:
+        if about.tiling.is_fixed:
             raise
-        _export(
-            segmentor, replace(Tiling.fixed(FIXED_SIDE), close_ups=tiling.close_ups), settings, path
-        )
+        fixed = replace(Tiling.fixed(FIXED_SIDE), views=about.tiling.views)
+        _export(segmentor, msgspec.structs.replace(about, tiling=fixed), path)
         log.info(f"The exported model takes tiles of {FIXED_SIDE} px only")
 
 
-def _export(segmentor: Segmentor, tiling: Tiling, settings: dict[str, Any], path: Path) -> None:
+def _export(segmentor: Segmentor, about: Metadata, path: Path) -> None:
+    tiling = about.tiling
     try:
         graph = _trace(segmentor, tiling)
     except Exception as error:
         raise CrackbenchError(f"The model could not be exported: {describe(error)}.") from error
-    onnx.helper.set_model_props(
-        graph, {METADATA_KEY: json.dumps({"tiling": asdict(tiling), **settings})}
-    )
+    onnx.helper.set_model_props(graph, {METADATA_KEY: msgspec.json.encode(about).decode()})
     with replacing(path) as draft:
         draft.write_bytes(graph.SerializeToString())
-        photo, one_scale = _cracked_noise(150, 363), replace(tiling, close_ups=False)
+        photo, one_scale = _cracked_noise(150, 363), replace(tiling, views=1)
         trained = one_scale.predict(Predictor(segmentor, Hardware(torch.device("cpu"))), photo)
         try:
-            difference = np.abs(one_scale.predict(ExportedModel(draft), photo) - trained).max()
+            network = exported_model(OnnxFile(draft)).network
+            difference = np.abs(one_scale.predict(network, photo) - trained).max()
         except Exception as error:
             cause = describe(error.__cause__ or error)
             raise CrackbenchError(f"The exported model does not run: {cause}.") from error
@@ -82,7 +70,7 @@ def _trace(segmentor: Segmentor, tiling: Tiling) -> onnx.ModelProto:
     side = tiling.size if tiling.is_fixed else TRACED_SIDE
     free = {0: "batch"} if tiling.is_fixed else {0: "batch", 1: "height", 2: "width"}
     traced, scorer = io.BytesIO(), Scorer(duplicate(segmentor)).eval()
-    if quantise := int8.has_transformer(segmentor):
+    if int8.has_transformer(segmentor):
         int8.smooth(scorer.segmentor)
     # A failed export prints its whole graph from C++, past any redirection.
     with traceable(scorer), swapped(torch._C, "_jit_onnx_log", print):
@@ -94,7 +82,7 @@ def _trace(segmentor: Segmentor, tiling: Tiling) -> onnx.ModelProto:
             output_names=["scores"],
             dynamic_axes={"photo": free, "scores": free},
             opset_version=18,
-            do_constant_folding=not quantise,  # weights keep their names, to be fine-tuned from
+            do_constant_folding=False,  # weights keep their names, to be fine-tuned from
             dynamo=False,  # tracing takes a second, and follows mmsegmentation's shape arithmetic
         )
     return onnx.load_from_string(traced.getvalue())

@@ -87,9 +87,9 @@ def quantised(graph: onnx.ModelProto) -> onnx.ModelProto:
     return result
 
 
-def weights_in(model: bytes) -> dict[str, Tensor]:
-    """Return the state of the model that a quantised graph was exported from."""
-    graph = onnx.load_from_string(model).graph
+def weights_in(file: Path) -> dict[str, Tensor]:
+    """Return the state of the model that an ONNX file was exported from."""
+    graph = onnx.load_from_string(file.read_bytes()).graph
     arrays = {each.name: to_array(each) for each in graph.initializer}
     # Of two equal weights, the exporter stores one.
     copies = (node for node in graph.node if node.op_type == "Identity")

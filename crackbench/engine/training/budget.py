@@ -52,4 +52,5 @@ def steps_within(
     left -= FINAL_VALIDATIONS * per_pixel * pixels(validator.samples)
     validations = len(validation_steps(int(left / step), settings["validations"]))
     validations += 1  # training images are scored once, for `suggest`
+    validations += bool(settings["start_from"])  # and the starting weights are a candidate
     return max(1, int((left - validations * per_pixel * pixels(validator.few)) / step))

@@ -11,9 +11,10 @@ from crackbench.engine.cost import measure_cost
 from crackbench.engine.export import export_onnx
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.runtime import Hardware
-from crackbench.engine.training.checkpoint import snapshot, write_weights
+from crackbench.engine.training.checkpoint import History, snapshot, write_weights
 from crackbench.engine.training.training import Training, library_versions
 from crackbench.errors import CrackbenchError
+from crackbench.io.files import count
 from crackbench.io.records import write_json
 from crackbench.progress import log
 from crackbench.ranking import add_split
@@ -50,6 +51,8 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
     seconds = history.seconds + time.perf_counter() - start
     step = history.best["step"] if history.best else 0
     log.info(f"Chosen on validation: step {step}, {post_processing}")
+    if job.settings["start_from"] and history.val:
+        _report_gain(job.settings["start_from"], history, len(validator.few))
 
     shutil.rmtree(folder / "evaluations", ignore_errors=True)  # those of an interrupted finish
     for dataset in data.validated:
@@ -90,11 +93,25 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
         versions=library_versions(),
     )
     write_json(folder / RECORD, info)
-    # As it is stored, so that `export` makes the same file again.
-    chosen = Run.read(folder).info.post_processing
     try:
-        export_onnx(
-            training.model, validator.tiling, chosen, folder / ONNX, info.trained_on, info.terms
-        )
+        # As it is stored, so that `export` makes the same file again.
+        export_onnx(training.model, Run.read(folder).metadata(), folder / ONNX)
     except CrackbenchError as error:
         log.warning(f"{error} The run is stored without {ONNX}.")
+
+
+def _report_gain(start: str, history: History, photos: int) -> None:
+    """Say how a fine-tuned model compares with the one that it started from."""
+    first, kept = history.val[0], history.best or history.val[-1]
+    before, after = (
+        "undefined" if each["value"] is None else f"{each['value']:.3g}"
+        for each in (first, kept if kept["step"] else history.val[-1])
+    )
+    compared = (
+        f"On {count(photos, 'validation photo')}, {kept['metric']} is {before} for {start} and "
+        f"{after} after fine-tuning"
+    )
+    if kept["step"]:
+        log.info(compared)
+    else:
+        log.warning(f"{compared}, so the run keeps its first weights. Give it more time or photos.")

@@ -64,7 +64,10 @@ class HistoryHook(Hook):  # type: ignore[misc]
         self._saved = self._ticked = time.perf_counter()
 
     def before_train(self, runner: Runner) -> None:
-        """Note where the weights start."""
+        """Note where the weights start. Trained ones are a candidate, as step 0."""
+        if self.settings["start_from"] and not self.history.val:
+            self._validate(runner)
+            runner.segmentor.train()
         self._movement = Movement(runner.segmentor)
 
     def after_train_iter(
@@ -124,11 +127,11 @@ class HistoryHook(Hook):  # type: ignore[misc]
             history.best_values = list(choice.values)
             history.best, history.best_weights = point, snapshot(runner.segmentor.state_dict())
         figure = "undefined" if choice.value is None else f"{choice.value:.4g}"
+        state = f"loss {history.train[-1]['loss']:.4g}" if history.step else "as it started"
         log.info(
-            f"Step {history.step}/{runner.max_iters}: loss {history.train[-1]['loss']:.4g}, "
-            f"validation {metric.name} {figure}"
+            f"Step {history.step}/{runner.max_iters}: {state}, validation {metric.name} {figure}"
         )
-        if self.watch:
+        if self.watch and history.step:
             self.watch(history.step, runner.max_iters, choice.value)
 
     def _replaces_best(self, choice: Choice, *, last: bool) -> bool:

@@ -40,6 +40,7 @@ from crackbench.engine.training.runner import PreparedRunner
 from crackbench.engine.training.validation import Validator
 from crackbench.engine.training.vis_backends import open_charts
 from crackbench.errors import CrackbenchError
+from crackbench.inference import VIEWS
 from crackbench.plugins import Pipeline
 from crackbench.progress import log
 from crackbench.runs import Ancestor
@@ -107,8 +108,11 @@ class Training:
                 module.set_crack_fraction(crack_fraction)
         self._crop_bytes = dry_run(self.model, settings, hardware, job.name)
         tiling = fit_tiling(self.model, settings["crop_size"], hardware)
-        tiling = replace(tiling, close_ups=settings["close_ups"])
-        self.validator = Validator(data, settings, tiling)
+        tiling = replace(tiling, views=VIEWS if settings["close_ups"] else 1)
+        inherited = job.ancestor.post_processing if job.ancestor else None
+        self.validator = Validator(
+            data, settings, tiling, inherited if settings["start_from"] else None
+        )
         crops = CropSource(
             data.train,
             settings["crop_size"],

@@ -1,7 +1,7 @@
 """Judging a network on the validation images, during training and after it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from crackbench.metrics import Value
 from crackbench.parallel import map_in_order
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking import ValidationResult, take_probes
+from crackbench.ranking import FEWEST_PHOTOS, ValidationResult, take_probes
 from crackbench.scoring import (
     FULL,
     QUICK,
@@ -36,18 +36,30 @@ class Validator:
 
     Each set that is only validated on counts as much as the training sets together.
 
+    A fine-tuned model starts from the post-processing that it has ``inherited``. It keeps that
+    where the validation photos are too few to choose another.
+
     Attributes:
         metric: The metric in use.
         samples: All the validation images.
         few: Those on which checkpoints are compared, spread evenly over the rest.
     """
 
-    def __init__(self, data: Data, settings: Settings, tiling: Tiling) -> None:
+    def __init__(
+        self,
+        data: Data,
+        settings: Settings,
+        tiling: Tiling,
+        inherited: PostProcessing | None = None,
+    ) -> None:
         trained_on = [sample for each in data.sets for sample in each.val]
         self._groups = [trained_on, *(list(each.val) for each in data.val_sets)]
         self.metric = registry().metrics[settings["select_by"]]
         self.samples, self.tiling = [s for group in self._groups for s in group], tiling
-        self._fixed = settings["post_processing"]
+        self._fixed, self._start = settings["post_processing"], inherited
+        if inherited and len({(s.set_name, s.source) for s in self.samples}) < FEWEST_PHOTOS:
+            given = {name: value for name, value in self._fixed.items() if value is not None}
+            self._fixed = asdict(inherited) | given
         share = CHECKPOINT_PIXELS // len(self._groups)
         self._few = [spread(g, max(1, len(g) * share // pixels(g))) for g in self._groups]
         self.few = [sample for group in self._few for sample in group]
@@ -92,7 +104,8 @@ class Validator:
         self, cases: Sequence[LazyCase], search: Search, groups: Sequence[Sequence[Sample]]
     ) -> Choice:
         try:
-            return choose(cases, self.metric, self._fixed, search, [len(g) for g in groups])
+            sizes = [len(group) for group in groups]
+            return choose(cases, self.metric, self._fixed, search, sizes, self._start)
         except MetricError as error:
             if self.metric.name == "crack_error":
                 raise

@@ -41,6 +41,8 @@ def survey_page(inventory: Inventory) -> str:
         about=inventory.about,
         date=inventory.about["date"] or _capture_days(inventory.photos),
         worst=max(worst, key=lambda pair: pair[0].standing(pair[1]), default=None),
+        none_worst=_none_worst,
+        gauged_over=lambda photos: any(photo.gauged_over for photo in photos),
         over=sum(each.verdict is Verdict.OVER for _, each in findings),
         limits=dict.fromkeys(text.limit(photo.limit) for photo in inventory.photos if photo.limit),
         gaps=list(_gaps(inventory)),
@@ -57,6 +59,12 @@ def survey_page(inventory: Inventory) -> str:
         count=count,
         text=text,
     )
+
+
+def _none_worst(photos: Sequence[PhotoSurvey]) -> str:
+    """Return what stands in place of the worst crack of photos that have none."""
+    doubtful = (f.unconfirmed and not f.crack.speck for photo in photos for f in photo.findings)
+    return "Only doubtful ones" if any(doubtful) else "None found"
 
 
 def _capture_days(photos: Sequence[PhotoSurvey]) -> str:

@@ -49,6 +49,9 @@ def remarks(finding: Finding, unit: str) -> str:
         and ("not traced" if crack.only_gauged else "partly " * is_found + "drawn in review"),
         crack.speck and "speck",
         crack.doubtful and f"doubtful (confidence {crack.confidence:.2f})",
+        not crack.doubtful
+        and crack.doubtful_length
+        and f"{size(crack.doubtful_length, unit)} of it is doubtful",
         over and f"{size(over, unit)} of it is over the limit",
         crack.too_thin and "too thin to measure",
         crack.leaves_photo and "leaves the photo",
@@ -96,7 +99,7 @@ def verdict_counts(inventory: Inventory) -> list[tuple[Verdict, int]]:
 def worst_width(finding: Finding, unit: str) -> str:
     """Return the width of a photo's worst crack, and say so if that may be no crack at all."""
     first, rest = widths(finding, unit)
-    return first + f" ({rest})" * bool(rest) + " (doubtful)" * finding.crack.doubtful
+    return first + f" ({rest})" * bool(rest)
 
 
 def scale_text(photo: PhotoSurvey) -> str:

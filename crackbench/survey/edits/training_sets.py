@@ -57,7 +57,7 @@ def training_command(folder: SurveyFolder, out: Path) -> str:
     """Return the command that fine-tunes a survey's model, or else a shipped one, on a set."""
     options = folder.options()
     run = options.model_path if options.model_path and Path(options.model_path).is_dir() else None
-    start = ["--from", run or options.model or DEFAULT.stem]
+    start = ["--from", run or options.model or DEFAULT]
     start += ["--runs", options.runs] if options.runs and options.runs != "runs" else []
     return shlex.join(
         ["crackbench", "run", *start, "--data", str(end_of(".", out)), "--time", "3m"]

@@ -1,7 +1,7 @@
 from .finders import DrawnMask as DrawnMask
 from .finders import MaskFinder as MaskFinder
-from .finders import ModelFinder as ModelFinder
 from .finders import SparseMask as SparseMask
+from .finders import predicted_mask as predicted_mask
 from .finders import read_corrected as read_corrected
 from .limits import INCH_MM as INCH_MM
 from .limits import PRESETS_MM as PRESETS_MM

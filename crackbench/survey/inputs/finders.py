@@ -1,7 +1,6 @@
 """Where a survey's masks come from: a model, or files that are masks already."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +12,7 @@ from crackbench.discovery import LabelFiles
 from crackbench.discovery.contents import look_of
 from crackbench.discovery.encoding import describe_masks, label_encoding
 from crackbench.errors import CrackbenchError
-from crackbench.inference import Network, PostProcessing, Tiling, window_scores
+from crackbench.inference import LoadedModel
 from crackbench.io.files import name_list
 from crackbench.io.masks import Encoding
 from crackbench.io.photo_files import PhotoFile, Pixels
@@ -24,32 +23,25 @@ from crackbench.progress import log
 CRACK_GREY, SURFACE_GREY = 70, 225
 
 SparseMask: TypeAlias = Any
-"""A SciPy CSR array of the photo's size: 0 off the cracks, and on them a score from 1 to 255."""
+"""A SciPy CSR array of the photo's size: 0 off the cracks, and a confidence of 1 to 255 on them."""
 
 
 def sparse_mask(mask: Mask) -> SparseMask:
-    """Return a mask with the highest score on all its cracks."""
+    """Return a mask with the highest confidence on all its cracks."""
     return sparse.csr_array(mask).astype(np.uint8) * np.uint8(255)
 
 
-@dataclass(frozen=True)
-class ModelFinder:
-    """Predicts masks. ``about`` holds the model's name, hash and training data."""
-
-    network: Network
-    tiling: Tiling
-    post_processing: PostProcessing
-    about: dict[str, Any]
-
-    def find(self, file: PhotoFile) -> SparseMask:
-        """Return a photo's mask, with the model's scores."""
-        rows: dict[int, list[SparseMask]] = {}
-        for window, scores in window_scores(self.network, self.tiling, file):
-            mask = self.post_processing.apply(scores)[window.inner]
-            part = sparse.csr_array(mask).astype(np.uint8)
-            part.data = np.rint(255 * scores[window.inner][mask]).clip(1, 255).astype(np.uint8)
-            rows.setdefault(window.core[0].start, []).append(part)
-        return sparse.block_array(list(rows.values()), format="csr")
+def predicted_mask(model: LoadedModel, file: PhotoFile) -> SparseMask:
+    """Return a photo's mask, with the model's confidence in each of its pixels."""
+    rows: dict[int, list[SparseMask]] = {}
+    for window, scores in model.window_scores(file):
+        mask = model.post_processing.apply(scores)[window.inner]
+        part = sparse.csr_array(mask).astype(np.uint8)
+        own = scores[window.inner][mask]
+        confidence = model.calibration.apply(own) if model.calibration else own
+        part.data = np.rint(255 * confidence).clip(1, 255).astype(np.uint8)
+        rows.setdefault(window.core[0].start, []).append(part)
+    return sparse.block_array(list(rows.values()), format="csr")
 
 
 class MaskFinder:

@@ -7,10 +7,12 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from crackbench.inference import Conventions
 from crackbench.io.files import absolute
 
 SCALES = ("mm_per_px", "points", "distance_m", "marker_mm", "corners")
 FINDERS = ("model", "model_path", "masks", "masks_from")
+CONVENTIONS = tuple(vars(Conventions()))
 PATHS = ("model_path", "runs", "masks_from", "table", "limit_table", "review")
 
 
@@ -21,6 +23,11 @@ class Options(Struct, frozen=True, omit_defaults=True):
     model: str | None = None
     model_path: str | None = None
     runs: str | None = None
+    normalise: str | None = None
+    bgr: bool = False
+    output: str | None = None
+    predicted_class: int | None = None
+    prediction_kind: str | None = None
     masks: bool = False
     masks_from: str | None = None
     crack_value: str | None = None
@@ -40,6 +47,11 @@ class Options(Struct, frozen=True, omit_defaults=True):
     inspector: str | None = None
     date: str | None = None
 
+    @property
+    def conventions(self) -> Conventions:
+        """What was said of a model from another program."""
+        return Conventions(**{name: getattr(self, name) for name in CONVENTIONS})
+
     def given(self) -> dict[str, Any]:
         """Return those that are not left at their defaults."""
         each = structs.asdict(self).items()
@@ -50,6 +62,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
         dropped = set(given := self.given())
         for group in (SCALES, FINDERS):
             dropped |= set(group) if given.keys() & group else set()
+        if given.keys() & FINDERS:
+            dropped |= set(CONVENTIONS)
         if self.photos:  # what the files are, and consent, go with naming them
             dropped |= {"masks", "gps"}
         return Options(**{k: v for k, v in earlier.given().items() if k not in dropped})

@@ -17,7 +17,7 @@ CRACK_HEADINGS = (
     "max_width", "width_under", "x", "y", "direction", "area", "branches", "tips",
     "least_tip_radius", "leaves_photo", "limit_mm", "margin", "gauge_mm", "verdict",
     "length_over", "note", "confidence", "doubtful", "judged_width", "width_low", "width_high",
-    "speck",
+    "speck", "doubtful_length",
 )  # fmt: skip
 TOTALS = ("cracks", "length", "area", "area_share", "density", "density_unit")
 QUANTITY_HEADINGS = ("of", "structure", "element", "photo", "unit", "from", "to", "length")
@@ -116,6 +116,7 @@ def _crack_row(photo: PhotoSurvey, finding: Finding) -> Row:
     row["width_low"], row["width_high"] = finding.interval
     row["tips"], row["leaves_photo"] = len(crack.tips), "yes" if crack.leaves_photo else "no"
     row["doubtful"] = "yes" if crack.doubtful else "no"
+    row["doubtful_length"] = crack.doubtful_length
     row["least_tip_radius"] = min((tip.radius for tip in crack.tips), default=None)
     return row | dict.fromkeys(NEED_A_WIDTH if crack.too_thin else ())
 

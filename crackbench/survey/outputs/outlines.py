@@ -14,6 +14,7 @@ Colour = tuple[int, int, int]
 
 # Cool to hot, and all bright enough to show on concrete.
 RAMP = ((40, 110, 255), (0, 205, 220), (60, 210, 60), (255, 225, 0), (255, 130, 0), (240, 20, 40))
+DOUBTFUL = (150, 150, 165)
 SUBPIXEL_BITS = 4
 
 
@@ -34,7 +35,7 @@ def outlined(
     line_px: int,
     gap_px: int = 0,
 ) -> Photo:
-    """Return a copy of an image with a line round each crack.
+    """Return a copy of an image with a line round each crack, grey where it is doubtful.
 
     Args:
         image: A part of the photo, at any size.
@@ -46,9 +47,10 @@ def outlined(
         gap_px: Between the line and the crack's measured edge.
     """
     drawn, inside = image.copy(), np.zeros(image.shape[:2], np.uint8)
-    colours = class_colours(classes)
+    colours = [*class_colours(classes), DOUBTFUL]
     for crack, branch in [(each, line) for each in cracks for line in each.branches]:
         points, bands = (branch.points - origin + 0.5) * zoom - 0.5, classes.index_of(branch.widths)
+        bands = np.where(branch.doubtful, len(colours) - 1, bands)
         widths_px = branch.widths / crack.pixel if crack.only_gauged else branch.widths_px
         widths = np.rint(widths_px * zoom).astype(int).clip(1, max(image.shape)) + 2 * gap_px
         reach = widths.max() + line_px + 2 * zoom

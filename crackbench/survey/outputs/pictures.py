@@ -8,7 +8,7 @@ import numpy as np
 
 from crackbench.arrays import Mask, Photo
 from crackbench.io.photo_files import PhotoFile
-from crackbench.survey.outputs.outlines import Colour, class_colours, outlined
+from crackbench.survey.outputs.outlines import DOUBTFUL, Colour, class_colours, outlined
 from crackbench.survey.photo_survey import PhotoSurvey
 
 UNASSESSED = (225, 160, 255)
@@ -40,6 +40,7 @@ def picture(survey: PhotoSurvey, whole: Photo) -> bytes:
     entries = list(
         zip(survey.width_classes.labels, class_colours(survey.width_classes), strict=True)
     )
+    entries += [("doubtful", DOUBTFUL)] * any(f.crack.doubtful_length for f in survey.findings)
     entries += [("not assessed", UNASSESSED)] * bool(
         survey.coverage.shares or survey.corrections.excluded
     )

@@ -7,5 +7,4 @@ from .trace import Source as Source
 from .trace import Trace as Trace
 from .trace import shares as shares
 from .window import MARGIN_PX as MARGIN_PX
-from .window import ConfidenceAt as ConfidenceAt
 from .window import trace_window as trace_window

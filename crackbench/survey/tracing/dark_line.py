@@ -11,7 +11,6 @@ from crackbench.arrays import Floats, Mask, Photo
 from crackbench.geometry import CrackMask
 from crackbench.geometry.centreline import Indices
 from crackbench.geometry.compiled import compiled
-from crackbench.inference.confidence import grown
 from crackbench.survey.tracing.trace import HEADING_PX, HEADING_WIDTHS, degrees_between, unit
 
 REACH_PX = 160
@@ -30,6 +29,7 @@ LEAST_GRAIN = 0.01  # as a share of the grey level
 # as the faint end of a long crack: plain, short beside the crack, and straight on.
 END_SURPLUS, END_SHARE, END_DEGREES = 30.0, 0.3, 20
 END_PX = 300  # at the most
+SAME_CRACK_PX = 25  # pieces this close together are one crack, whose length counts
 END_BEYOND = 1.25  # it is looked for this much farther: a joint goes on
 
 
@@ -48,7 +48,8 @@ def followed(whole: CrackMask, pieces: NDArray[np.int32], photo: Photo, valid: M
     if valid is not None:
         drawn[~valid] = -1
     left = [tip for tip in _tips(whole, pieces) if not _cross_gap(drawn, photo, tip)]
-    _, cracks, _, middles = cv2.connectedComponentsWithStats(grown(drawn > 0).view(np.uint8))
+    near = cv2.dilate((drawn > 0).view(np.uint8), np.ones((SAME_CRACK_PX, SAME_CRACK_PX), np.uint8))
+    _, cracks, _, middles = cv2.connectedComponentsWithStats(near)
     for tip in left:
         _follow_end(drawn, photo, tip, tip.apex - middles[cracks[tip.pixel]])
     return np.asarray(drawn > 0)

@@ -1,15 +1,16 @@
 """The first stage: a window of a mask, with its photo, to traces. It needs no scale."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crackbench.arrays import Floats, Mask, Photo
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
 from crackbench.geometry.centreline import Indices
-from crackbench.inference import numbered_pieces
+from crackbench.inference import along_centreline
 from crackbench.survey.tracing.dark_line import followed
 from crackbench.survey.tracing.islands import without_islands
 from crackbench.survey.tracing.trace import Column, End, Source, Trace, shares
@@ -22,14 +23,11 @@ MOST_PIECES_PER_MP = 2000
 LEAST_NOISY_MP = 2.5  # a smaller window may hold as many pieces as one of this size
 EDGE_PX = 2.0
 
-ConfidenceAt = Callable[[int, int], float]
-"""The model's confidence in the crack at a row and a column."""
-
 
 def trace_window(
     mask: Mask,
     photo: Photo | None = None,
-    confidence_at: ConfidenceAt | None = None,
+    confidence: NDArray[np.uint8] | None = None,
     *,
     valid: Mask | None = None,
     origin: tuple[int, int] = (0, 0),
@@ -43,7 +41,7 @@ def trace_window(
     Args:
         mask: Of the window, as are the next three.
         photo: Its grey levels give the widths, and lead across gaps.
-        confidence_at: Asked once for each piece of the mask.
+        confidence: The model's at each pixel, from 0 to 255.
         valid: False where the photo has no data.
         origin: The row and the column of the window's first pixel in the whole photo.
         core: Rows and columns of the window. All of it unless given.
@@ -54,7 +52,7 @@ def trace_window(
     mask = np.not_equal(mask, 0) if valid is None else np.logical_and(mask, valid)
     if not mask.any():
         return []
-    pieces = numbered_pieces(mask)
+    pieces = _numbered_pieces(mask)
     areas = np.bincount(pieces[mask])
     if len(areas) - 1 > MOST_PIECES_PER_MP * max(LEAST_NOISY_MP, mask.size / 1e6):
         raise CrackbenchError(
@@ -62,7 +60,7 @@ def trace_window(
             "which is noise"
         )
     if (filled := without_islands(mask)).sum() > areas.sum():
-        mask, pieces = filled, numbered_pieces(filled)
+        mask, pieces = filled, _numbered_pieces(filled)
         areas = np.bincount(pieces[mask])
     whole = CrackMask(mask)
     if photo is not None:
@@ -72,7 +70,11 @@ def trace_window(
     piece_of = pieces[tuple(pixels.T)].astype(np.intp)
     table[:, Column.SOURCE] = np.where(piece_of, Source.MASK, Source.DARK_LINE)
     table[:, Column.EXTENT] = _extents(mask, pieces, len(areas))[piece_of]
-    table[:, Column.CONFIDENCE] = _confidences(confidence_at, pixels, piece_of)
+    table[:, Column.CONFIDENCE] = np.nan
+    if confidence is not None:
+        rated = np.flatnonzero(piece_of)
+        along = along_centreline(confidence, pixels[rated], rated.searchsorted(offsets))
+        table[rated, Column.CONFIDENCE] = along / 255
     at_edge = _to_edge(mask.shape, valid, pixels) <= table[:, Column.OUTLINE] / 2 + EDGE_PX
     table[:, Column.AT_EDGE] = np.maximum(table[:, Column.AT_EDGE], at_edge)
     table[at_edge, Column.TIP_RADIUS] = np.nan
@@ -137,12 +139,14 @@ def _extents(mask: Mask, pieces: np.ndarray, count: int) -> Floats:
     return extents
 
 
-def _confidences(confidence_at: ConfidenceAt | None, pixels: Indices, piece_of: Indices) -> Floats:
-    by_piece = np.full(piece_of.max() + 1, np.nan)
-    if confidence_at:
-        for piece, first in zip(*np.unique(piece_of, return_index=True), strict=True):
-            by_piece[piece] = confidence_at(*pixels[first].tolist()) if piece else np.nan
-    return by_piece[piece_of]
+def _numbered_pieces(mask: Mask) -> NDArray[np.int32]:
+    """Return each pixel's piece, from 1 on, and 0 off the mask."""
+    import cv2
+
+    image = np.ascontiguousarray(mask).view(np.uint8)
+    # This algorithm numbers them by their first pixels, whatever the number of threads.
+    found = cv2.connectedComponentsWithAlgorithm(image, 8, cv2.CV_32S, cv2.CCL_WU)
+    return np.asarray(found[1], np.int32)
 
 
 def _to_edge(size: tuple[int, ...], valid: Mask | None, pixels: Indices) -> Floats:

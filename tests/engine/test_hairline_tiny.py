@@ -24,7 +24,7 @@ def labelled(crack):
 
 
 def test_hairline_is_small_and_predicts_every_pixel():
-    config = find_config("hairline")[1]
+    config = find_config("hairline_tiny")[1]
     model = build_model(read_settings(config), config, fresh=False).eval()
     assert sum(weight.numel() for weight in model.parameters()) <= 1.5e6
     assert model(torch.zeros(1, 3, 64, 96), mode="tensor").shape == (1, 1, 64, 96)
@@ -39,7 +39,7 @@ def test_hairline_is_small_and_predicts_every_pixel():
     ],
 )
 def test_a_backbone_that_does_not_fit_is_refused_with_the_mend(backbone, mend):
-    settings = read_settings(config := find_config("hairline")[1])
+    settings = read_settings(config := find_config("hairline_tiny")[1])
     settings["model"]["backbone"] |= backbone
     settings["model"]["neck"]["in_channels"] = [32, 32, 64, 96]
     with pytest.raises(CrackbenchError, match=mend):

@@ -7,7 +7,7 @@ _base_ = [
     "../configs/runtime.py",
 ]
 crop_size = 224
-crops = dict(farthest=2, overlay=0.15)
+crops = dict(farthest=2, overlay=0.08)
 optim_wrapper = dict(
     paramwise_cfg=dict(custom_keys={"transformer.blocks": dict(lr_mult=0.04, use_fallback=True)})
 )

@@ -1,0 +1,1 @@
+"""The training sets of the shipped models, made from openly licensed photos alone."""
