@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from crackbench.survey.calibration.scale import Scale
 from crackbench.survey.cracks import measure_cracks
 from crackbench.survey.widths import Widths, judged_width, measure_widths
-from crackbench.survey.widths.running import running_rank
+from crackbench.survey.widths.running import running_median
 
 SHAPE = (120, 200)
 ALONG, ACROSS = np.array([0.28, 0.96]), np.array([0.96, -0.28])
@@ -133,6 +133,44 @@ def test_a_pale_floor_or_a_filling_is_never_cleared(width_px, inside, measurable
     assert not measurable or got.width == pytest.approx(width_px, abs=1)
 
 
+@pytest.mark.parametrize("width_px", [16, 100, 200])
+@pytest.mark.parametrize(
+    ("darkness", "outline"),
+    [(1, lambda w: 2), (0.88, lambda w: w + 6), (0.3, lambda w: w + 6), (-0.5, lambda w: w + 6)],
+)
+def test_the_edges_of_a_gap_or_of_lime_give_its_width_and_not_the_mask(width_px, darkness, outline):
+    grey = 150 * (1 - darkness * band(width_px, at=200, across=np.indices((400, 50))[0]))
+    photo = np.repeat(grey.round().astype(np.uint8)[..., None], 3, axis=2)
+    points = np.column_stack([np.full(50, 202), np.arange(50)])
+    got = measure_widths(photo, points, np.full(50, outline(width_px)), np.array([0, 50]))
+    assert got.width == pytest.approx(width_px, abs=0.3, rel=0.01)
+
+
+@pytest.mark.parametrize("width_px", [2, 4, 6])
+def test_a_fine_line_of_lime_is_not_read_too_narrow(width_px):
+    got = judged(along(photographed(-0.3 * band(width_px)), width_px + 2))
+    assert width_px - 0.1 < got.width < width_px + 0.7
+
+
+def test_real_profiles_are_measured_as_well_as_by_the_published_method(real_data):
+    """Benz and Rodehorst's rectangle transform errs by 0.36 px over all their profiles."""
+    errors = []
+    for path in real_data("width-profiles").glob("*/*.csv"):
+        names, values, _, levels = (line.split(",") for line in path.read_text().splitlines())
+        true_px = float(values[[name.strip() for name in names].index("width_px")])
+        grey = np.array(levels, float).round().astype(np.uint8)
+        photo, middle = np.tile(grey[:, None, None], (1, 2, 3)), (len(grey) - 1) / 2
+        points = np.array([(middle, 0), (middle, 1)])
+        got = measure_widths(photo, points, np.full(2, true_px + 4), np.array([0, 2]))
+        errors.append(got.width[0] - true_px)
+    assert np.abs(errors).mean() < 0.36 and abs(np.mean(errors)) < 0.1
+
+
+def test_a_wide_crack_that_shows_only_one_shaded_rim_has_the_masks_width():
+    got = judged(along(photographed(0.7 * band(1, at=19.5)), 40))
+    assert got.width == pytest.approx(40, abs=1)
+
+
 def jpeg(photo):
     return cv2.imdecode(cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, 30])[1], 1)
 
@@ -183,12 +221,12 @@ def test_a_mask_alone_is_good_to_a_pixel_and_a_thin_one_only_a_bound():
     assert got.low.tolist() == [0, 0, 5] and got.high.tolist() == [2, 2.9, 7]
 
 
-def test_the_running_rank_is_that_of_scipy_within_each_line():
+def test_the_running_median_is_that_of_scipy_within_each_line():
     values = np.random.default_rng(0).integers(20, size=100).astype(float)
-    got = running_rank(values, np.array([0, 3, 100]), 4, 0.75)
-    expected = ndimage.rank_filter(values[3:], 6, 9)[4:-4]
+    got = running_median(values, np.array([0, 3, 100]), 4)
+    expected = ndimage.median_filter(values[3:], 9)[4:-4]
     assert got[3:].tolist() == np.pad(expected, 4, "edge").tolist()
-    assert got[:3].tolist() == [values[:3].max()] * 3
+    assert got[:3].tolist() == [np.median(values[:3])] * 3
 
 
 def test_widening_any_part_never_lowers_the_judged_width():

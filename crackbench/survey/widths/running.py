@@ -9,19 +9,9 @@ from crackbench.geometry.centreline import Indices
 from crackbench.geometry.compiled import compiled
 
 
-def running_median(values: Floats, offsets: Indices, reach: int) -> Floats:
-    """Return the median of the points within ``reach``."""
-    return running_rank(values, offsets, reach, 0.5)
-
-
-def smoothed(values: Floats, offsets: Indices, reach: int) -> Floats:
-    """Return the running median, with its steps evened out."""
-    return _running_mean(running_median(values, offsets, reach), offsets, (reach + 1) // 2)
-
-
 @compiled
-def running_rank(values: Floats, offsets: Indices, reach: int, share: float) -> Floats:
-    """Return a quantile of the points within ``reach``. Near an end the window stays whole."""
+def running_median(values: Floats, offsets: Indices, reach: int) -> Floats:
+    """Return the median of the points within ``reach``. Near an end the window stays whole."""
     result, window = np.empty(len(values)), np.empty(2 * reach + 1)
     for line in range(len(offsets) - 1):
         start, stop = offsets[line], offsets[line + 1]
@@ -43,21 +33,7 @@ def running_rank(values: Floats, offsets: Indices, reach: int, share: float) -> 
             if last == size - 1:
                 first = start if index - start < size else index - reach
                 for point in range(first, stop if index == stop - 1 else index - reach + 1):
-                    result[point] = window[int(share * last + 0.5)]
-    return result
-
-
-@compiled
-def _running_mean(values: Floats, offsets: Indices, reach: int) -> Floats:
-    """Return the mean of the points within ``reach``."""
-    result = np.empty(len(values))
-    for line in range(len(offsets) - 1):
-        start, stop = offsets[line], offsets[line + 1]
-        for index in range(start, stop):
-            first, last, total = max(start, index - reach), min(stop, index + reach + 1), 0.0
-            for point in range(first, last):
-                total += values[point]
-            result[index] = total / (last - first)
+                    result[point] = window[size // 2]
     return result
 
 
