@@ -22,7 +22,7 @@ from crackbench.geometry import CrackMask
 from crackbench.geometry.widths import smooth_paths
 from crackbench.survey.widths import along, judged_width, measure_widths
 
-SEED = 7200  # no number was chosen on photos of this seed
+SEED = 7200  # the numbers were chosen on photos of other seeds
 SWEPT_SIDE_PX, BORDER_PX = 96, 20
 MASK_MARGIN_PX = (1.5, 5)  # by how much a mask is wider than its crack
 DRAWN_PX = (10, 16, 40, 100, 200)

@@ -29,7 +29,7 @@ MIN_WIDTH_PX = 0.05  # noise can make the sum negative
 # The gap between the edges. Their separation is (gap / spread - LINE_RATIO) × (contrast - grain's).
 LINE_RATIO = 1.35  # of a line that is all blur
 GRAIN_CONTRAST = 0.14  # stains and grain have edges too, but faint ones
-SEPARATED = (0.01, 0.1)  # a JPEG's ringing alone can reach the lower end
+SEPARATED = (0.01, 0.1)  # from 0, a JPEG's ringing would widen fine cracks
 MAYBE_SEPARATED = (0.0, 0.03)  # enough for the interval's upper end
 
 # The mask's width.
