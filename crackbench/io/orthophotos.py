@@ -15,22 +15,31 @@ from crackbench.arrays import Mask, Photo
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import absolute, reading
 from crackbench.io.georeference import Georeference
-from crackbench.io.photo_files import MOST_DECODED_PIXELS, DecodedPhoto, PhotoFile, Pixels
+from crackbench.io.no_data import CLIPPED_LEVELS, MARGIN_PX, find_gaps
+from crackbench.io.photo_files import MOST_DECODED_PIXELS, OPAQUE, DecodedPhoto, PhotoFile, Pixels
 from crackbench.io.photos import open_image, orientation, to_eight_bits, white_of
-from crackbench.io.windows import GDAL_CACHE_BYTES, Box, Size, is_large
+from crackbench.io.windows import (
+    GDAL_CACHE_BYTES,
+    Box,
+    Size,
+    is_large,
+    shrink_by_window,
+    window_round,
+)
 
 # Naming the driver keeps a disguised file from making GDAL open others.
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".jp2": "JP2OpenJPEG"}
+LOSSY_COMPRESSIONS = ("JPEG", "WEBP", "JXL")
 MOST_PIXELS = 10**10
 SAMPLE_PX = 1024  # the side of the sample that tells how many bits are in use
 _OPENING = Lock()  # the filter of warnings is the whole process's
 
 
 class Orthophoto(PhotoFile):
-    """A photo that GDAL has open."""
+    """A photo that GDAL has open. ``mask`` is its ``.msk`` file, if it has one, open too."""
 
-    def __init__(self, dataset: Any, path: Path) -> None:
-        self._dataset, self._path, self.size = dataset, path, dataset.shape
+    def __init__(self, dataset: Any, path: Path, mask: Any = None) -> None:
+        self._dataset, self._path, self._mask, self.size = dataset, path, mask, dataset.shape
         if self.size[0] * self.size[1] > MOST_PIXELS:
             raise CrackbenchError(
                 f"{path} has over {MOST_PIXELS // 10**6:,} megapixels. Cut it into smaller images."
@@ -47,39 +56,63 @@ class Orthophoto(PhotoFile):
             if len(shown) > len(self._bands):
                 read = ", ".join(map(str, self._bands))
                 self.notes = (f"Its {len(kinds)} bands name no colours. These were read: {read}.",)
+        compression = dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION", "")
+        self._lossy = dataset.driver != "GTiff" or compression.endswith(LOSSY_COMPRESSIONS)
+        self._flags = {flag.name for flag in dataset.mask_flag_enums[0]}
+        # Whether its no-data value is one that a black crack, or glare, can have too.
+        self._ambiguous = (
+            "nodata" in self._flags and dataset.nodata in CLIPPED_LEVELS and not self._indexed
+        )
 
     @property
     def has_no_data(self) -> bool:
         """Whether it has a no-data value, an alpha band or a mask."""
-        flags = self._dataset.mask_flag_enums[0]
-        return bool(self._alpha) or all(flag.name != "all_valid" for flag in flags)
+        return bool(self._alpha or self._mask) or "all_valid" not in self._flags
 
     def read(self, box: Box) -> Pixels:
         """Return a window."""
-        window, valid = tuple((part.start, part.stop) for part in box), None
         with reading(self._path, "an image"):
-            if self.has_no_data:
-                valid = self._valid(window=window)
-                if not valid.any():
-                    return Pixels(np.zeros((*valid.shape, 3), np.uint8), valid)
-            return Pixels.of(self._colours(self._dataset.read(self._bands, window=window)), valid)
+            return Pixels.of(*self._unfilled(box))
 
     def reduced(self, size: Size) -> Photo:
         """Return all of it at no more than its own size, and white where it has no data."""
         from rasterio.enums import Resampling
 
+        def on_white(box: Box) -> Photo:
+            photo, valid = self._unfilled(box)
+            return photo if valid is None else np.where(valid[..., None], photo, np.uint8(255))
+
         way = Resampling.nearest if self._indexed else Resampling.average
         with reading(self._path, "an image"):
+            if self._ambiguous:  # GDAL would leave the black cracks out of its averages
+                return shrink_by_window(on_white, self.size, size)
             small = self._colours(self._dataset.read(self._bands, out_shape=size, resampling=way))
             if self.has_no_data:
                 small[~self._valid(out_shape=size)] = 255
         return small
 
+    def _unfilled(self, box: Box) -> tuple[Photo, Mask | None]:
+        """Return a window's colours, and where it has data unless all of the file has."""
+        if self._ambiguous:
+            window = window_round(box, MARGIN_PX, self.size)
+            bands = self._dataset.read(self._bands, window=_ranges(window.box))
+            found = ~find_gaps(bands, self._dataset.nodata, lossy=self._lossy)[window.inner]
+            return self._colours(bands[:, *window.inner]), found & self._valid(window=_ranges(box))
+        valid = self._valid(window=_ranges(box)) if self.has_no_data else None
+        if valid is not None and not valid.any():
+            return np.zeros((*valid.shape, 3), np.uint8), valid
+        return self._colours(self._dataset.read(self._bands, window=_ranges(box))), valid
+
     def _valid(self, **part: Any) -> Mask:
-        valid: Mask = self._dataset.read_masks(self._bands, **part).any(axis=0)
+        """Return where it has data, by all but an ambiguous no-data value."""
+        valid: Any = True
+        if not self._ambiguous:
+            valid = self._dataset.read_masks(self._bands, **part).any(axis=0)
         if self._alpha:  # GDAL takes it for the mask only beside one or three bands
-            valid &= self._dataset.read(self._alpha, **part) > 0
-        return valid
+            valid &= self._dataset.read(self._alpha, **part) >= (OPAQUE if self._lossy else 1)
+        if self._mask:
+            valid &= self._mask.read(1, **part) > 0
+        return np.asarray(valid)
 
     @cached_property
     def _white(self) -> int:
@@ -93,6 +126,10 @@ class Orthophoto(PhotoFile):
             return np.asarray(table[bands[0]])
         planes = [b if b.dtype == np.uint8 else to_eight_bits(b, self._white) for b in bands]
         return np.dstack(planes * (3 // len(planes)))
+
+
+def _ranges(box: Box) -> tuple[tuple[int, int], ...]:
+    return tuple((part.start, part.stop) for part in box)
 
 
 def _georeference(dataset: Any) -> Georeference | None:
@@ -143,6 +180,12 @@ def georeference_of(path: Path) -> Georeference | None:
     return None
 
 
+def mask_file(path: Path) -> Path | None:
+    """Return the file beside a photo in which GDAL marks where it has no data, if there is one."""
+    beside = (path.with_name(path.name + suffix) for suffix in (".msk", ".MSK"))
+    return next(filter(Path.is_file, beside), None) if path.suffix.lower() in DRIVERS else None
+
+
 def _opened(path: Path, white: int | None, stack: ExitStack) -> PhotoFile:
     by_gdal = _by_gdal(path, stack) if path.suffix.lower() in DRIVERS else None
     try:
@@ -164,15 +207,29 @@ def _opened(path: Path, white: int | None, stack: ExitStack) -> PhotoFile:
 
 
 def _by_gdal(path: Path, stack: ExitStack) -> Orthophoto | None:
+    if not (dataset := _dataset(path, DRIVERS[path.suffix.lower()], stack)):
+        return None  # Pillow says what is wrong with it, or knows it under another format
+    mask = None
+    if beside := mask_file(path):
+        mask = _dataset(beside, "GTiff", stack)
+        if not mask or mask.shape != dataset.shape:
+            raise CrackbenchError(
+                f"{beside} should mark where {path.name} has no data, but is not a TIFF of its "
+                "size. Export both again, or remove it."
+            )
+    with _OPENING, warnings.catch_warnings(action="ignore"), reading(path, "an image"):
+        return Orthophoto(dataset, path, mask)
+
+
+def _dataset(path: Path, driver: str, stack: ExitStack) -> Any:
+    """Return a file that GDAL has open until the stack closes, or ``None`` if it cannot be."""
     import rasterio
 
-    # Files beside it are not read: its digest would not cover them.
+    # GDAL would open the files beside it with any driver.
     alone = dict(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR", GDAL_PAM_ENABLED="NO")
     stack.enter_context(rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES, **alone))
     with _OPENING, warnings.catch_warnings(action="ignore"):
         try:
-            dataset = rasterio.open(absolute(path), driver=DRIVERS[path.suffix.lower()])
+            return stack.enter_context(rasterio.open(absolute(path), driver=driver))
         except (rasterio.errors.RasterioError, ValueError):
-            return None  # Pillow says what is wrong with it, or knows it under another format
-        with reading(path, "an image"):
-            return Orthophoto(stack.enter_context(dataset), path)
+            return None

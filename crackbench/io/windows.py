@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from crackbench.arrays import Photo
 from crackbench.io.writing import draft_in
 
 Size = tuple[int, int]
@@ -49,22 +50,44 @@ def is_large(size: Size) -> bool:
     return size[0] * size[1] > MOST_WHOLE_PIXELS
 
 
+def window_round(core: Box, margin_px: int, size: Size) -> Window:
+    """Return the window that adds a margin to a core, as far as the photo reaches."""
+    rows, columns = (
+        slice(max(0, part.start - margin_px), min(side, part.stop + margin_px))
+        for part, side in zip(core, size, strict=True)
+    )
+    return Window((rows, columns), core)
+
+
 def windows(size: Size, margin_px: int = 0) -> list[list[Window]]:
     """Return a photo's windows, row by row. A photo of a usual size is one."""
 
-    def spans(side: int) -> list[tuple[slice, slice]]:
+    def spans(side: int) -> list[slice]:
         count = math.ceil(side / CORE_PX) if is_large(size) else 1
         cells = math.ceil(side / GRID_PX)
         edges = [min(side, place * cells // count * GRID_PX) for place in range(count + 1)]
-        return [
-            (slice(max(0, start - margin_px), min(side, stop + margin_px)), slice(start, stop))
-            for start, stop in pairwise(edges)
-        ]
+        return [slice(start, stop) for start, stop in pairwise(edges)]
 
     return [
-        [Window((down[0], across[0]), (down[1], across[1])) for across in spans(size[1])]
+        [window_round((down, across), margin_px, size) for across in spans(size[1])]
         for down in spans(size[0])
     ]
+
+
+def shrink_by_window(read: Callable[[Box], Photo], size: Size, new_size: Size) -> Photo:
+    """Return a photo at a smaller size, reading one window of it at a time."""
+    import cv2
+
+    small = np.empty((*new_size, 3), np.uint8)
+    for window in (window for row in windows(size) for window in row):
+        rows, columns = (
+            slice(part.start * new // old, part.stop * new // old)
+            for part, new, old in zip(window.core, new_size, size, strict=True)
+        )
+        if (part := small[rows, columns]).size:
+            shrunk = cv2.resize(read(window.core), part.shape[1::-1], interpolation=cv2.INTER_AREA)
+            part[:] = np.atleast_3d(shrunk)
+    return small
 
 
 def write_grey_png(path: Path, size: Size, parts: Iterable[tuple[Box, NDArray[np.uint8]]]) -> None:

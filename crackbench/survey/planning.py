@@ -10,7 +10,7 @@ from pathlib import Path
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import absolute, count, name_list
 from crackbench.io.ledger import file_digest
-from crackbench.io.orthophotos import open_photo
+from crackbench.io.orthophotos import mask_file, open_photo
 from crackbench.io.photos import find_photos
 from crackbench.io.rasters import read_raster
 from crackbench.parallel import map_in_order
@@ -78,7 +78,12 @@ class Plan:
                 photo, mask = (_photo_of(path), path) if o.masks else (path, masks.get(name))
                 jobs.append(Job(name, photo, mask, "", facts[name], reviews.get(name, ())))
         digests = map_in_order(lambda job: _digest(job.path), jobs)
-        jobs = [replace(job, sha256=digest) for job, digest in zip(jobs, digests, strict=True)]
+        jobs = [
+            replace(
+                job, sha256=digest, no_data=_digest(msk) if (msk := mask_file(job.path)) else ""
+            )
+            for job, digest in zip(jobs, digests, strict=True)
+        ]
         inputs = {p.resolve() for p in (*files.values(), *masks.values(), *tables, *review_files)}
         if folder and not overwrite:
             jobs = [_with_corrected_mask(job, folder) for job in jobs]
@@ -207,7 +212,8 @@ def _digest(path: Path) -> str:
 
 def _inputs_of(job: Job) -> object:
     rows = [(each.row.line, *each.row.cells.values()) for each in job.reviews]
-    return job.sha256, job.photo and job.mask and _digest(job.mask), job.facts, rows, job.edits
+    mask = job.photo and job.mask and _digest(job.mask)
+    return job.sha256, job.no_data, mask, job.facts, rows, job.edits
 
 
 def _hash(*parts: object) -> str:

@@ -67,6 +67,7 @@ class Job:
         sha256: Of the photo, or else of the mask.
         corrected: Whether the mask is the survey's own, and was edited.
         edits: From the review page.
+        no_data: The digest of the photo's ``.msk`` file, if it has one.
     """
 
     name: str
@@ -77,6 +78,7 @@ class Job:
     reviews: Sequence[Review]
     corrected: bool = False
     edits: Sequence[Entry] = ()
+    no_data: str = ""
 
     @property
     def path(self) -> Path:
@@ -181,6 +183,7 @@ class Surveyor:
         calibration = job.facts.source.calibrate(file, camera)
         parts = mask.data, mask.indices, mask.indptr
         asked = ascii((job.sha256, job.mask_source, job.facts.source.marker_mm, self.white))
+        asked += job.no_data
         digest = hashlib.sha256(b"".join([asked.encode(), *map(np.ndarray.tobytes, parts)]))
         earlier = Snapshots(self.folder).find(job.name) if self.folder else None
         if earlier and earlier.traced == digest.hexdigest():

@@ -5,6 +5,7 @@ import struct
 import zlib
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import rasterio
@@ -14,6 +15,7 @@ from surveyed_files import concrete, stroke
 
 import crackbench
 from crackbench.io import windows
+from crackbench.io.orthophotos import open_photo
 
 CRACK = stroke(9)  # 209 px long, with its middle at column 140 and row 60
 ON_THE_MERIDIAN = Affine(1e-4, 0, 500_000, 0, -1e-4, 0)  # of UTM zone 32, 9° east, at the equator
@@ -75,6 +77,85 @@ def test_no_data_is_neither_crack_nor_surface(kind, command):
     assert [crack["max_width_at"]["y"] for crack in photo["cracks"]] == [pytest.approx(60, abs=1)]
     assert photo["totals"]["surface"] == pytest.approx(valid.sum() * 0.01)
     assert min(Image.open("survey/pictures/a.jpg").getpixel((1150, 400))) > 245
+
+
+def black_crack(blur_px):
+    """Return a wall whose slanting crack, 9 px wide, is clipped to black and leaves on the right."""
+    fine = stroke(36, (160, 200), (1300, 330), (800, 1200)).astype(np.float32)
+    share = cv2.resize(fine, (300, 200), interpolation=cv2.INTER_AREA)
+    share = cv2.GaussianBlur(share, (0, 0), blur_px) if blur_px else share
+    return np.uint8((grey(np.zeros_like(CRACK)) * (1 - 1.1 * share)).clip(0))
+
+
+def with_gaps():
+    """Return where a mosaic has data: not on a winding seam, nor beyond a slanting border."""
+    y, x = np.indices(CRACK.shape)
+    return (np.abs(y - 150 - 15 * np.sin(x / 30)) > 3) & (x < 280 - y / 3)
+
+
+def valid_in(name):
+    with open_photo(Path(name)) as file:
+        return file.read((slice(0, 200), slice(0, 300))).valid
+
+
+@pytest.mark.parametrize("compress", ["deflate", "jpeg"])
+@pytest.mark.parametrize("blur_px", [0, 1.5])
+def test_a_crack_as_black_as_the_no_data_value_is_still_a_crack(blur_px, compress, command):
+    found = []
+    for out, value in dict(plain=None, marked=0).items():
+        geotiff([black_crack(blur_px)] * 3, nodata=value, compress=compress)
+        (photo,) = command(f"a.tif --out {out}")["photos"]
+        (crack,) = photo["cracks"]
+        found.append((crack["judged_width"], crack["length"], photo["totals"]["surface"]))
+    assert found[1] == pytest.approx(found[0], rel=0.01 * (compress == "jpeg"))
+    assert found[1] == pytest.approx((0.9, 26.6, 600), rel=0.1)
+    plain, marked = (np.float32(Image.open(f"{out}/pictures/a.jpg")) for out in ("plain", "marked"))
+    assert np.abs(plain - marked).mean() < 1
+
+
+@pytest.mark.parametrize("value", [0, 255])
+@pytest.mark.parametrize("form", ["deflate", "jpeg", "webp", "alpha in jpeg"])
+def test_gaps_are_found_beside_a_black_crack_however_compressed(form, value, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    valid = with_gaps()
+    tinted = [np.uint8(black_crack(1) * share) for share in (1, 0.95, 0.85)]
+    bands = [np.where(valid, band, np.uint8(value)) for band in tinted]
+    if form == "alpha in jpeg":
+        geotiff([*bands, np.uint8(255 * valid)], photometric="RGB", alpha="YES", compress="jpeg")
+    elif form == "jpeg":
+        geotiff(bands, nodata=value, compress=form, photometric="YCBCR")
+    else:
+        geotiff(bands, nodata=value, compress=form)
+    assert (valid_in("a.tif") != valid).sum() < 0.01 * (~valid).sum()
+
+
+def test_gaps_are_the_same_in_any_window(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    geotiff([black_crack(1) * with_gaps()] * 3, nodata=0, compress="jpeg")
+    with open_photo(Path("a.tif")) as file:
+        parts = [file.read((slice(0, 200), slice(x, x + 10))).valid for x in range(0, 300, 10)]
+    assert np.array_equal(np.hstack(parts), valid_in("a.tif"))
+
+
+def test_a_seam_in_a_lossy_file_is_no_crack_and_a_dark_grey_crack_is_one(command):
+    geotiff([grey(stroke(9, end=(200, 60))) * with_gaps()] * 3, nodata=0, compress="jpeg")
+    (crack,) = command("a.tif")["photos"][0]["cracks"]
+    assert (crack["length"], crack["mean_width"]) == pytest.approx((16.9, 0.9), rel=0.04)
+
+
+def test_a_mask_file_beside_a_photo_marks_its_gaps_also_in_a_rerun(command):
+    valid = with_gaps()
+    geotiff([grey(stroke(9, end=(200, 60))) * valid] * 3, compress="jpeg")
+    assert len(command("a.tif --out survey")["photos"][0]["cracks"]) > 1
+    before = Path("a.tif").read_bytes()
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open("a.tif", "r+") as file:
+        file.write_mask(valid)
+    Path("a.tif").write_bytes(before)
+    (photo,) = command("survey")["photos"]
+    assert [crack["max_width_at"]["y"] for crack in photo["cracks"]] == [pytest.approx(60, abs=1)]
+    assert photo["totals"]["surface"] == pytest.approx(valid.sum() * 0.01, rel=0.002)
+    Path("a.tif.msk").write_text("damaged")
+    assert "a.tif.msk should mark" in crackbench.measure("a.tif").failures["a"]
 
 
 @pytest.mark.parametrize(("count", "top"), [(4, np.uint8(1)), (6, np.uint16(257))])

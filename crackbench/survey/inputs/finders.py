@@ -17,7 +17,7 @@ from crackbench.io.files import name_list
 from crackbench.io.masks import Encoding
 from crackbench.io.photo_files import PhotoFile, Pixels
 from crackbench.io.rasters import read_raster
-from crackbench.io.windows import Box, Size, windows
+from crackbench.io.windows import Box, Size, shrink_by_window
 from crackbench.progress import log
 
 CRACK_GREY, SURFACE_GREY = 70, 225
@@ -79,15 +79,4 @@ class DrawnMask(PhotoFile):
 
     def reduced(self, size: Size) -> Photo:
         """Return all of it at no more than its own size."""
-        import cv2
-
-        grey = np.full(size, SURFACE_GREY, np.uint8)
-        for window in (window for row in windows(self.size) for window in row):
-            rows, columns = (
-                slice(part.start * new // old, part.stop * new // old)
-                for part, new, old in zip(window.core, size, self.size, strict=True)
-            )
-            if (part := grey[rows, columns]).size:
-                own = self.read(window.core).photo[..., 0]
-                part[:] = cv2.resize(own, part.shape[::-1], interpolation=cv2.INTER_AREA)
-        return np.dstack([grey] * 3)
+        return shrink_by_window(lambda box: self.read(box).photo[..., :1], self.size, size)
