@@ -141,7 +141,8 @@ def _georeference(dataset: Any) -> Georeference | None:
     if crs and not crs.is_geographic:
         with suppress(ValueError):
             name, factor = crs.units_factor
-            unit_m = None if name == "unknown" else factor
+            # GeoTIFF keeps the length of a unit such as mm, and may lose its name.
+            unit_m = None if (name, factor) == ("unknown", 1) else factor
     on_earth = crs and (crs.is_geographic or crs.is_projected)
     return Georeference(affine, crs.to_wkt() if on_earth else None, unit_m)
 

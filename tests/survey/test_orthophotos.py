@@ -188,3 +188,16 @@ def test_a_png_too_large_to_decode_is_refused_from_its_header(command):
     header = b"IHDR" + struct.pack(">IIBBBBB", 20_000, 20_000, 8, 2, 0, 0, 0)
     Path("a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT"))
     assert "over 250 megapixels, and only a TIFF" in crackbench.measure("a.png").failures["a"]
+
+
+def local(unit, metres):
+    return f'LOCAL_CS["Facade",UNIT["{unit}",{metres}],AXIS["X",EAST],AXIS["Y",NORTH]]'
+
+
+@pytest.mark.parametrize(
+    ("unit", "metres"), [("millimetre", 1e-3), ("unknown", 1e-2), ("metre", 1)]
+)
+def test_local_coordinates_are_in_their_own_unit(unit, metres, command):
+    geotiff([grey()] * 3, local(unit, metres), Affine.scale(1e-4 / metres, -1e-4 / metres))
+    (photo,) = command("a.tif")["photos"]
+    assert photo["scale"]["mm_per_px"] == pytest.approx(0.1) and not photo["notes"]
