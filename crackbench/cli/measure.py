@@ -49,7 +49,9 @@ from crackbench.errors import CrackbenchError
     help="For the quantities: aashto, or the classes' edges.",
 )
 @click.option("--review", type=options.PATH, help="Your decisions, if not in DIR/review.csv.")
-@click.option("--gps", is_flag=True, help="Put positions in the outputs, and write GeoJSON.")
+@click.option(
+    "--gps", is_flag=True, help="Put positions in the outputs, and write files for a GIS."
+)
 @click.option("--project", metavar="TEXT", help="The report's title.")
 @click.option("--inspector", metavar="NAME", help="Whose name the report bears.")
 @click.option("--date", metavar="TEXT", help="Of the inspection, if not that of the photos.")

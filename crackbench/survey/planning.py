@@ -126,7 +126,9 @@ class Plan:
             raise CrackbenchError(f"{folder.root} is a file. Give --out a folder.")
         outputs = [folder.root / name for name in SUMMARIES]
         for job in self.jobs:
-            unwritten = {"mask": bool(job.mask), "geojson": not self.options.gps}
+            unwritten = {"mask": bool(job.mask)} | dict.fromkeys(
+                ("geojson", "csv"), not self.options.gps
+            )
             outputs += [folder.part(kind, job.name) for kind in PARTS if not unwritten.get(kind)]
             outputs += folder.figures(job.name).glob("*.jpg")
         if clash := [path for path in outputs if path.resolve() in self.inputs]:

@@ -45,7 +45,7 @@ from crackbench.survey.outputs import (
     dxf,
     figure_files,
     figure_names,
-    geojson,
+    gis_writers,
     overview,
     picture,
     svg,
@@ -158,7 +158,7 @@ class Surveyor:
         makers: dict[str, Callable[[PhotoSurvey], bytes]] = {"svg": svg, "dxf": dxf}
         whole = cache(lambda: overview(file, survey))
         makers["picture"] = lambda survey: picture(survey, whole())
-        makers |= {"geojson": geojson} if survey.georeference else {}
+        makers |= gis_writers(survey)
         if folder.recall(survey.name).drawn != drawn:
             folder.remove_drawings(survey.name)
             folder.remember(survey.name, drawn=drawn)

@@ -1,6 +1,7 @@
 """GeoTIFFs bring their scale, their no-data and their place, and are read by window."""
 
 import json
+import re
 import struct
 import zlib
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 import rasterio
 from PIL import Image
 from rasterio.transform import Affine
-from surveyed_files import concrete, stroke
+from surveyed_files import concrete, rows_of, stroke
 
 import crackbench
 from crackbench.io import windows
@@ -201,3 +202,15 @@ def test_local_coordinates_are_in_their_own_unit(unit, metres, command):
     geotiff([grey()] * 3, local(unit, metres), Affine.scale(1e-4 / metres, -1e-4 / metres))
     (photo,) = command("a.tif")["photos"]
     assert photo["scale"]["mm_per_px"] == pytest.approx(0.1) and not photo["notes"]
+
+
+def test_a_facades_cracks_are_written_in_its_own_coordinates_and_not_as_degrees(command):
+    geotiff([grey()] * 3, local("metre", 1), Affine(1e-4, 0, 2, 0, -1e-4, 5))
+    command("a.tif --out survey --gps")
+    (row,) = rows_of(Path("survey/drawings/a.csv"))
+    points = re.fullmatch(r"MULTILINESTRING \(\((.+)\)\)", row["WKT"])[1].split(",")
+    assert np.loadtxt(points).mean(axis=0) == pytest.approx((2.01405, 4.99395), abs=1e-4)
+    assert float(row["mean_width"]) == pytest.approx(0.9, rel=0.04)
+    assert not Path("survey/drawings/a.geojson").exists()
+    command("a.tif --out survey")
+    assert not Path("survey/drawings/a.csv").exists()

@@ -2,7 +2,7 @@ from .figures import WHOLE as WHOLE
 from .figures import close_ups as close_ups
 from .figures import figure_files as figure_files
 from .figures import figure_names as figure_names
-from .gis import geojson as geojson
+from .gis import gis_writers as gis_writers
 from .index import Summary as Summary
 from .index import SurveyIndex as SurveyIndex
 from .index import read_index as read_index

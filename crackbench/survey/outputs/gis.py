@@ -1,22 +1,62 @@
-"""An orthophoto's cracks in world coordinates, for a GIS."""
+"""An orthophoto's cracks in its coordinates, for a GIS."""
 
+import csv
+import io
 import json
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from crackbench.arrays import Floats
+from crackbench.io.files import spreadsheet_text
 from crackbench.survey.photo_survey import PhotoSurvey
 
 DECIMALS = 11  # of a degree: about a micrometre
 LEFT_OUT = ("branches", "tips", "max_width_at", "width_interval")
 
 
-def geojson(photo: PhotoSurvey) -> bytes:
-    """Return a feature for each crack: in WGS 84, or in the file's own coordinates if local."""
-    place, features = photo.georeference, []
+def gis_writers(photo: PhotoSurvey) -> dict[str, Callable[[PhotoSurvey], bytes]]:
+    """Return the function that writes a photo's file for a GIS, if it has one, by its suffix."""
+    if not photo.georeference:
+        return {}
+    # GeoJSON holds only longitude and latitude.
+    return {"geojson": _geojson} if _is_on_earth(photo) else {"csv": _wkt_csv}
+
+
+def _is_on_earth(photo: PhotoSurvey) -> bool:
+    return bool(photo.georeference and photo.georeference.degrees(np.zeros((1, 2))) is not None)
+
+
+def _geojson(photo: PhotoSurvey) -> bytes:
+    features = [
+        {
+            "type": "Feature",
+            "geometry": {"type": "MultiLineString", "coordinates": lines},
+            "properties": properties,
+        }
+        for lines, properties in _features(photo)
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features}, allow_nan=False).encode()
+
+
+def _wkt_csv(photo: PhotoSurvey) -> bytes:
+    """Return a row for each crack. GDAL takes the column named WKT as its geometry."""
+    rows = []
+    for lines, properties in _features(photo):
+        parts = (", ".join(f"{x} {y}" for x, y in line) for line in lines)
+        row = {"WKT": f"MULTILINESTRING (({'), ('.join(parts)}))"} | properties
+        rows.append({k: spreadsheet_text(v) if isinstance(v, str) else v for k, v in row.items()})
+    writer = csv.DictWriter(text := io.StringIO(), rows[0] if rows else ["WKT", "photo"])
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _features(photo: PhotoSurvey) -> Iterator[tuple[list[Any], dict[str, Any]]]:
+    """Yield each crack's lines and properties: in WGS 84, or else in the file's own coordinates."""
+    place, on_earth = photo.georeference, _is_on_earth(photo)
     assert place is not None
-    on_earth = place.degrees(np.zeros((1, 2))) is not None
 
     def placed(points: Floats) -> Floats:
         degrees = place.degrees(points) if on_earth else None
@@ -30,8 +70,4 @@ def geojson(photo: PhotoSurvey) -> bytes:
         properties |= dict(element=photo.facts.element, unit=photo.unit)
         properties |= dict(zip(("width_low", "width_high"), own["width_interval"], strict=True))
         properties |= {key: value for key, value in own.items() if key not in LEFT_OUT}
-        geometry = {"type": "MultiLineString", "coordinates": [part.tolist() for part in parts]}
-        features.append({"type": "Feature", "geometry": geometry, "properties": properties})
-    # A null crs is GeoJSON's way to say that the coordinates are not longitude and latitude.
-    whole: dict[str, Any] = {"type": "FeatureCollection"} | ({} if on_earth else {"crs": None})
-    return json.dumps(whole | {"features": features}, allow_nan=False).encode()
+        yield [part.tolist() for part in parts], properties

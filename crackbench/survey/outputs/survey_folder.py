@@ -27,7 +27,7 @@ INVENTORY, REVIEW, QUANTITIES = "inventory.json", "review.csv", "quantities.csv"
 SUMMARIES = (INVENTORY, "cracks.csv", "photos.csv", "report.html", QUANTITIES)
 TRAINING = "training"  # the folder of the training sets that the review page writes
 PARTS = {"mask": "masks/{}.png", "picture": "pictures/{}.jpg"}
-PARTS |= {kind: f"drawings/{{}}.{kind}" for kind in ("svg", "dxf", "geojson")}
+PARTS |= {kind: f"drawings/{{}}.{kind}" for kind in ("svg", "dxf", "geojson", "csv")}
 FIGURES = "pictures/{}.report"  # the folder of a photo's figures in the report
 _LIKE_A_REVIEW = re.compile(
     r"(?!\.|~\$)(.*[^a-z])?review.*\.(csv|tsv|xlsx?|xlsm|ods|numbers)", re.I
