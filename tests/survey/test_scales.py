@@ -56,6 +56,39 @@ def test_a_sensor_that_no_camera_has_gives_no_scale(command):
     assert photo["unit"] == "px" and "which no camera has" in photo["notes"][0]
 
 
+@pytest.mark.parametrize(
+    ("sensor_mm", "taken_px", "cause"),
+    [
+        (3.87, None, "may be shrunk"),  # from APS-C, as Lightroom exports it
+        (23, None, "may be shrunk"),  # from full frame
+        (3.87, 900, "3.87 mm and 900×600 px, which no camera has"),  # its size was rewritten
+        (18, 3000, "which no camera has"),  # half of a full frame
+        (22.3, 5184, None),
+        (13.2, 5472, None),
+        (36, None, None),
+    ],
+)
+def test_a_sensors_pitch_gives_a_scale_only_if_it_fits_the_size(
+    sensor_mm, taken_px, cause, command
+):
+    tags = dict(FocalPlaneResolutionUnit=4, FocalPlaneXResolution=(taken_px or 300) / sensor_mm)
+    if taken_px:
+        tags |= dict(ExifImageWidth=taken_px, ExifImageHeight=taken_px * 2 // 3)
+    photograph("a.jpg", (300, 200), FocalLength=50.0, **tags)
+    (photo,) = command("a.jpg --distance-m 0.55")["photos"]
+    if cause:
+        assert photo["unit"] == "px" and cause in photo["notes"][0]
+    else:  # the lens magnifies by a tenth
+        assert photo["scale"]["mm_per_px"] == pytest.approx(10 * sensor_mm / 300, rel=1e-4)
+
+
+@pytest.mark.parametrize(("focal_mm", "equivalent_mm"), [(50.0, 8), (1.0, 50)])
+def test_focal_lengths_that_imply_no_real_sensor_give_no_scale(focal_mm, equivalent_mm, command):
+    photograph("a.jpg", (300, 200), FocalLength=focal_mm, FocalLengthIn35mmFilm=equivalent_mm)
+    (photo,) = command("a.jpg --distance-m 1")["photos"]
+    assert photo["unit"] == "px" and "which no camera has" in photo["notes"][0]
+
+
 def test_a_shrunk_copy_is_noticed_and_is_not_cleared_by_the_originals_scale(command):
     photograph("a.jpg", (300, 200), ExifImageWidth=750, ExifImageHeight=500)
     (photo,) = command("a.jpg --mm-per-px 0.05 --limits 0.3")["photos"]

@@ -18,10 +18,13 @@ RESOLUTION_UNITS_MM = {2: 25.4, 3: 10.0, 4: 1.0}
 # Stated focal lengths are rounded and hold at infinity, and people measure to the camera's body.
 UNCERTAINTY = 0.1
 LEAST_FOCAL_LENGTHS = 4  # no lens focuses nearer
-# The longer sides of real sensors: compact, Four Thirds, Foveon, APS-C, APS-H, full frame, larger.
-SENSORS_MM = ((3, 13.5), (17, 19), (20.5, 21), (22, 23.7), (26.5, 29.5), (35, 37.5), (43, 54.5))
+# The longer sides of real sensors. The unnamed ones are Foveon, APS-C, APS-H and medium format.
+COMPACT, FOUR_THIRDS, FULL_FRAME = (3, 13.5), (17, 19), (35, 37.5)
+SENSORS_MM = (COMPACT, FOUR_THIRDS, (20.5, 21), (22, 23.7), (26.5, 29.5), FULL_FRAME, (43, 54.5))
+LEAST_LARGE_PITCH_MM = 0.003  # the pixels of compact sensors are finer, and all others coarser
 # The crop factors of sensors of 3:2, which are full frame, APS and 1 inch. Others are 4:3.
 THREE_TO_TWO_CROPS = ((0.9, 1.8), (2.55, 2.85))
+_FIX = "Use the camera's own file, or give two points"
 _MANGLED = (KeyError, TypeError, ValueError, ArithmeticError)
 
 
@@ -102,16 +105,32 @@ class Camera:
             )
         # The sensor's own pitch goes stale when an editor shrinks the photo and rewrites its size.
         if equivalent_mm := self._number(Base.FocalLengthIn35mmFilm):
+            sensor_mm = 36 * self._number(Base.FocalLength) / equivalent_mm
+            if sensor_mm and not SENSORS_MM[0][0] <= sensor_mm <= SENSORS_MM[-1][1]:
+                raise _no_such_sensor(sensor_mm)
             return equivalent_mm / FULL_FRAME_MM * self._sensor_diagonal_px(equivalent_mm)
         unit_mm = RESOLUTION_UNITS_MM.get(self.tags.get(Base.FocalPlaneResolutionUnit, 2), math.inf)
         px_per_mm = self._number(Base.FocalPlaneXResolution) / unit_mm * long / (taken[1] or long)
         if not (focal_px := self._number(Base.FocalLength) * px_per_mm):
             raise CrackbenchError("its EXIF gives no focal length and sensor size")
-        if not any(low <= long / px_per_mm <= high for low, high in SENSORS_MM):
-            raise CrackbenchError(
-                f"its EXIF gives a sensor of {long / px_per_mm:.2f} mm, which no camera has"
-            )
+        self._check_sensor(long / px_per_mm)
         return focal_px
+
+    def _check_sensor(self, sensor_mm: float) -> None:
+        """Refuse a sensor that may be a larger one's pitch times a shrunk copy's size."""
+        if not any(low <= sensor_mm <= high for low, high in SENSORS_MM):
+            raise _no_such_sensor(sensor_mm)
+        (short, long), taken_px = sorted(self.size), self._taken()[1]
+        if not taken_px and sensor_mm < FULL_FRAME[0]:
+            raise CrackbenchError(
+                f"its EXIF has lost the size at which it was taken, so it may be shrunk. {_FIX}"
+            )
+        is_coarse = sensor_mm <= COMPACT[1] and sensor_mm >= LEAST_LARGE_PITCH_MM * taken_px
+        is_wide = FOUR_THIRDS[0] <= sensor_mm <= FOUR_THIRDS[1] and math.isclose(
+            long / short, 3 / 2, rel_tol=0.02
+        )
+        if is_coarse or is_wide:
+            raise _no_such_sensor(sensor_mm, f" and {taken_px:g}×{taken_px * short / long:.0f} px")
 
     def _sensor_diagonal_px(self, equivalent_mm: float) -> float:
         """Return the whole sensor's, of which a photo of 16:9 or 1:1 is a part."""
@@ -133,3 +152,9 @@ class Camera:
         with suppress(*_MANGLED):
             return value if 0 < (value := float(self.tags[tag])) < math.inf else 0
         return 0
+
+
+def _no_such_sensor(sensor_mm: float, pixels: str = "") -> CrackbenchError:
+    return CrackbenchError(
+        f"its EXIF gives a sensor of {sensor_mm:.2f} mm{pixels}, which no camera has. {_FIX}"
+    )
