@@ -104,3 +104,29 @@ def test_markers_of_other_dictionaries_give_the_scale(family, command):
     save(Path("a.png"), cv2.GaussianBlur(photo, (0, 0), 0.7))
     (found,) = command("a.png --marker-mm 56")["photos"]
     assert found["scale"]["mm_per_px"] == pytest.approx(0.5, rel=0.03) and not found["cracks"]
+
+
+@pytest.mark.parametrize(
+    ("name", "beside"), [("a.tif", "a.tfw"), ("a.JPG", "a.JGW"), ("a.png", "a.wld")]
+)
+def test_a_world_file_is_named_with_the_scale_that_it_would_give(name, beside, command):
+    photograph(name.replace("tif", "jpg"), (300, 200))
+    Image.open(name.replace("tif", "jpg")).save(name)
+    Path(beside).write_text("0.0003\r\n0.0004\r\n0.0004\r\n-0.0003\r\n2\r\n5\r\n")  # turned
+    (photo,) = command(name)["photos"]
+    assert photo["unit"] == "px" and beside in photo["notes"][0]
+    assert "--mm-per-px 0.5." in photo["notes"][0]
+    assert not command(f"{name} --mm-per-px 0.5")["photos"][0]["notes"]
+
+
+@pytest.mark.parametrize(
+    ("status", "metres", "named"),
+    [("Normal", "+4.250", True), ("TooFar", "1200", False), ("Normal", "?", False)],
+)
+def test_a_drones_laser_range_is_named_if_it_is_valid(status, metres, named, command):
+    xmp = (
+        f'<rdf:Description drone-dji:LRFStatus="{status}" drone-dji:LRFTargetDistance="{metres}"/>'
+    )
+    Image.fromarray(np.uint8(255 * concrete(stroke(5)))).save("a.jpg", xmp=xmp.encode())
+    (photo,) = command("a.jpg")["photos"]
+    assert ["--distance-m 4.25." in note for note in photo["notes"]] == [True] * named

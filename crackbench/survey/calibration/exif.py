@@ -36,19 +36,22 @@ class Camera:
         size: Its height and width, upright.
         tags: EXIF's own directory.
         gps: The directory of its position.
+        path: Its file, if it has one.
     """
 
     size: Size
     tags: dict[int, Any]
     gps: dict[int, Any]
+    path: Path | None = None
 
     @classmethod
     def of(cls, path: Path) -> "Camera":
         """Read a photo's header. One that only GDAL can open has no EXIF."""
         with suppress(CrackbenchError), open_image(path) as image:
             exif = image.getexif()
-            return cls(upright_size(image), exif.get_ifd(IFD.Exif), exif.get_ifd(IFD.GPSInfo))
-        return cls((1, 1), {}, {})
+            tags, gps = exif.get_ifd(IFD.Exif), exif.get_ifd(IFD.GPSInfo)
+            return cls(upright_size(image), tags, gps, path)
+        return cls((1, 1), {}, {}, path)
 
     @property
     def captured(self) -> str | None:

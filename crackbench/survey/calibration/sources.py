@@ -12,6 +12,7 @@ from crackbench.io.windows import MOST_WHOLE_PIXELS
 from crackbench.survey.calibration.exif import Camera
 from crackbench.survey.calibration.geotiff import geotiff_scale
 from crackbench.survey.calibration.scale import Scale, Size, frame
+from crackbench.survey.calibration.unused import unused_scales
 
 if TYPE_CHECKING:
     from crackbench.survey.calibration.marker import Marker
@@ -90,7 +91,7 @@ class ScaleSource:
                 return Calibration(*geotiff_scale(file.georeference, file.size))
         except CrackbenchError as error:
             return Calibration(Scale.none(), [f"It has no scale: {error}."], markers)
-        return Calibration(Scale.none())
+        return Calibration(Scale.none(), unused_scales(camera.path) if camera.path else ())
 
     def _picked(self, scale: Scale, size: Size) -> Scale:
         if not all(-1 <= x <= size[1] and -1 <= y <= size[0] for x, y in self.points):
