@@ -36,6 +36,15 @@ def test_four_corners_square_up_a_photo_taken_at_an_angle(by_table, command):
     assert crack["direction"] == pytest.approx(180 - math.degrees(math.atan2(56, 192)), abs=0.5)
 
 
+@pytest.mark.parametrize("start", range(4))
+def test_corners_given_anticlockwise_keep_their_width_and_height(start, command):
+    save(Path("a.png"), stroke(5))  # level, and 205 px long
+    corners = np.roll([(20, 20), (20, 120), (270, 120), (270, 20)], start, axis=0)
+    found = command(f"a.png --masks --corners {' '.join(map(str, corners.ravel()))} 25 10")
+    (crack,) = found["photos"][0]["cracks"]
+    assert (crack["length"], crack["mean_width"]) == pytest.approx((20.5, 0.5), rel=0.03)
+
+
 def test_corners_out_of_order_are_refused(command):
     save(Path("a.png"), stroke(5))
     message = command("a.png --masks --corners 0 0 200 150 200 0 0 150 20 15", status=1)

@@ -60,7 +60,10 @@ class Scale:
 
     @classmethod
     def of_corners(cls, corners: Floats, first_mm: float, second_mm: float) -> "Scale":
-        """Return the scale from a rectangle's corners in their order, and its first two sides."""
+        """Return the scale from a rectangle's corners, clockwise, and its first two sides.
+
+        Corners that go anticlockwise are first sorted clockwise from the top left.
+        """
         import cv2
 
         sides = np.roll(corners, -1, axis=0) - corners
@@ -71,11 +74,15 @@ class Scale:
                 "The four corners do not go round a rectangle whose sides have at least "
                 f"{10 * POINTING_PX:g} px. Give them in their order, from the top left clockwise."
             )
+        if turns[0] < 0:
+            # Such a way round runs leftwards along the top, and so ends that side at the top left.
+            top = int((sides[:, 0] / lengths_px).argmin())
+            return cls.of_corners(corners[(top + 1 - np.arange(4)) % 4], first_mm, second_mm)
         for length_mm, length_px in zip((first_mm, second_mm), lengths_px[:2], strict=True):
             cls.uniform(length_mm / length_px)
         # Neither mirrored nor turned by a quarter, wherever the corners start.
         first = np.where(np.abs(sides[0]).argmax() == np.arange(2), np.sign(sides[0]), 0)
-        second = np.sign(turns[0]) * np.array([-first[1], first[0]]) * second_mm
+        second = np.array([-first[1], first[0]]) * second_mm
         true = np.array([(0, 0), first * first_mm, first * first_mm + second, second])
         matrix = cv2.getPerspectiveTransform(corners.astype(np.float32), true.astype(np.float32))
         return cls(np.asarray(matrix, float), "corners", float(POINTING_PX / lengths_px.min()))
