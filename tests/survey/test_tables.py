@@ -131,6 +131,11 @@ def test_thousands_may_be_parted_by_spaces(masks, tmp_path):
         ("photo,mm_per_px\nroof,0.1", "names none of the photos"),
         ("photo,mm_per_px\n0042,#N/A", "plain number"),
         ("photo,element,GSD (mm/px)\n0042,deck,0.1", "Is it mm_per_px?"),
+        ("photo,mm_per_px,allowable (mm)\n0042,0.1,0.3", "Is it limit?"),
+        ("photo,mm_per_px,limit,allowable\n0042,0.1,,8", "has 8 under allowable"),
+        ("photo,mm_per_px,Grenzwert\n0042,0.1,0.3", "If the column is limit,"),
+        ("photo,mm_per_px,Grenzwert (mm)\n0042,0.1,1", "If the column is limit,"),
+        ("photo,element,Wert\n0042,deck,0.3", "If the column is mm_per_px or limit,"),
         ('photo,element\n0042,"deck\na/wall,pier', "quotation mark"),
         ("0042,0.1", "no row of headings"),
     ],
@@ -194,3 +199,26 @@ def test_a_row_of_totals_is_no_limit_and_no_photo(masks, tmp_path):
     named = walls(tmp_path / "named", ["grand total", "0042"])
     photos = crackbench.measure(named, masks=True, table=table, limit_table=limits).photos
     assert [photo.limit.mm for photo in photos] == [0.1, 0.1]
+
+
+def reviewed(folder, text):
+    (folder / "review.csv").write_text(text, "utf-8")
+    return read_reviews([folder / "review.csv"], {"wall": folder / "wall.png"})
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("width_mm", "0.5"), ("Crack width", "8"), ("Breite", "<0.4"), ("Breite", "2 mm")],
+)
+def test_a_reading_under_another_heading_stops_the_survey(heading, cell, tmp_path):
+    rows = f"\nwall,1,,hairline\nwall,2,,{cell}"
+    with pytest.raises(crackbench.CrackbenchError, match=f"row 3, has {cell} under .* gauge_mm"):
+        reviewed(tmp_path, f"photo,crack,gauge_mm,{heading}{rows}")
+    assert not reviewed(tmp_path, f"photo,crack,gauge_mm,#{heading}{rows}")
+
+
+def test_columns_that_are_no_sizes_are_only_named(masks, tmp_path, caplog):
+    assert not reviewed(tmp_path, "photo,crack,gauge_mm,priority\nwall,1,,2")
+    (tmp_path / "table.csv").write_text("photo,mm_per_px,altitude,span\n0042,0.1,12.5,2")
+    assert read(masks, tmp_path / "table.csv")["0042"][0] == 0.1
+    assert "not read: priority" in caplog.text and "not read: altitude, span" in caplog.text

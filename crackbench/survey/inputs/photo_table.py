@@ -11,7 +11,7 @@ from crackbench.errors import CrackbenchError
 from crackbench.io.files import IMAGE_SUFFIXES, any_path, name_list, printable
 from crackbench.survey.calibration import ScaleSource
 from crackbench.survey.inputs.limits import Limit, find_limit
-from crackbench.survey.inputs.sheets import BLANKS, Column, Row, parse_number, read_sheet
+from crackbench.survey.inputs.sheets import BLANKS, Column, Row, read_sheet, refuse_unread
 from crackbench.survey.inputs.survey_files import UNREADABLE
 
 PHOTO = Column("photo", "file", "filename", "image", "name", "photo name", "image name")
@@ -27,8 +27,9 @@ SIDES = Column("width_mm", decimals="seldom"), Column("height_mm", decimals="sel
 CORNERS = (*POINTS[:4], *map(Column, ("x3", "y3", "x4", "y4")), *SIDES)
 MARKER = Column("marker_mm", decimals="seldom")
 STRUCTURE, ELEMENT = Column("structure", "bridge"), Column("element", "member")
-LIMIT = Column("limit", "limit_mm", "limits", decimals="mostly")
-MOST_USUAL_MM_PER_PX = 5
+LIMIT = Column(
+    "limit", "limit_mm", "limits", decimals="mostly", hints=("allowable", "permissible", "wmax")
+)
 SUFFIXES = IMAGE_SUFFIXES | UNREADABLE.keys()
 
 
@@ -94,7 +95,12 @@ def read_photo_table(
     rows = read_sheet(path, PHOTO, *scales, STRUCTURE, ELEMENT, LIMIT)
     names, facts, lines, absent = PhotoNames(photos), {}, dict[str, int](), {}
     rows = [row for row in rows if not row.is_total(PHOTO) or names.find(row)]
-    _refuse_unread_scale([row for row in rows if not any(map(row.text, scales))])
+    refuse_unread(
+        rows,
+        lambda row: (
+            [MM_PER_PX] * (not any(map(row.text, scales))) + [LIMIT] * (not row.text(LIMIT))
+        ),
+    )
     for row in rows:
         if (name := names.find(row)) is None:
             absent[_absent_name(row.text(PHOTO))] = _facts(row, usual, limits)
@@ -118,18 +124,6 @@ def _absent_name(text: str) -> str:
     path = any_path(text)
     name = path.name if path.anchor or ".." in path.parts else path.as_posix()
     return name.removesuffix(path.suffix) if path.suffix.lower() in SUFFIXES else name
-
-
-def _refuse_unread_scale(rows: Sequence[Row]) -> None:
-    """Refuse a column of unknown name that could be the scale of rows which have no other."""
-    for heading in dict.fromkeys(heading for row in rows for heading in row.unread):
-        filled = [row for row in rows if row.unread.get(heading, "").casefold() not in BLANKS]
-        numbers = [parse_number(row.unread[heading], "mm/px") or 0 for row in filled]
-        if all(0 < n <= MOST_USUAL_MM_PER_PX for n in numbers) and any(n < 1 for n in numbers):
-            raise filled[0].error(
-                f"has {filled[0].unread[heading]} under {heading}, which may be a scale. Rename "
-                f"the column to {MM_PER_PX.name} if so, and to #{heading} if not."
-            )
 
 
 def _facts(row: Row, usual: Facts, limits: Mapping[str, float]) -> Facts:

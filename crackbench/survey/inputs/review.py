@@ -10,13 +10,13 @@ from crackbench.io.files import count, name_list
 from crackbench.progress import log
 from crackbench.survey.cracks import Crack
 from crackbench.survey.inputs.photo_table import PHOTO, PhotoNames
-from crackbench.survey.inputs.sheets import BLANKS, Column, Row, read_sheet
+from crackbench.survey.inputs.sheets import BLANKS, Column, Row, read_sheet, refuse_unread
 
 CRACK, X, Y = Column("crack", "number"), Column("x"), Column("y")
 LENGTH_PX = Column("length_px")
 REJECT = Column("reject", "rejected")
 GAUGE = Column(
-    "gauge_mm", "gauge", "gauge reading", decimals="mostly", hints=("reading", "measured")
+    "gauge_mm", "gauge", "gauge reading", decimals="mostly", hints=("reading", "measured", "width")
 )
 NOTE = Column("note", "notes", "comment")
 COLUMNS = PHOTO, CRACK, X, Y, LENGTH_PX, Column("confidence"), REJECT, GAUGE, NOTE
@@ -81,7 +81,9 @@ def read_reviews(files: Sequence[Path], photos: Mapping[str, Path]) -> dict[str,
     names, reviews = PhotoNames(photos), defaultdict(list)
     for path in files:
         strays = []
-        for row in read_sheet(path, *COLUMNS):
+        rows = read_sheet(path, *COLUMNS)
+        refuse_unread(rows, lambda row: [] if row.text(GAUGE) else [GAUGE])
+        for row in rows:
             if not (review := _review(row)):
                 continue
             if (name := names.find(row)) is not None:

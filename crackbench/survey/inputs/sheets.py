@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
@@ -21,12 +21,14 @@ Grid = list[list[Any]]
 DELIMITERS = ",;\t|"
 MOST_BYTES = 50_000_000
 MOST_CELLS = 1_000_000
+MOST_USUAL_MM = 5  # of a pixel, a crack or a limit
 BLANKS = {"", "-", "–", "—", "na", "n/a", "none", "null"}
 TOTALS = {"total", "totals", "subtotal", "grandtotal", "sum"}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPACED = re.compile(r"[1-9]\d{0,2}( \d{3})+([.,]\d+)?")
 _BARE_COMMA = re.compile(r"(?<![\d.])(?=(\d+,\d+))")
+_MM = re.compile(r"(?<![a-z])mm(?![a-z])", re.IGNORECASE)
 _WHOLE = re.compile(r"[<≤]? ?(\d+) ?(?:mm/px|mm|m)?")
 
 
@@ -132,6 +134,32 @@ def read_sheet(path: Path, key: Column, *others: Column) -> list[Row]:
             f"{', '.join(column.name for column in others)}. Add one, and save it as CSV or XLSX."
         )
     return rows
+
+
+def refuse_unread(rows: Sequence[Row], lacking: Callable[[Row], Sequence[Column]]) -> None:
+    """Refuse a column of unknown name whose numbers could be those that its rows lack.
+
+    Args:
+        rows: A table's.
+        lacking: Gives the columns, in mm or mm per px, that a row leaves empty.
+    """
+    for heading in dict.fromkeys(heading for row in rows for heading in row.unread):
+        cells = ((row, row.unread.get(heading, "")) for row in rows if lacking(row))
+        numbers = [(row, cell, n) for row, cell in cells if (n := _size(cell)) > 0]
+        is_small = all(n <= MOST_USUAL_MM for *_, n in numbers)
+        for row, cell, number in numbers:
+            hinted = [c for c in lacking(row) if any(hint in _key(heading) for hint in c.hints)]
+            if hinted or (is_small and (number < 1 or _MM.search(f"{heading} {cell}"))):
+                names = " or ".join(column.name for column in hinted or lacking(row))
+                raise row.error(
+                    f"has {cell} under {heading}, which is not read. If the column is {names}, "
+                    f"rename it to that, and to #{heading} if not."
+                )
+
+
+def _size(cell: str) -> float:
+    """Return a cell's number, though it is a bound or has a unit, or else 0."""
+    return parse_number(cell.lstrip("<>=≤≥＜＞").removesuffix("/px"), "mm") or 0
 
 
 def _sheets(path: Path) -> list[Grid]:
