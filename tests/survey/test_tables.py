@@ -222,3 +222,22 @@ def test_columns_that_are_no_sizes_are_only_named(masks, tmp_path, caplog):
     (tmp_path / "table.csv").write_text("photo,mm_per_px,altitude,span\n0042,0.1,12.5,2")
     assert read(masks, tmp_path / "table.csv")["0042"][0] == 0.1
     assert "not read: priority" in caplog.text and "not read: altitude, span" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "total", ["Total,2,410,1,0.5", ",Total,410,1,0.5", "wall,Subtotal,410,,0.5"]
+)
+def test_a_row_of_totals_is_no_review(total, tmp_path):
+    found = reviewed(tmp_path, f"photo,crack,length_px,reject,gauge_mm\nwall,1,205,,0.5\n{total}")
+    assert [(review.number, review.gauge_mm) for review in found["wall"]] == [(1, 0.5)]
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_skipped(state, masks, tmp_path):
+    book = openpyxl.Workbook()
+    (old := book.create_sheet("old")).sheet_state = state
+    for sheet, scale in ((book.active, 0.1), (old, 0.05)):
+        sheet.append(["photo", "mm_per_px"])
+        sheet.append(["0042", scale])
+    book.save(tmp_path / "table.xlsx")
+    assert read(masks, tmp_path / "table.xlsx")["0042"][0] == 0.1

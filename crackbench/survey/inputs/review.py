@@ -81,7 +81,7 @@ def read_reviews(files: Sequence[Path], photos: Mapping[str, Path]) -> dict[str,
     names, reviews = PhotoNames(photos), defaultdict(list)
     for path in files:
         strays = []
-        rows = read_sheet(path, *COLUMNS)
+        rows = [row for row in read_sheet(path, *COLUMNS) if not _is_total(row, names)]
         refuse_unread(rows, lambda row: [] if row.text(GAUGE) else [GAUGE])
         for row in rows:
             if not (review := _review(row)):
@@ -167,6 +167,10 @@ def _crack_of(review: Review, cracks: Sequence[Crack]) -> Crack | None:
         return next((crack for crack in cracks if crack.number == review.number), None)
     nearest = min(cracks, key=lambda crack: crack.distance_to(*place), default=None)
     return nearest if nearest and nearest.distance_to(*place) <= REACH_PX else None
+
+
+def _is_total(row: Row, names: PhotoNames) -> bool:
+    return row.is_total(CRACK) or (row.is_total(PHOTO) and not names.find(row))
 
 
 def _review(row: Row) -> Review | None:

@@ -163,12 +163,15 @@ def _size(cell: str) -> float:
 
 
 def _sheets(path: Path) -> list[Grid]:
-    """Return a workbook's cells. A formula that was never worked out is not an empty cell."""
+    """Return the visible sheets' cells. A formula that was never worked out is not empty."""
     import openpyxl
 
     values, formulas = (openpyxl.load_workbook(path, data_only=only) for only in (True, False))
     grids = []
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
+        if sheet.sheet_state != "visible":
+            log.info(printable(f"{path}: the sheet {sheet.title} is hidden, and is not read."))
+            continue
         # Formatting can reach to a sheet's last row, and openpyxl would make every cell up to it.
         filled = [place for place, cell in written._cells.items() if cell.value is not None]
         height, width = map(max, zip((1, 1), *filled, strict=True))
