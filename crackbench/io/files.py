@@ -4,6 +4,7 @@ import json
 import os
 import re
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO, TextIOWrapper
@@ -31,6 +32,7 @@ CRACK = re.compile(
 )
 WORD = re.compile(rb"[@-\xff][0-9@-\xff]*")  # an East Asian character may end in an ASCII byte
 SIGN = re.compile(rb"([@-~]?[\x80-\xff]|[\x80-\xff][@-~])\d*")  # such as ø12, nº, ° and µm
+BIDI_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 BATCH = 16  # handing small images to threads one by one costs as much as decoding them
 LEAST_THREADED_S = 0.0015  # quicker items mostly wait for each other at the interpreter lock
 
@@ -191,7 +193,13 @@ def name_list(things: Iterable[object], most: int = MOST_NAMED) -> str:
 
 def printable(text: str) -> str:
     """Return text with its control characters spelt out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or _is_spacing(c) else repr(c)[1:-1] for c in text)
+
+
+def _is_spacing(character: str) -> bool:
+    """Return whether it is a space or a joiner of some script, and cannot reorder other text."""
+    is_blank = unicodedata.category(character) in ("Zs", "Cf")
+    return is_blank and unicodedata.bidirectional(character) not in BIDI_CONTROLS
 
 
 def spreadsheet_text(text: str) -> str:

@@ -5,7 +5,7 @@ import ezdxf
 import numpy as np
 import pytest
 from scored_files import save
-from surveyed_files import stroke
+from surveyed_files import rows_of, stroke
 
 import crackbench
 from crackbench.survey.quantities import length_by_width
@@ -48,3 +48,15 @@ def test_the_svg_has_lines_by_class_and_labels_by_verdict(drawn):
     fine = root.findall("{*}g[@id='width_0.2_to_0.3_mm']/{*}polyline")
     assert [bool(line.get("stroke-dasharray")) for line in fine] == [False, True, False]
     assert root.find("{*}g[@id='over']/{*}text").text == "1: 0.75 mm"
+
+
+def test_a_note_stays_as_typed_and_has_a_font_that_can_show_it(tmp_path):
+    note, out = "裂缝\u3000Трещина می\u200cشود 3\xa0mm", tmp_path / "survey"
+    save(tmp_path / "wall.png", stroke(5))
+    (review := tmp_path / "r.csv").write_text(f"photo,x,y,note\nwall,99,60,{note}\u202e", "utf-8")
+    crackbench.measure(tmp_path / "wall.png", masks=True, review=review, out=out)
+    shown = note + r"\u202e"  # which would reverse the text after it
+    drawing = ezdxf.readfile(out / "drawings" / "wall.dxf")
+    (text,) = drawing.query("TEXT[layer=='NOTES']")
+    assert text.dxf.text == rows_of(out / "cracks.csv")[0]["note"] == shown
+    assert drawing.styles.get(text.dxf.style).dxf.font.endswith(".ttf")

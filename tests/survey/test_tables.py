@@ -241,3 +241,9 @@ def test_a_hidden_sheet_is_skipped(state, masks, tmp_path):
         sheet.append(["0042", scale])
     book.save(tmp_path / "table.xlsx")
     assert read(masks, tmp_path / "table.xlsx")["0042"][0] == 0.1
+
+
+@pytest.mark.parametrize("cell", ["橋\u3000A", r"橋\u3000A", "橋 A"])
+def test_a_name_with_a_wide_space_is_found_also_as_earlier_releases_spelt_it(cell, tmp_path):
+    (path := tmp_path / "review.csv").write_text(f"photo,crack,reject\n{cell},1,x", "utf-8")
+    assert list(read_reviews([path], {"橋\u3000A": tmp_path / "橋\u3000A.png"})) == ["橋\u3000A"]

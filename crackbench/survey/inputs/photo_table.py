@@ -52,10 +52,11 @@ class PhotoNames:
     """Finds the photo that a cell means: by its path or the end of it, with or without a suffix."""
 
     def __init__(self, photos: Mapping[str, Path]) -> None:
-        self._exact, alike = (
-            {printable(name): name for name in photos},
-            Counter(map(_parts, photos)),
-        )
+        # Reviews of earlier releases spell out every unusual space in a name, as repr does.
+        self._exact = {
+            text: name for name in photos for text in (repr(name)[1:-1], printable(name))
+        }
+        alike = Counter(map(_parts, photos))
         self._whole = {_parts(name): name for name in photos if alike[_parts(name)] == 1}
         self._tails: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name, path in photos.items():
@@ -67,7 +68,7 @@ class PhotoNames:
 
     def find(self, row: Row) -> str | None:
         """Return the name of a row's photo, or ``None`` if it is not among them."""
-        if not (text := row.text(PHOTO)):
+        if not (text := row.typed(PHOTO)):
             raise row.error("names no photo. Fill it in, or delete the row.")
         if text in self._exact:
             return self._exact[text]

@@ -191,5 +191,5 @@ def _review(row: Row) -> Review | None:
         raise row.error("does not say which crack it means. Give its number, or its x and y.")
     whole = None if number is None else int(number)
     return Review(
-        row, whole, place, length_px, word in YES, gauge_mm, row.text(NOTE), BOUNDS.get(sign, "")
+        row, whole, place, length_px, word in YES, gauge_mm, row.typed(NOTE), BOUNDS.get(sign, "")
     )

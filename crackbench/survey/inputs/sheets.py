@@ -29,7 +29,8 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPACED = re.compile(r"[1-9]\d{0,2}( \d{3})+([.,]\d+)?")
 _BARE_COMMA = re.compile(r"(?<![\d.])(?=(\d+,\d+))")
 _MM = re.compile(r"(?<![a-z])mm(?![a-z])", re.IGNORECASE)
-_WHOLE = re.compile(r"[<≤]? ?(\d+) ?(?:mm/px|mm|m)?")
+_WHOLE = re.compile(r"[<≤]?\s*(\d+)\s*(?:mm/px|mm|m)?")
+_BREAKS = re.compile(r"[ \t-\r\x1c-\x1f\x85\u2028\u2029]+")
 
 
 class Column:
@@ -60,7 +61,11 @@ class Row:
     unread: dict[str, str] = field(default_factory=dict)
 
     def text(self, column: Column) -> str:
-        """Return a cell, or nothing if the table lacks its column."""
+        """Return a cell with plain, single spaces, or nothing if the table lacks its column."""
+        return " ".join(self.typed(column).split())
+
+    def typed(self, column: Column) -> str:
+        """Return a cell with the kinds of space that were typed in it."""
         return self.cells.get(column, "")
 
     def is_total(self, key: Column) -> bool:
@@ -304,8 +309,9 @@ def _check_commas(
 
 def _clean(cell: object) -> str:
     text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
+    text = _BREAKS.sub(" ", re.sub("[\0\u200b]", "", text)).strip()
     # The apostrophe with which crackbench keeps a name from being a formula.
-    return re.sub(r"^'(?=\s*[=+@-])", "", " ".join(re.sub("[\0\u200b]", "", text).split()))
+    return re.sub(r"^'(?=\s*[=+@-])", "", text)
 
 
 def _key(name: str) -> str:

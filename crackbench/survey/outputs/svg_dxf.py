@@ -32,6 +32,7 @@ COLOURS = {
 
 APPLICATION = "CRACKBENCH"
 TEXT_SHARE = 1 / 70  # of the drawing's longer side
+NOTE_STYLE = "NOTES"
 NOTE_LETTERS = 60  # in a line
 LETTER = 0.8  # its width, in text heights
 
@@ -97,6 +98,8 @@ def dxf(photo: PhotoSurvey) -> bytes:
 
     drawing = new("R2010", units=ezdxf.units.MM if photo.unit == "mm" else 0)
     drawing.appids.add(APPLICATION)
+    # The default font, txt, has only Latin letters. Other fonts fill in for a TrueType one.
+    drawing.styles.add(NOTE_STYLE, font="arial.ttf").set_extended_font_data("Arial")
     layers = {verdict.name: index for verdict, (_, index) in COLOURS.items()}
     for name, index in (layers | {"NUMBERS": 7, "FRAME": 8, "EXCLUDED": 9, "NOTES": 4}).items():
         drawing.layers.add(name, color=index)
@@ -144,7 +147,8 @@ def dxf(photo: PhotoSurvey) -> bytes:
         for row, part in enumerate(wrap(printable(words), NOTE_LETTERS), 1):
             # Each of these would start a code.
             plain = re.sub(r"%(?=[%<])|\^|\\(?=[UM]\+)", r"\g<0> ", part)
-            attributes = {"layer": "NOTES", "insert": (at[0], at[1] - 1.2 * row * text)}
+            below = at[0], at[1] - 1.2 * row * text
+            attributes = {"layer": "NOTES", "style": NOTE_STYLE, "insert": below}
             space.add_text(plain, height=0.8 * text, dxfattribs=attributes)
     width, height = np.ptp(outline, axis=0).tolist()
     drawing.set_modelspace_vport(1.1 * max(width, height), (width / 2, height / 2))
