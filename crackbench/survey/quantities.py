@@ -22,12 +22,18 @@ CLASS_PRESETS_MM = {
         PRESETS_MM["aashto-prestressed-wide"],
     ),
 }
+AASHTO_EDGES = [
+    tuple(round(edge, 6) for edge in CLASS_PRESETS_MM[name])
+    for name in ("aashto", "aashto-prestressed")
+]
 MOST_EDGES = 12
 
 
 @dataclass(frozen=True)
 class WidthClasses:
     """Ranges of width that cover all widths. As with a limit, a width on an edge is below it.
+
+    AASHTO's classes differ: their middle one, condition state 2, includes both its edges.
 
     Attributes:
         edges: Where one class ends and the next begins, rising.
@@ -49,7 +55,8 @@ class WidthClasses:
     def labels(self) -> list[str]:
         """Each class in words."""
         middle = [f"{low:g} to {high:g}" for low, high in pairwise(self.edges)]
-        words = [f"up to {self.edges[0]:g}", *middle, f"over {self.edges[-1]:g}"]
+        first = "under" if self.edges in AASHTO_EDGES else "up to"
+        words = [f"{first} {self.edges[0]:g}", *middle, f"over {self.edges[-1]:g}"]
         return [f"{each} {self.unit}" for each in words]
 
     def in_unit(self, unit: str) -> "WidthClasses":
@@ -58,7 +65,9 @@ class WidthClasses:
 
     def index_of(self, widths: Floats) -> Indices:
         """Return each width's class, from 0."""
-        return np.searchsorted(self.edges, np.round(widths, 9))
+        widths = np.round(widths, 9)
+        raised = (widths == self.edges[0]) & (self.edges in AASHTO_EDGES)
+        return np.searchsorted(self.edges, widths) + raised
 
 
 DEFAULT_CLASSES = WidthClasses(CLASS_PRESETS_MM["default"])

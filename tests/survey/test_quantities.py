@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from known_shapes import winding_crack
+from scored_files import save
 from surveyed_files import stroke
 
 from crackbench import CrackbenchError
@@ -38,6 +41,31 @@ def test_a_width_on_an_edge_is_below_it_as_with_a_limit():
 def test_aashtos_classes_are_its_inches():
     assert parse_width_classes("aashto").edges == (0.3048, 1.27)
     assert parse_width_classes("aashto-prestressed").edges == (0.1016, 0.2286)
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"), [("aashto", 0.012, 0.05), ("aashto-prestressed", 0.004, 0.009)]
+)
+def test_aashtos_state_2_includes_both_its_ends(name, low, high):
+    classes = parse_width_classes(parse_width_classes(name).edges)  # as a survey remembers them
+    inches = np.array([low - 1e-5, low, high, high + 1e-5])
+    assert (classes.index_of(25.4 * inches) + 1).tolist() == [1, 2, 2, 3]
+    assert classes.labels[0].startswith("under")
+
+
+@pytest.mark.parametrize(
+    ("limit", "reading", "verdict"),
+    [
+        ("aashto-moderate", "0.3048", "over"),
+        ("aashto-moderate", "<0.3048", "within"),
+        ("0.3048", "0.3048", "within"),
+    ],
+)
+def test_a_reading_of_0_012_inches_is_moderate(limit, reading, verdict, command):
+    save(Path("a.png"), stroke(7))
+    Path("r.csv").write_text(f"photo,x,y,gauge_mm\na,140,60,{reading}")
+    found = command(f"a.png --masks --mm-per-px {0.3048 / 7} --limits {limit} --review r.csv")
+    assert found["photos"][0]["verdict"] == verdict
 
 
 @pytest.mark.parametrize("text", ["", "ashto", "0,3", "0.3,0.2", "0.2,0.2", "nan", "-1", "300"])

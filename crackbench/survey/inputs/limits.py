@@ -23,6 +23,8 @@ PRESETS_MM = {
     "aashto-prestressed-wide": 0.009 * INCH_MM,
     **{f"jtg3362-{mm}": mm for mm in (0.2, 0.15, 0.1)},
 }
+# AASHTO's condition state 2 includes both its ends, so a width on its lower end is over.
+OVER_WHEN_REACHED = ("aashto-moderate", "aashto-prestressed-moderate")
 
 
 class Verdict(StrEnum):
@@ -50,11 +52,16 @@ class Limit:
 
     def judge(self, low_mm: float, high_mm: float, *, assessable: bool = True) -> Verdict:
         """Return the verdict on an interval. A photo that cannot clear a crack can condemn one."""
-        if round(low_mm, 9) > self.mm:
+        if self.is_passed_by(low_mm):
             return Verdict.OVER
         if not assessable:
             return Verdict.NOT_ASSESSABLE
-        return Verdict.WITHIN if round(high_mm, 9) <= self.mm else Verdict.TOO_CLOSE
+        return Verdict.TOO_CLOSE if self.is_passed_by(high_mm) else Verdict.WITHIN
+
+    def is_passed_by(self, width_mm: float) -> bool:
+        """Return whether a width is over the limit."""
+        width_mm = round(width_mm, 9)
+        return width_mm >= self.mm if self.name in OVER_WHEN_REACHED else width_mm > self.mm
 
 
 def find_limit(text: str | float, own: Mapping[str, float]) -> Limit:

@@ -69,11 +69,10 @@ class Review:
         """The widths in mm that the reading allows. With none, any."""
         if not self.gauge_mm:
             return 0, math.inf
+        if self.bound == "<":
+            return 0, self.gauge_mm - 1e-8  # too little to show in any output
         low = self.gauge_mm + 1e-6 * (self.bound == ">")
-        return 0 if self.bound == "<" else low, self.gauge_mm if self.bound in (
-            "",
-            "<",
-        ) else math.inf
+        return low, math.inf if self.bound else low
 
 
 def read_reviews(files: Sequence[Path], photos: Mapping[str, Path]) -> dict[str, list[Review]]:
