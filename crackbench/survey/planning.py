@@ -21,6 +21,7 @@ from crackbench.survey.inputs import (
     Facts,
     Options,
     find_limit,
+    mask_pieces,
     pair_masks,
     read_limits,
     read_photo_table,
@@ -84,7 +85,8 @@ class Plan:
             )
             for job, digest in zip(jobs, digests, strict=True)
         ]
-        inputs = {p.resolve() for p in (*files.values(), *masks.values(), *tables, *review_files)}
+        pieces = [piece for mask in masks.values() for piece in mask_pieces(mask)]
+        inputs = {p.resolve() for p in (*files.values(), *pieces, *tables, *review_files)}
         if folder and not overwrite:
             jobs = [_with_corrected_mask(job, folder) for job in jobs]
         plan = cls(options, jobs, unmeasured, facts, inputs)
@@ -214,7 +216,7 @@ def _digest(path: Path) -> str:
 
 def _inputs_of(job: Job) -> object:
     rows = [(each.row.line, *each.row.cells.values()) for each in job.reviews]
-    mask = job.photo and job.mask and _digest(job.mask)
+    mask = job.photo and job.mask and list(map(_digest, mask_pieces(job.mask)))
     return job.sha256, job.no_data, mask, job.facts, rows, job.edits
 
 

@@ -27,5 +27,6 @@ from .review import pin_reviews as pin_reviews
 from .review import places_of as places_of
 from .review import read_reviews as read_reviews
 from .survey_files import UNREADABLE as UNREADABLE
+from .survey_files import mask_pieces as mask_pieces
 from .survey_files import pair_masks as pair_masks
 from .survey_files import unreadable_files as unreadable_files

@@ -14,11 +14,12 @@ from crackbench.discovery.encoding import describe_masks, label_encoding
 from crackbench.errors import CrackbenchError
 from crackbench.inference import LoadedModel
 from crackbench.io.files import name_list
-from crackbench.io.masks import Encoding
+from crackbench.io.masks import Encoding, check_same_size
 from crackbench.io.photo_files import PhotoFile, Pixels
 from crackbench.io.rasters import read_raster
 from crackbench.io.windows import Box, Size, shrink_by_window
 from crackbench.progress import log
+from crackbench.survey.inputs.survey_files import mask_pieces
 
 CRACK_GREY, SURFACE_GREY = 70, 225
 
@@ -49,7 +50,7 @@ class MaskFinder:
 
     def __init__(self, files: Iterable[Path], crack_value: str | int | None, fix: str) -> None:
         self._encoding = Encoding()
-        if masks := LabelFiles().all_stats(files):
+        if masks := LabelFiles().all_stats(piece for file in files for piece in mask_pieces(file)):
             if look_of(list(masks)) == "photo":
                 raise CrackbenchError(f"{name_list(masks, 3)} look like photos. {fix}")
             asked = None if crack_value is None else str(crack_value)
@@ -57,8 +58,14 @@ class MaskFinder:
             log.info(f"{len(masks)} {describe_masks(self._encoding, masks)}")
 
     def find(self, path: Path) -> SparseMask:
-        """Return the mask in a file."""
-        return sparse_mask(self._encoding.decode(read_raster(path)))
+        """Return the mask in a file, or the union of those in a folder."""
+        first, *others = mask_pieces(path)
+        mask = self._encoding.decode(read_raster(first))
+        for other in others:
+            piece = self._encoding.decode(read_raster(other))
+            check_same_size(other, piece.shape, first, mask.shape, "Give both at the photo's size.")
+            mask |= piece
+        return sparse_mask(mask)
 
 
 def read_corrected(path: Path) -> SparseMask:

@@ -25,7 +25,8 @@ UNREADABLE = {suffix: why for why, suffixes in _UNREADABLE.items() for suffix in
 
 def unreadable_files(given: Sequence[Path], photos: Iterable[Path]) -> dict[str, Path]:
     """Return the videos and the like in some folders, unless beside a photo of their name."""
-    twins = {str(path.with_suffix("")).casefold() for path in photos}
+    stems = [str(path.with_suffix("")).casefold() for path in photos]
+    twins = {stem + ending for stem in stems for ending in ("", "_hevc")}  # iCloud's Live Photos
     names = {
         path: path.relative_to(folder).as_posix()
         for folder in given
@@ -37,12 +38,15 @@ def unreadable_files(given: Sequence[Path], photos: Iterable[Path]) -> dict[str,
 
 
 def pair_masks(photos: Mapping[str, Path], folder: Path) -> dict[str, Path]:
-    """Return the mask in a folder of each photo that has one, matched as a dataset's are."""
+    """Return the mask in a folder of each photo that has one, matched as a dataset's are.
+
+    A mask may be a folder of pieces, which :func:`mask_pieces` lists.
+    """
 
     def place(name: str, path: Path) -> Place:
-        return Place(tuple(name.split("/")[:-1]), path.stem)
+        return Place(tuple(name.split("/")[:-1]), path.name if path.is_dir() else path.stem)
 
-    masks, names = find_photos([folder], MASK_SUFFIXES), list(photos)
+    masks, names = _gathered(find_photos([folder], MASK_SUFFIXES), photos), list(photos)
     owners = match(
         [place(*each) for each in masks.items()], [place(*each) for each in photos.items()]
     )
@@ -61,3 +65,28 @@ def pair_masks(photos: Mapping[str, Path], folder: Path) -> dict[str, Path]:
     if strays := [path for path in masks.values() if path not in set(paired.values())]:
         log.warning(f"These masks have no photo, and are not measured: {name_list(strays)}.")
     return paired
+
+
+def mask_pieces(mask: Path) -> list[Path]:
+    """Return the files that together are a mask: itself, or those in it if it is a folder."""
+    if not mask.is_dir():
+        return [mask]
+    return [path for path in walk(mask) if path.suffix.lower() in MASK_SUFFIXES]
+
+
+def _gathered(masks: Mapping[str, Path], photos: Mapping[str, Path]) -> dict[str, Path]:
+    """Put a folder in place of its masks if it has a photo's name and they are numbered.
+
+    Segment Anything writes them so. A folder that mirrors one of the photos' is left as it is.
+    """
+    stems = {path.stem for path in photos.values()} - {path.parent.name for path in photos.values()}
+    folders = {path.parent for name, path in masks.items() if "/" in name}
+    whole = {
+        folder
+        for folder in folders
+        if folder.name in stems and all(piece.stem.isdecimal() for piece in mask_pieces(folder))
+    }
+    return dict(
+        (name.rpartition("/")[0], path.parent) if path.parent in whole else (name, path)
+        for name, path in masks.items()
+    )
