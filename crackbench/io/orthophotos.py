@@ -17,7 +17,7 @@ from crackbench.io.files import absolute, reading
 from crackbench.io.georeference import Georeference
 from crackbench.io.no_data import CLIPPED_LEVELS, MARGIN_PX, find_gaps
 from crackbench.io.photo_files import MOST_DECODED_PIXELS, OPAQUE, DecodedPhoto, PhotoFile, Pixels
-from crackbench.io.photos import open_image, orientation, to_eight_bits, white_of
+from crackbench.io.photos import check_size, open_image, orientation, to_eight_bits, white_of
 from crackbench.io.windows import (
     GDAL_CACHE_BYTES,
     Box,
@@ -179,6 +179,20 @@ def georeference_of(path: Path) -> Georeference | None:
             with open_photo(path) as file:
                 return file.georeference
     return None
+
+
+def read_tiff_numbers(path: Path) -> NDArray[Any] | None:
+    """Return a TIFF's height × width × bands numbers, of any type, if GDAL can open it."""
+    with ExitStack() as stack, reading(path, "an image"):
+        if not (dataset := _dataset(path, "GTiff", stack)):
+            return None
+        check_size(path, dataset.height * dataset.count, dataset.width)
+        if dataset.subdatasets:
+            raise CrackbenchError(
+                f"{path} has several pages, and any could be the mask. "
+                "Save each mask as a file of one page."
+            )
+        return np.moveaxis(dataset.read(), 0, -1)
 
 
 def mask_file(path: Path) -> Path | None:

@@ -1,6 +1,7 @@
 """Mask files and arrays of any depth and colour, as one plane of 8-bit levels."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
@@ -13,6 +14,7 @@ from PIL import Image, ImageSequence
 from crackbench.arrays import ScoreMap
 from crackbench.errors import CrackbenchError
 from crackbench.io.files import reading
+from crackbench.io.orthophotos import read_tiff_numbers
 from crackbench.io.photos import check_size, deep_colours, open_image, upright
 
 Levels: TypeAlias = NDArray[np.uint8]
@@ -96,6 +98,10 @@ def read_raster(path: Path) -> Raster:
             mapped = map_array(path)
             check_size(path, mapped.size, 1)
             return raster_from_array(np.array(mapped), str(path))
+    if suffix in (".tif", ".tiff") and not _pillow_opens(path):  # napari's labels have 64 bits
+        numbers = read_tiff_numbers(path)
+        if numbers is not None:
+            return raster_from_array(numbers, str(path))
     with open_image(path) as image:
         lossy = image.format in LOSSY_FORMATS
         deep = deep_colours(image, path)
@@ -107,6 +113,12 @@ def read_raster(path: Path) -> Raster:
             shown = upright(image)
         raster = _from_image(shown, str(path), lossy)
         return replace(raster, lossy=True) if lossy else raster
+
+
+def _pillow_opens(path: Path) -> bool:
+    with suppress(CrackbenchError), open_image(path):
+        return True
+    return False
 
 
 def _check_one_page(image: Image.Image, path: Path) -> None:

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from scored_files import save
 from surveyed_files import concrete, stroke
 
@@ -45,3 +47,13 @@ def test_numbered_masks_that_mirror_numbered_photos_are_not_merged(command):
         save(Path(f"masks/{name}.png"), mask)
     found = lengths(command("photos --masks-from masks"))
     assert found["wall/0"] + found["wall/1"] == pytest.approx([115, 205], abs=2)
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint64", "float64", "int8"])
+def test_a_tiff_of_any_number_type_is_a_mask(kind, command):
+    save(Path("photos/wall.png"), concrete(mask := LEFT | RIGHT))
+    Path("masks").mkdir()
+    tifffile.imwrite("masks/wall.tif", mask.astype(kind), compression="zlib")
+    assert lengths(command("photos --masks-from masks")) == {"wall": [pytest.approx(205, abs=2)]}
+    tifffile.imwrite("masks/wall.tif", np.stack([LEFT, RIGHT]).astype(kind))
+    assert "several pages" in crackbench.measure("photos", masks_from="masks").failures["wall"]
