@@ -41,7 +41,7 @@ def find_gaps(bands: NDArray[Any], value: float, *, lossy: bool) -> Mask:
     edge = (cv2.dilate(narrow.view(np.uint8), np.ones((3, 3), np.uint8)) > 0) & ~marked
     is_cut = _local_mean(distance, edge) >= LEAST_CUT_STEP * _local_mean(distance, ~marked)
     if lossy:
-        is_cut &= _local_mean(clipped.any(axis=0), narrow) >= LEAST_CLIPPED
+        is_cut &= _local_mean(np.asarray(clipped.any(axis=0)), narrow) >= LEAST_CLIPPED
     return np.asarray(wide | (narrow & is_cut))
 
 

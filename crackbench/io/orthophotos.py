@@ -192,7 +192,7 @@ def read_tiff_numbers(path: Path) -> NDArray[Any] | None:
                 f"{path} has several pages, and any could be the mask. "
                 "Save each mask as a file of one page."
             )
-        return np.moveaxis(dataset.read(), 0, -1)
+        return np.asarray(dataset.read()).transpose(1, 2, 0)
 
 
 def mask_file(path: Path) -> Path | None:

@@ -67,7 +67,7 @@ class WidthClasses:
         """Return each width's class, from 0."""
         widths = np.round(widths, 9)
         raised = (widths == self.edges[0]) & (self.edges in AASHTO_EDGES)
-        return np.searchsorted(self.edges, widths) + raised
+        return np.asarray(np.searchsorted(self.edges, widths) + raised)
 
 
 DEFAULT_CLASSES = WidthClasses(CLASS_PRESETS_MM["default"])

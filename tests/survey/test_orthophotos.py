@@ -81,7 +81,7 @@ def test_no_data_is_neither_crack_nor_surface(kind, command):
 
 
 def black_crack(blur_px):
-    """Return a wall whose slanting crack, 9 px wide, is clipped to black and leaves on the right."""
+    """Return a wall with a slanting crack of 9 px, which is clipped to black."""
     fine = stroke(36, (160, 200), (1300, 330), (800, 1200)).astype(np.float32)
     share = cv2.resize(fine, (300, 200), interpolation=cv2.INTER_AREA)
     share = cv2.GaussianBlur(share, (0, 0), blur_px) if blur_px else share
