@@ -19,6 +19,7 @@ MM_PER_PX = Column(
     *("mm_per_px", "mm/px", "mm per pixel", "mm/pixel", "scale", "scale (mm/px)"),
     decimals="mostly",
     hints=("gsd", "groundsampl", "resolution", "pixelsize", "perpx", "perpixel", "pxmm", "cmpx"),
+    holds="a scale",
 )
 DISTANCE_M = Column("distance_m", decimals="mostly")
 DISTANCE_MM = Column("distance_mm", decimals="seldom")
@@ -28,7 +29,12 @@ CORNERS = (*POINTS[:4], *map(Column, ("x3", "y3", "x4", "y4")), *SIDES)
 MARKER = Column("marker_mm", decimals="seldom")
 STRUCTURE, ELEMENT = Column("structure", "bridge"), Column("element", "member")
 LIMIT = Column(
-    "limit", "limit_mm", "limits", decimals="mostly", hints=("allowable", "permissible", "wmax")
+    "limit",
+    "limit_mm",
+    "limits",
+    decimals="mostly",
+    hints=("allowable", "permissible", "wmax"),
+    holds="a limit",
 )
 SUFFIXES = IMAGE_SUFFIXES | UNREADABLE.keys()
 

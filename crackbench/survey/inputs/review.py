@@ -16,7 +16,12 @@ CRACK, X, Y = Column("crack", "number"), Column("x"), Column("y")
 LENGTH_PX = Column("length_px")
 REJECT = Column("reject", "rejected")
 GAUGE = Column(
-    "gauge_mm", "gauge", "gauge reading", decimals="mostly", hints=("reading", "measured", "width")
+    "gauge_mm",
+    "gauge",
+    "gauge reading",
+    decimals="mostly",
+    hints=("reading", "measured", "width"),
+    holds="a gauge reading",
 )
 NOTE = Column("note", "notes", "comment")
 COLUMNS = PHOTO, CRACK, X, Y, LENGTH_PX, Column("confidence"), REJECT, GAUGE, NOTE

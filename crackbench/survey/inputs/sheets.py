@@ -37,7 +37,7 @@ class Column:
     """A column by its name and its other names. Case, spaces and punctuation do not count.
 
     ``decimals`` says how often its cells have any. A heading that holds one of the ``hints`` may
-    mean it, but perhaps in another unit.
+    mean it, but perhaps in another unit. ``holds`` is what a message calls its cells.
     """
 
     def __init__(
@@ -46,9 +46,10 @@ class Column:
         *others: str,
         decimals: Literal["never", "seldom", "mostly"] = "never",
         hints: tuple[str, ...] = (),
+        holds: str = "",
     ) -> None:
         self.name, self.keys = name, {_key(each) for each in (name, *others)}
-        self.decimals, self.hints = decimals, hints
+        self.decimals, self.hints, self.holds = decimals, hints, holds
 
 
 @dataclass(frozen=True)
@@ -155,10 +156,12 @@ def refuse_unread(rows: Sequence[Row], lacking: Callable[[Row], Sequence[Column]
         for row, cell, number in numbers:
             hinted = [c for c in lacking(row) if any(hint in _key(heading) for hint in c.hints)]
             if hinted or (is_small and (number < 1 or _MM.search(f"{heading} {cell}"))):
-                names = " or ".join(column.name for column in hinted or lacking(row))
+                columns = hinted or lacking(row)
+                holds = " or ".join(column.holds for column in columns)
+                names = " or ".join(column.name for column in columns)
                 raise row.error(
-                    f"has {cell} under {heading}, which is not read. If the column is {names}, "
-                    f"rename it to that, and to #{heading} if not."
+                    f"has {cell} under {heading}, which may be {holds}. Rename the column to "
+                    f"{names} if so, and to #{heading} if not."
                 )
 
 
