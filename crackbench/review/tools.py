@@ -198,7 +198,7 @@ TOOLS = (
         _scale, clicks=2, questions=["Distance in mm"],
     ),
     Tool(
-        "Corners", "k", "crop_free", "Click a rectangle's corners, clockwise from the top left.",
-        _scale, clicks=4, questions=["First side (width) in mm", "Second side (height) in mm"],
+        "Corners", "k", "crop_free", "Click a rectangle's corners in turn, from the top left.",
+        _scale, clicks=4, questions=["Width in mm", "Height in mm"],
     ),
 )  # fmt: skip

@@ -149,8 +149,8 @@ class Judge:
         low = max([low, *(review.gauge_interval[0] for review in readings)])
         high, verdict, length_over = max(low, high), Verdict.NO_LIMIT, None
         if self.limit:
-            gauged = max(bounds, default=math.inf) <= self.limit.mm
-            if in_mm or gauged or low > self.limit.mm:
+            gauged = not self.limit.is_passed_by(max(bounds, default=math.inf))
+            if in_mm or gauged or self.limit.is_passed_by(low):
                 verdict = self.limit.judge(low, high, assessable=assessable or gauged)
             if mistyped and verdict is Verdict.WITHIN:
                 verdict = Verdict.TOO_CLOSE

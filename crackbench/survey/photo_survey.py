@@ -181,7 +181,7 @@ class PhotoSurvey:
     def gauged_over(self) -> bool:
         """Whether any gauge reading is over the limit."""
         limit = self.limit
-        return bool(limit and any(each.gauge_interval[0] > limit.mm for each in self.reviews))
+        return bool(limit and any(limit.is_passed_by(r.gauge_interval[0]) for r in self.reviews))
 
     @cached_property
     def totals(self) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def _close_up(finding: Finding, photo: PhotoSurvey) -> CloseUp:
     crack = finding.crack
     x, y = (finding.review and finding.review.place) or (crack.x, crack.y)
     if finding.verdict is Verdict.OVER and photo.limit and finding.review:
-        is_over_there = finding.review.gauge_interval[0] > photo.limit.mm
+        is_over_there = photo.limit.is_passed_by(finding.review.gauge_interval[0])
         x, y = (x, y) if is_over_there or not finding.gauge_mm else (crack.x, crack.y)
     wanted = np.clip(VIEW_WIDTHS * crack.max_width / crack.pixel, LEAST_VIEW_PX, MOST_VIEW_PX)
     width, height = min(round(wanted), photo.size[1]), min(round(wanted * 2 / 3), photo.size[0])
