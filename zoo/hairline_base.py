@@ -8,7 +8,4 @@ _base_ = [
 ]
 crop_size = 224
 crops = dict(farthest=2, overlay=0.08)
-optim_wrapper = dict(
-    paramwise_cfg=dict(custom_keys={"transformer.blocks": dict(lr_mult=0.04, use_fallback=True)})
-)
 close_ups = True
