@@ -20,9 +20,9 @@ from scipy.spatial import KDTree
 from crackbench import load_model
 from crackbench.augment import conditions
 from crackbench.generator import generate_photo
+from crackbench.inspection.calibration import Scale
+from crackbench.inspection.cracks import Crack, measure_cracks
 from crackbench.io.photos import read_photo
-from crackbench.survey.calibration import Scale
-from crackbench.survey.cracks import Crack, measure_cracks
 
 PHOTOS = 10  # of each kind
 SEEDS = {"val": 7101, "test": 7102}

@@ -23,14 +23,14 @@ from playwright.sync_api import sync_playwright
 
 import crackbench
 from crackbench.generator import generate_photo
+from crackbench.inspection.calibration import Scale
+from crackbench.inspection.corrections import snap
+from crackbench.inspection.corrections.added import added_trace
+from crackbench.inspection.corrections.polylines import tangents
+from crackbench.inspection.cracks import ranked_crack
+from crackbench.inspection.widths import measure_widths
 from crackbench.io.orthophotos import open_photo
 from crackbench.io.records import write_mask
-from crackbench.survey.calibration import Scale
-from crackbench.survey.cracks import ranked_crack
-from crackbench.survey.edits import snap
-from crackbench.survey.edits.added import added_trace
-from crackbench.survey.edits.polylines import tangents
-from crackbench.survey.widths import measure_widths
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from review_pages import VIEW, Tab, served

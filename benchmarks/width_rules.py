@@ -20,7 +20,7 @@ from widths import BLUR_PX, table
 from crackbench.generator import generate_photo
 from crackbench.geometry import CrackMask
 from crackbench.geometry.widths import smooth_paths
-from crackbench.survey.widths import along, judged_width, measure_widths
+from crackbench.inspection.widths import along, judged_width, measure_widths
 
 SEED = 7200  # the numbers were chosen on photos of other seeds
 SWEPT_SIDE_PX, BORDER_PX = 96, 20

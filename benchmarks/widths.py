@@ -25,7 +25,7 @@ from swept import read_profiles, sweep
 
 import crackbench
 from crackbench.generator import generate_photo
-from crackbench.survey.widths import Widths, judged_width, measure_widths
+from crackbench.inspection.widths import Widths, judged_width, measure_widths
 
 BLUR_PX = 2
 CLASSES_PX = (0, 0.5, 1, 2, 4, 14)

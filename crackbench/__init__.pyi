@@ -29,6 +29,7 @@ from .generator.folder import GeneratedSet as GeneratedSet
 from .geometry import CrackMask as CrackMask
 from .geometry import Tip as Tip
 from .inference.model import LoadedModel as LoadedModel
+from .inspection.inventory import Inventory as Inventory
 from .metrics.metric import Metric as Metric
 from .metrics.pair import Pair as Pair
 from .plugins.hooks import hookimpl as hookimpl
@@ -48,7 +49,6 @@ from .runs.record import Run as Run
 from .runs.searches import SearchRecord as SearchRecord
 from .scoring.accumulator import Accumulator as Accumulator
 from .scoring.set_scores import Scores as Scores
-from .survey.inventory import Inventory as Inventory
 
 __version__: str
-from .review.server import ReviewServer as ReviewServer
+from .inspection.page.server import ReviewServer as ReviewServer

@@ -20,10 +20,10 @@ from scipy.io import savemat
 
 from crackbench.data.load import load_set
 from crackbench.errors import CrackbenchError
-from crackbench.survey.calibration import ScaleSource
-from crackbench.survey.inputs.limits import read_limits
-from crackbench.survey.inputs.photo_table import Facts, read_photo_table
-from crackbench.survey.inputs.review import read_reviews
+from crackbench.inspection.calibration import ScaleSource
+from crackbench.inspection.inputs.limits import read_limits
+from crackbench.inspection.inputs.photo_table import Facts, read_photo_table
+from crackbench.inspection.inputs.review import read_reviews
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning")
 

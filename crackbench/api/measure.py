@@ -14,15 +14,15 @@ from crackbench.cluster import map_anywhere, may_use_cluster
 from crackbench.discovery.contents import white_level
 from crackbench.errors import CrackbenchError
 from crackbench.inference import SHIPPED, WITHDRAWN, LoadedModel
+from crackbench.inspection import Inventory, Job, PhotoSurvey, Plan, Surveyor
+from crackbench.inspection.inputs import FINDERS, MaskFinder, Options, flag
+from crackbench.inspection.outputs import REVIEW, SUMMARIES, SurveyFolder, is_survey, write_index
+from crackbench.inspection.outputs import inventory_files as tables
+from crackbench.inspection.quantities import parse_width_classes
 from crackbench.io.files import printable
 from crackbench.io.orthophotos import is_decoded_whole
 from crackbench.progress import log
 from crackbench.runs import RunStore
-from crackbench.survey import Inventory, Job, PhotoSurvey, Plan, Surveyor
-from crackbench.survey.inputs import FINDERS, MaskFinder, Options, flag
-from crackbench.survey.outputs import REVIEW, SUMMARIES, SurveyFolder, is_survey, write_index
-from crackbench.survey.outputs import inventory_files as tables
-from crackbench.survey.quantities import parse_width_classes
 
 
 @may_use_cluster
@@ -172,7 +172,7 @@ def marker(out: str | Path, *, side_mm: float = 100) -> Path:
         out: A new PDF file.
         side_mm: The side of its black square.
     """
-    from crackbench.report.survey import write_marker_sheet
+    from crackbench.inspection.outputs import write_marker_sheet
 
     write_marker_sheet(Path(out), side_mm)
     return Path(out)
@@ -263,7 +263,7 @@ def _inventory(plan: Plan, surveyor: Surveyor) -> Inventory:
 
 
 def _write(folder: SurveyFolder, inventory: Inventory, *, gps: bool) -> None:
-    from crackbench.report.survey import survey_page
+    from crackbench.inspection.outputs import survey_page
 
     contents = (
         tables.inventory_json(inventory),

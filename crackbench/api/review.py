@@ -8,11 +8,11 @@ from typing import Any
 from crackbench.api.measure import measure
 from crackbench.api.paths import Paths, paths
 from crackbench.errors import CrackbenchError
+from crackbench.inspection.corrections import training_command, write_training_set
+from crackbench.inspection.outputs import SurveyFolder, SurveyIndex, is_survey, read_index
+from crackbench.inspection.page import ReviewServer
 from crackbench.io.files import absolute, count
 from crackbench.progress import log
-from crackbench.review import ReviewServer
-from crackbench.survey.edits import training_command, write_training_set
-from crackbench.survey.outputs import SurveyFolder, SurveyIndex, is_survey, read_index
 
 
 def open_review(
@@ -44,7 +44,7 @@ def open_review(
             '    python -m pip install ".[review]"'
         )
     root, index = _measured(photos, out, options)
-    from crackbench.review import Session
+    from crackbench.inspection.page import Session
 
     server = ReviewServer(Session(root, index, lambda: measure(root)), port)
     if browser:

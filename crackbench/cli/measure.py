@@ -68,10 +68,9 @@ def command(as_json: bool, **settings: Any) -> None:
     A survey's folder in place of PHOTOS runs that survey again, with the options that it remembers.
     """
     from crackbench.api.measure import measure
+    from crackbench.inspection.outputs import inventory_json, inventory_text
     from crackbench.io.files import count
     from crackbench.progress import log
-    from crackbench.report.survey import inventory_text
-    from crackbench.survey.outputs import inventory_json
 
     inventory = measure(**settings)
     if as_json:

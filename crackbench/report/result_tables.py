@@ -4,6 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from crackbench.feedback import Advice
+from crackbench.inspection import Inventory
+from crackbench.inspection.outputs.inventory_files import CRACK_HEADINGS, crack_records
+from crackbench.inspection.outputs.survey_text import photo_table, quantities
 from crackbench.ranking import Board, Comparison, Leaderboard, SetMatrix, SetTable, model_name
 from crackbench.report.advice_text import advice_heading, change_lines
 from crackbench.report.board.compare_table import contest_table, settings_table
@@ -12,11 +15,8 @@ from crackbench.report.board.printed import Table, tables_text
 from crackbench.report.board.search_path import search_table
 from crackbench.report.board.set_tables import across_table, matrix_tables, set_records
 from crackbench.report.score import score_table
-from crackbench.report.survey.survey_text import photo_table, quantities
 from crackbench.runs import SearchRecord
 from crackbench.scoring import Scores
-from crackbench.survey import Inventory
-from crackbench.survey.outputs.inventory_files import CRACK_HEADINGS, crack_records
 from crackbench.tabular import Tabular
 
 Records = list[dict[str, Any]]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scored_files import save
 
-from crackbench.survey.calibration.marker import CELLS, marker_cells
+from crackbench.inspection.calibration.marker import CELLS, marker_cells
 
 
 def stroke(width, start=(40, 60), end=(240, 60), shape=(200, 300)):
