@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from crackbench.inspection.calibration import Scale, Size
-from crackbench.inspection.corrections import Corrections
 from crackbench.inspection.cracks import Crack
 from crackbench.inspection.finding import Finding, Judge, short
 from crackbench.inspection.inputs import Facts, Limit, Review, Verdict, match_reviews
 from crackbench.inspection.quality import Coverage
 from crackbench.inspection.quantities import WidthClasses, length_by_width
+from crackbench.inspection.remarks import Corrections
 from crackbench.inspection.widths import LEAST_LIMIT_PX
 from crackbench.io.files import count, name_list
 from crackbench.io.georeference import Georeference

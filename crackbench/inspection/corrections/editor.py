@@ -9,7 +9,7 @@ import numpy as np
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError
 from crackbench.inspection.calibration import Camera, Scale, ScaleSource
-from crackbench.inspection.corrections import Corrections, PlacedNote, cutting
+from crackbench.inspection.corrections import cutting
 from crackbench.inspection.corrections.added import added_trace
 from crackbench.inspection.corrections.log import EDITS, Entry, in_force
 from crackbench.inspection.corrections.polylines import resampled
@@ -33,6 +33,7 @@ from crackbench.inspection.outputs import Snapshot
 from crackbench.inspection.photo_survey import PhotoSurvey
 from crackbench.inspection.quality import LEAST_DATA, REGION_PX, Coverage, Region
 from crackbench.inspection.quantities import WidthClasses
+from crackbench.inspection.remarks import Corrections, PlacedNote
 from crackbench.inspection.tracing import Place, Trace, group_traces
 from crackbench.io.files import count
 from crackbench.io.photo_files import PhotoFile
