@@ -29,7 +29,9 @@ from .generator.folder import GeneratedSet as GeneratedSet
 from .geometry import CrackMask as CrackMask
 from .geometry import Tip as Tip
 from .inference.model import LoadedModel as LoadedModel
-from .inspection.inventory import Inventory as Inventory
+from .inspection.migration import read_survey as read_survey
+from .inspection.records import Inventory as Inventory
+from .inspection.records import Survey as Survey
 from .metrics.metric import Metric as Metric
 from .metrics.pair import Pair as Pair
 from .plugins.hooks import hookimpl as hookimpl

@@ -1,24 +1,28 @@
 """``crackbench measure`` and ``crackbench marker``."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
-from datetime import UTC, datetime
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from msgspec import structs
 
 from crackbench.api.models import locate_model, open_model
 from crackbench.api.paths import Paths, paths
-from crackbench.cluster import map_anywhere, may_use_cluster
+from crackbench.cluster import may_use_cluster
 from crackbench.discovery.contents import white_level
 from crackbench.errors import CrackbenchError
 from crackbench.inference import SHIPPED, WITHDRAWN, LoadedModel
-from crackbench.inspection import Inventory, Job, PhotoSurvey, Plan, Surveyor
-from crackbench.inspection.inputs import FINDERS, MaskFinder, Options, flag
-from crackbench.inspection.outputs import REVIEW, SUMMARIES, SurveyFolder, is_survey, write_index
-from crackbench.inspection.outputs import inventory_files as tables
-from crackbench.inspection.quantities import parse_width_classes
+from crackbench.inspection import (
+    Inventory,
+    Plan,
+    SurveyFolder,
+    Surveying,
+    Surveyor,
+    is_survey,
+    read_state,
+)
+from crackbench.inspection.inputs import FINDERS, HIDDEN, MaskFinder, Options, flag
+from crackbench.inspection.width_classes import parse_width_classes
 from crackbench.io.files import printable
 from crackbench.io.orthophotos import is_decoded_whole
 from crackbench.progress import log
@@ -46,11 +50,14 @@ def measure(
     review: str | Path | None = None,
     gps: bool = False,
     project: str | None = None,
+    firm: str | None = None,
+    logo: str | Path | None = None,
     inspector: str | None = None,
     date: str | None = None,
     crack_value: str | int | None = None,
     runs: str | Path = "runs",
     overwrite: bool = False,
+    set_aside: Sequence[str] = (),
     fresh: bool = False,
     cluster: str | None = None,
     normalise: str | None = None,
@@ -84,11 +91,14 @@ def measure(
         review: The engineer's decisions, beside those of ``review.csv`` in ``out``.
         gps: Whether the outputs give each photo's position, and cracks for a GIS.
         project: The report's title.
+        firm: The firm that the report is from.
+        logo: An image of its logo.
         inspector: Whose name the report bears.
         date: Of the inspection. By default the days on which the photos were taken.
         crack_value: The crack's value, where masks hold several.
         runs: The folder of runs.
-        overwrite: Whether to replace outputs that were edited, and other photos' results.
+        overwrite: Whether to drop other photos' results, and move edited outputs to `replaced`.
+        set_aside: The names of corrected photos that have left the survey.
         fresh: Whether to forget the options that ``out`` remembers.
         cluster: The address of a Dask scheduler, whose workers share the photos.
         normalise: How another program's ONNX file takes photos, as in `load_model`.
@@ -107,7 +117,7 @@ def measure(
         photos=() if is_repeat else tuple(map(str, named)),
         model=None if is_path else _text(model),
         model_path=_text(model) if is_path else None,
-        runs=str(runs) if is_run and Path(runs).is_dir() else None,
+        runs=str(runs) if is_run and (Path(runs).is_dir() or runs != "runs") else None,
         normalise=normalise,
         bgr=bgr,
         output=_text(output),
@@ -129,37 +139,50 @@ def measure(
         review=_text(review),
         gps=gps,
         project=_text(project),
+        firm=_text(firm),
+        logo=_text(logo),
         inspector=_text(inspector),
         date=_text(date),
     )
-    if folder and not (fresh and options.photos):
-        options = _with_remembered(options, folder, fresh=fresh)
+    names = [set_aside] if isinstance(set_aside, str) else set_aside
+    with surveying(options, folder, fresh=fresh, overwrite=overwrite, set_aside=names) as run:
+        return run.write(folder, move_edited=overwrite) if folder else run.records()
+
+
+@contextmanager
+def surveying(
+    given: Options,
+    folder: SurveyFolder | None,
+    *,
+    fresh: bool = False,
+    overwrite: bool = False,
+    set_aside: Sequence[str] = (),
+) -> Iterator[Surveying]:
+    """Yield a survey that is ready to be measured, with its folder locked."""
+    options = given
+    if folder and not (fresh and given.photos):
+        options = _with_remembered(given, folder, fresh=fresh)
     _check(options)
-    plan = Plan.of(options, folder, overwrite=overwrite)
+    plan = Plan.of(options, folder)
     finder: LoadedModel | MaskFinder
     if options.masks or options.masks_from:
         fix = "Leave out --masks." if options.masks else "Give --masks-from the masks' folder."
-        finder = MaskFinder((job.mask for job in plan.jobs if job.mask), options.crack_value, fix)
+        finder = MaskFinder((s.mask for s in plan.sources if s.mask), options.crack_value, fix)
     else:
-        named_model = Path(options.model_path) if options.model_path else options.model
-        finder = open_model(locate_model(named_model, options.runs or runs), options.conventions)
-    decoded = (job.photo for job in plan.jobs if job.photo and is_decoded_whole(job.photo))
+        model = Path(options.model_path) if options.model_path else options.model
+        finder = open_model(locate_model(model, options.runs or "runs"), options.conventions)
     surveyor = Surveyor(
         finder=finder,
         folder=folder,
-        white=white_level(decoded),
+        white=white_level(s.photo for s in plan.sources if s.photo and is_decoded_whole(s.photo)),
         margin_px=options.margin_px,
         width_classes=parse_width_classes(options.width_classes),
         gps=options.gps,
     )
     with folder.locked() if folder else nullcontext():
-        if folder:
-            plan.clear_stale(folder, finder.key if isinstance(finder, LoadedModel) else None)
-        inventory = _inventory(plan, surveyor)
-        if folder:
-            _write(folder, inventory, gps=options.gps)
-            write_index(folder, inventory, plan.edits)
-    return inventory
+        yield Surveying(
+            plan, surveyor, typed=given.given(), overwrite=overwrite, set_aside=set_aside
+        )
 
 
 def marker(out: str | Path, *, side_mm: float = 100) -> Path:
@@ -186,12 +209,12 @@ def _is_own_survey(path: Path, out: str | Path | None) -> bool:
     """Return whether the one folder that was named is a survey to be run again."""
     if not is_survey(path) or (out is not None and Path(out).resolve() != path.resolve()):
         return False
-    return bool(SurveyFolder(path).options().photos)
+    return bool(read_state(SurveyFolder(path)).options.photos)
 
 
 def _with_remembered(given: Options, folder: SurveyFolder, *, fresh: bool) -> Options:
     """Return the options, with those of the survey's last run that they do not replace."""
-    earlier = _with_todays_names(folder.options())
+    earlier = _with_todays_names(read_state(folder).options)
     kept = given.kept_from(
         Options(photos=earlier.photos, masks=earlier.masks) if fresh else earlier
     )
@@ -202,7 +225,8 @@ def _with_remembered(given: Options, folder: SurveyFolder, *, fresh: bool) -> Op
             fix = "Name them again, with --out."
             if name != "photos":
                 fix = f"Give {flag(name)} again. To go on without, give all options with --fresh."
-            raise CrackbenchError(f"{folder.root} was last made with {path}, which is gone. {fix}")
+            what = "a folder" if path.name.startswith(HIDDEN) else path.name
+            raise CrackbenchError(f"{folder.root} was last made with {what}, which is gone. {fix}")
     if words := kept.as_words():
         log.info(printable(f"As {folder.root} remembers: {words}"))
     return Options(**kept.given() | given.given())
@@ -224,55 +248,3 @@ def _check(options: Options) -> None:
         raise CrackbenchError(f"Both {' and '.join(ways)} say how to get the masks. Give one.")
     if options.margin_px is not None and not 0 <= options.margin_px <= 100:
         raise CrackbenchError(f"--margin-px is {options.margin_px:g}. Give one from 0 to 100.")
-
-
-def _inventory(plan: Plan, surveyor: Surveyor) -> Inventory:
-    def survey(job: Job) -> tuple[PhotoSurvey, int] | str:
-        try:
-            return surveyor.survey(job)
-        except CrackbenchError as error:
-            log.warning(error)
-            if surveyor.folder:
-                surveyor.folder.remove_drawings(job.name)
-            return str(error)
-
-    photos, reasons, facts, errors = [], dict(plan.unmeasured), dict(plan.facts), {}
-    for job, result in zip(plan.jobs, map_anywhere(survey, plan.jobs, "Measuring"), strict=True):
-        if isinstance(result, str):
-            errors[job.name], reasons[job.name] = result, "its file or its mask cannot be used"
-            continue
-        photo, pages = result
-        photos.append(photo)
-        if pages > 1:
-            name = f"{job.name}, page 2" + f" to {pages}" * (pages > 2)
-            reasons[name], facts[name] = "only a file's first page is read", job.facts
-    finder = surveyor.finder
-    about = {
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "crackbench": version("crackbench"),
-        **{key: getattr(plan.options, key) for key in ("project", "inspector", "date")},
-        "model": finder.describe() if isinstance(finder, LoadedModel) else None,
-        "settings": {
-            "margin_px": surveyor.margin_px,
-            "width_classes": list(surveyor.width_classes.edges),
-        },
-    }
-    failures = {name: f"{name} is not measured: {why}." for name, why in reasons.items()} | errors
-    root = surveyor.folder.root if surveyor.folder else None
-    return Inventory(photos, failures, reasons, facts, about, surveyor.width_classes, root)
-
-
-def _write(folder: SurveyFolder, inventory: Inventory, *, gps: bool) -> None:
-    from crackbench.inspection.outputs import survey_page
-
-    contents = (
-        tables.inventory_json(inventory),
-        [tables.cracks_csv(inventory)],
-        [tables.photos_csv(inventory, gps)],
-        [survey_page(inventory).encode("utf-8", "replace")],
-        [tables.quantities_csv(inventory)],
-    )
-    for name, chunks in zip(SUMMARIES, contents, strict=True):
-        folder.ledger.put(folder.root / name, chunks)
-    if not folder.ledger.is_taken(folder.root / REVIEW):
-        folder.ledger.put(folder.root / REVIEW, [tables.review_csv(inventory)])

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from crackbench.api.measure import measure
+from crackbench.api.measure import measure, surveying
 from crackbench.api.paths import Paths, paths
 from crackbench.errors import CrackbenchError
-from crackbench.inspection.corrections import training_command, write_training_set
-from crackbench.inspection.outputs import SurveyFolder, SurveyIndex, is_survey, read_index
+from crackbench.inspection import SurveyFolder, is_survey, training_command, write_training_set
+from crackbench.inspection.inputs import Options
 from crackbench.inspection.page import ReviewServer
 from crackbench.io.files import absolute, count
 from crackbench.progress import log
@@ -43,10 +43,10 @@ def open_review(
             "The review page needs the extra `review`. In crackbench's folder, run:\n"
             '    python -m pip install ".[review]"'
         )
-    root, index = _measured(photos, out, options)
+    root = _measured(photos, out, options)
     from crackbench.inspection.page import Session
 
-    server = ReviewServer(Session(root, index, lambda: measure(root)), port)
+    server = ReviewServer(Session(root, lambda given: surveying(given, SurveyFolder(root))), port)
     if browser:
         webbrowser.open(server.url)
     return server
@@ -64,25 +64,20 @@ def training_set(survey: str | Path, out: str | Path) -> list[str]:
         survey: Its folder.
         out: A new folder, for `run(start_from=..., data=out)`.
     """
-    root, index = _measured(survey, None, {})
-    names = write_training_set(folder := SurveyFolder(root), index, Path(out))
+    with surveying(Options(), SurveyFolder(_measured(survey, None, {}))) as run:
+        run.save()
+        names = write_training_set(run, Path(out))
     log.info(f"Wrote {count(len(names), 'reviewed photo')}. To learn from them, run:")
-    log.info(f"    {training_command(folder, Path(out))}")
+    log.info(f"    {training_command(run.plan.options, Path(out))}")
     return names
 
 
-def _measured(
-    photos: Paths, out: str | Path | None, options: dict[str, Any]
-) -> tuple[Path, SurveyIndex]:
-    """Return a survey's folder and index, having measured it unless that was done."""
+def _measured(photos: Paths, out: str | Path | None, options: dict[str, Any]) -> Path:
+    """Return a survey's folder, having measured it if there are new photos or options."""
     named = paths(photos)
     if out is None and not (len(named) == 1 and is_survey(named[0])):
         what = f"{named[0]} is no survey. " if len(named) == 1 else ""
         raise CrackbenchError(f"{what}Name a survey's folder, or photos and a folder with --out.")
-    root = absolute(named[0] if out is None else Path(out))
-    if out is not None or options or not (index := read_index(SurveyFolder(root))):
+    if out is not None or options:
         measure(named, out=out, **options)
-        index = read_index(SurveyFolder(root))
-    if not (index and index.photos):
-        raise CrackbenchError("No photo could be measured, so there is nothing to review.")
-    return root, index
+    return absolute(named[0] if out is None else Path(out))

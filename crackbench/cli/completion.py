@@ -33,7 +33,7 @@ def models(context: click.Context, _parameter: click.Parameter, begun: str) -> l
 
 def limits(_context: click.Context, _parameter: click.Parameter, begun: str) -> list[Any]:
     """Offer the preset limits."""
-    from crackbench.inspection.inputs import PRESETS_MM
+    from crackbench.inspection.limits import PRESETS_MM
 
     return _starting(PRESETS_MM, begun)
 

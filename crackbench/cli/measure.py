@@ -53,12 +53,21 @@ from crackbench.errors import CrackbenchError
     "--gps", is_flag=True, help="Put positions in the outputs, and write files for a GIS."
 )
 @click.option("--project", metavar="TEXT", help="The report's title.")
+@click.option("--firm", metavar="NAME", help="The firm that the report is from.")
+@click.option("--logo", type=options.PATH, metavar="IMAGE", help="Its logo.")
 @click.option("--inspector", metavar="NAME", help="Whose name the report bears.")
 @click.option("--date", metavar="TEXT", help="Of the inspection, if not that of the photos.")
 @options.crack_value
 @options.conventions
 @options.runs
-@click.option("--overwrite", is_flag=True, help="Replace edited outputs and other photos' results.")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Drop other photos' results, and move outputs that you edited to DIR/replaced.",
+)
+@click.option(
+    "--set-aside", metavar="NAME", multiple=True, help="A corrected photo that has left the survey."
+)
 @click.option("--fresh", is_flag=True, help="Forget the options that DIR remembers.")
 @options.cluster
 @options.as_json
@@ -68,7 +77,8 @@ def command(as_json: bool, **settings: Any) -> None:
     A survey's folder in place of PHOTOS runs that survey again, with the options that it remembers.
     """
     from crackbench.api.measure import measure
-    from crackbench.inspection.outputs import inventory_json, inventory_text
+    from crackbench.inspection.outputs import inventory_text
+    from crackbench.inspection.records import inventory_json
     from crackbench.io.files import count
     from crackbench.progress import log
 
@@ -78,6 +88,6 @@ def command(as_json: bool, **settings: Any) -> None:
     else:
         click.echo(inventory_text(inventory))
     if inventory.folder:
-        log.info(f"Wrote {inventory.folder / 'report.html'}, and the tables and drawings beside it")
+        log.info(f"Wrote {inventory.folder / 'report.pdf'}, and the tables and drawings beside it")
     if inventory.failures:
         raise CrackbenchError(f"{count(len(inventory.failures), 'photo')} could not be measured.")

@@ -10,7 +10,7 @@ from crackbench.cli import options
 def command(as_json: bool) -> None:
     """List the models, augmentations, metrics and rules, and where each comes from."""
     from crackbench.api.plugins import list_plugins
-    from crackbench.report import columns
+    from crackbench.io.terminal import columns
 
     found = list_plugins()
     if as_json:

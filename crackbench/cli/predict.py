@@ -22,7 +22,7 @@ def command(out: Path, as_json: bool, **settings: Any) -> None:
     """Write a crack mask for each of PHOTOS, which are files or folders."""
     from crackbench.api.predict import predict
     from crackbench.io.files import count
-    from crackbench.report import terms_lines
+    from crackbench.io.terminal import terms_lines
 
     result = predict(out=out, **settings)
     if as_json:

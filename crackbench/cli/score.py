@@ -112,8 +112,8 @@ def command(predictions: Path, labels: Path | None, as_json: bool, **settings: A
 
 
 def _lines(scores: Scores) -> list[str]:
+    from crackbench.io.terminal import columns
     from crackbench.report.score.score_table import HEADER, heading, rows
-    from crackbench.report.text import columns
 
     table = [HEADER, *rows(scores)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]

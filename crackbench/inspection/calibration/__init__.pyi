@@ -8,3 +8,5 @@ from .scale import Size as Size
 from .scale import frame as frame
 from .sources import Calibration as Calibration
 from .sources import ScaleSource as ScaleSource
+from .sources import picked_scale as picked_scale
+from .unused import unused_scales as unused_scales

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MARKER_MM = (5, 2000)
 SAME_SCALE = 1.02
 
+Points = tuple[tuple[float, float], ...]
+
 
 class Calibration(NamedTuple):
     """A photo's scale, notes on it, and the markers that hide some of its surface."""
@@ -36,7 +38,7 @@ class ScaleSource:
     scale: Scale | None = None
     distance_mm: float | None = None
     marker_mm: float | None = None
-    points: tuple[tuple[float, float], ...] = ()
+    points: Points = ()
 
     @classmethod
     def of(
@@ -84,7 +86,10 @@ class ScaleSource:
                 markers = _markers(file)
                 return Calibration(marker_scale(markers, self.marker_mm, file.size), (), markers)
             if self.scale and self.points:
-                return Calibration(self._picked(self.scale, file.size))
+                height, width = file.size
+                if not all(-1 <= x <= width and -1 <= y <= height for x, y in self.points):
+                    raise CrackbenchError(f"the points do not lie in its {width}×{height} px")
+                return Calibration(_extended(self.scale, self.points, file.size))
             if self.scale:
                 return _given(self.scale, file, camera)
             if file.georeference:
@@ -93,22 +98,31 @@ class ScaleSource:
             return Calibration(Scale.none(), [f"It has no scale: {error}."], markers)
         return Calibration(Scale.none(), unused_scales(camera.path) if camera.path else ())
 
-    def _picked(self, scale: Scale, size: Size) -> Scale:
-        if not all(-1 <= x <= size[1] and -1 <= y <= size[0] for x, y in self.points):
-            raise CrackbenchError(f"the points do not lie in its {size[1]}×{size[0]} px")
-        if not scale.has_perspective:
-            return scale
-        centre = np.mean(self.points, axis=0, keepdims=True)
-        if scale.is_too_flat(size, centre):
-            raise CrackbenchError(
-                "its corners are seen at too flat an angle, or their width and height are swapped"
-            )
-        # An error in the corners grows with the distance from them.
-        reach, own = (np.hypot(*(each - centre).T).max() for each in (frame(size), self.points))
-        return replace(scale, uncertainty=scale.uncertainty * max(1, float(reach / own)))
+
+def picked_scale(points: Points, lengths_mm: Sequence[float], size: Size) -> Scale:
+    """Return the scale from two points or four corners. They may lie outside the photo."""
+    numbers = [*np.ravel(points).tolist(), *lengths_mm]
+    source = ScaleSource.of(corners=numbers) if points[2:] else ScaleSource.of(points=numbers)
+    try:
+        return _extended(source.scale or Scale.none(), points, size)
+    except CrackbenchError as error:
+        raise CrackbenchError(f"The photo gets no scale: {error}.") from error
 
 
-def _pairs(numbers: Sequence[float]) -> tuple[tuple[float, float], ...]:
+def _extended(scale: Scale, points: Points, size: Size) -> Scale:
+    """Return a scale for all of a photo. An error in corners grows with the distance from them."""
+    if not scale.has_perspective:
+        return scale
+    centre = np.mean(points, axis=0, keepdims=True)
+    if scale.is_too_flat(size, centre):
+        raise CrackbenchError(
+            "its corners are seen at too flat an angle, or their width and height are swapped"
+        )
+    reach, own = (np.hypot(*(each - centre).T).max() for each in (frame(size), points))
+    return replace(scale, uncertainty=scale.uncertainty * max(1, float(reach / own)))
+
+
+def _pairs(numbers: Sequence[float]) -> Points:
     return tuple(zip(map(float, numbers[::2]), map(float, numbers[1::2]), strict=True))
 
 

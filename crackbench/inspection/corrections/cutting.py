@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from crackbench.arrays import Floats, Mask
+from crackbench.inspection.corrections.courses import REACH_PX
 from crackbench.inspection.corrections.polylines import tangents
-from crackbench.inspection.inputs import REACH_PX
 from crackbench.inspection.tracing import Column, End, Place, Source, Trace
 from crackbench.inspection.tracing.network import Network, PointIndex, divided
 
@@ -52,12 +52,12 @@ def along(traces: Sequence[Trace], lines: Sequence[Floats]) -> Parted:
             near[start:stop] |= stop - start < CRUMB_PX + widths.max()
         return np.asarray(near)
 
-    return _parted(traces, taken)
+    return parted(traces, taken)
 
 
 def inside(traces: Sequence[Trace], polygon: Floats) -> Parted:
     """Take what lies in a polygon."""
-    return _parted(traces, lambda trace: lie_in(trace.points, polygon))
+    return parted(traces, lambda trace: lie_in(trace.points, polygon))
 
 
 def lie_in(points: Floats, polygon: Floats) -> Mask:
@@ -136,7 +136,8 @@ def _runs(flags: Mask) -> list[list[int]]:
     return [list(run) for run in pairwise([0, *changes.tolist(), len(flags)])]
 
 
-def _parted(traces: Sequence[Trace], taken: Callable[[Trace], Mask]) -> Parted:
+def parted(traces: Sequence[Trace], taken: Callable[[Trace], Mask]) -> Parted:
+    """Take the points that a function picks."""
     parts: Parted = [], []
     for trace in traces:
         flags = taken(trace)

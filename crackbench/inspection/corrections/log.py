@@ -1,119 +1,171 @@
-"""A survey's edits, one a line in a file that only grows. A kill loses no edit that was shown."""
+"""All that a person has entered, one edit a line, in a file that only grows."""
 
-import hashlib
 import json
 import os
-import re
 import secrets
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from crackbench.errors import CrackbenchError
-from crackbench.inspection.corrections.records import Edit, Undo
-from crackbench.inspection.outputs import STATE
-from crackbench.io.files import count, name_list, printable
-from crackbench.progress import log
+from crackbench.inspection.corrections.edits import Edit, Undo
+from crackbench.io.files import count, printable
+from crackbench.io.writing import replacing
 
-EDITS = "edits.jsonl"
+EDITS, STATE = "edits.jsonl", ".crackbench-survey"
 
 
-class Entry(msgspec.Struct, frozen=True):
-    """An edit of the photo with this name and digest."""
+class Identity(NamedTuple):
+    """What a photo is known by: the digests of its file and of its decoded pixels."""
+
+    name: str
+    sha256: str
+    pixels: str
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An edit of one photo.
+
+    Attributes:
+        photo: Its name at the time. With ``sha256`` and ``pixels`` it is an :class:`Identity`.
+        replaces: The id of an entry that does not apply while this one does.
+        cell: What stands for the cell of a review table that it was imported from.
+    """
 
     photo: str
     sha256: str
     id: str
     at: str
     edit: Edit
+    pixels: str = ""
+    replaces: str = ""
+    cell: str = ""
 
     @classmethod
-    def of(cls, photo: str, sha256: str, edit: Edit) -> "Entry":
+    def of(cls, photo: Identity, edit: Edit, replaces: str = "", cell: str = "") -> "Entry":
         """Return a new entry, checked as it will be when it is read."""
         at = datetime.now(UTC).isoformat(timespec="seconds")
         try:
-            checked = msgspec.convert(msgspec.to_builtins(edit), type(edit))
+            edit = msgspec.convert(msgspec.to_builtins(edit), type(edit))
         except msgspec.ValidationError as error:
             raise CrackbenchError(f"This edit cannot be saved: {error}.") from error
-        return cls(photo, sha256, secrets.token_hex(6), at, checked)
+        name, sha256, pixels = photo
+        return cls(name, sha256, secrets.token_hex(6), at, edit, pixels, replaces, cell)
+
+    @property
+    def identity(self) -> Identity:
+        """Its photo."""
+        return Identity(self.photo, self.sha256, self.pixels)
 
 
 def in_force(entries: Sequence[Entry]) -> list[Entry]:
-    """Return the entries that were not undone, in their order. Undos are among them."""
-    kept, undone = [], set[str]()
+    """Return the entries that were neither undone nor replaced, in their order."""
+    kept, undone, replaced = [], set[str](), set[str]()
     for entry in reversed(entries):
         if entry.id not in undone:
-            kept.append(entry)
-            undone |= {entry.edit.of} if isinstance(entry.edit, Undo) else set()
+            replaced.add(entry.replaces)
+            if isinstance(entry.edit, Undo):
+                undone.add(entry.edit.of)
+            elif entry.id not in replaced:
+                kept.append(entry)
     return kept[::-1]
 
 
 class EditLog:
-    """The file of edits in a survey's folder, as it was at the last :meth:`refresh`.
+    """The log of a survey's folder. Without a folder it is kept in memory.
 
-    Attributes:
-        entries: All of them, in the order in which they were made.
-        digest: Of their lines.
+    A hidden copy follows it, so that a log which is deleted or cut short is noticed.
     """
 
-    def __init__(self, root: Path) -> None:
-        self.path, self._lock = root / EDITS, root / STATE / "edits.lock"
+    def __init__(self, root: Path | None) -> None:
+        self._root, self._content = root, b""
         self.entries: list[Entry] = []
-        self.digest, self._whole = "", b""
-        self.refresh()
+        if root:
+            self.append([])
 
-    def refresh(self) -> bool:
-        """Read what anyone has written since, and return whether there was any."""
-        content = self.path.read_bytes() if self.path.exists() else b""
-        content = re.sub(rb"\r(?!\n)", b"\n", content)  # as long as before, for append
-        head, mark, last = content.rpartition(b"\n")
-        try:
-            json.loads(last)
-        except (ValueError, RecursionError):  # a kill cut it short, or it is still being written
-            content = head + mark
-        if content == self._whole:
-            return False
-        known = self._whole if content.startswith(self._whole) else b""
-        lines = enumerate(content[len(known) :].split(b"\n"), known.count(b"\n") + 1)
-        new = [self._decoded(line, number) for number, line in lines if line.strip()]
-        self.entries = (self.entries if known else []) + new
-        self.digest, self._whole = hashlib.sha256(content).hexdigest(), content
-        return True
-
-    def append(self, entry: Entry) -> None:
-        """Add an entry, and wait until it is on the disk."""
+    def append(self, entries: Sequence[Entry]) -> None:
+        """Read what anyone has written since, add some entries, and wait for the disk."""
         from filelock import FileLock
 
-        line = json.dumps(msgspec.to_builtins(entry), ensure_ascii=False, separators=(",", ":"))
-        with FileLock(self._lock), self.path.open("ab") as file:
-            self.refresh()
-            file.truncate(len(self._whole))
-            file.write(b"\n" * (self._whole[-1:] not in b"\n"))
-            file.write(line.encode(errors="backslashreplace") + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        self.refresh()
+        if not self._root:
+            self.entries += entries
+            return
+        path, copy = self._root / EDITS, self._root / STATE / EDITS
+        with FileLock(self._root / STATE / "edits.lock"):
+            if (content := _whole_lines(path)) != self._content or not content:
+                self.entries, self._content = list(_decoded(content, path).values()), content
+                self._check([copy, *self._root.glob("*edits*.jsonl*")])
+            if entries:
+                new = b"\n" * (content[-1:] not in b"\n") + b"".join(map(_encoded, entries))
+                with path.open("ab") as file:
+                    file.truncate(len(content))
+                    file.write(new)
+                    file.flush()
+                    os.fsync(file.fileno())
+                self.entries, self._content = [*self.entries, *entries], content + new
+            if len(self._content) != (copy.stat().st_size if copy.exists() else 0):
+                with replacing(copy, durable=False) as draft:
+                    draft.write_bytes(self._content)
 
-    def by_photo(self, digests: Mapping[str, str]) -> dict[str, list[Entry]]:
-        """Return the entries of some photos, given their digests. A renamed photo keeps its own."""
-        names, found = {digest: name for name, digest in digests.items()}, defaultdict(list)
+    def by_photo(self, photos: Sequence[Identity]) -> dict[Identity, list[Entry]]:
+        """Return the entries of each photo. Those of other photos stand under their own identity.
+
+        Of several files with the same pixels, an entry belongs to the one that has its name.
+        """
+        pixels_of = {e.sha256: e.pixels for e in self.entries if e.pixels}
+        holders, found = defaultdict(list), defaultdict(list)
+        for photo in photos:
+            holders[photo.sha256].append(photo)
+            holders[photo.pixels].append(photo)
         for entry in self.entries:
-            name = entry.photo if entry.photo in digests else names.get(entry.sha256, entry.photo)
-            found[name].append(entry)
+            pixels = entry.pixels or pixels_of.get(entry.sha256, entry.sha256)
+            alike = holders[pixels] or holders[entry.sha256]
+            named = [photo for photo in alike if photo.name == entry.photo]
+            for photo in named or alike or [Identity("", "", pixels)]:
+                found[photo].append(entry)
         return dict(found)
 
-    def warn_of_strays(self, digests: Mapping[str, str]) -> None:
-        """Name the photos that were edited and are not among these."""
-        if strays := [name for name in self.by_photo(digests) if name not in digests]:
-            others = count(len(strays), "other photo")
-            log.warning(printable(f"{self.path} has edits of {others}: {name_list(strays)}."))
+    def _check(self, others: Sequence[Path]) -> None:
+        """Stop if another version of the log has entries that the log lacks."""
+        for other in others:
+            if lost := _decoded(_whole_lines(other), other).keys() - {e.id for e in self.entries}:
+                self._content = b""
+                raise CrackbenchError(
+                    f"{self._root}/{EDITS} lacks {count(len(lost), 'correction')} of those in "
+                    f"{other}. Add that file's lines to it. To go on without them, move that "
+                    "file out of the survey."
+                )
 
-    def _decoded(self, line: bytes, number: int) -> Entry:
-        try:
-            return msgspec.convert(json.loads(line), Entry)
-        except (ValueError, RecursionError, msgspec.ValidationError) as error:
-            fault = printable(f"{self.path}, line {number}, is no edit: {error}")
-            raise CrackbenchError(f"{fault}. Fix the line, or delete it.") from error
+
+def _whole_lines(path: Path) -> bytes:
+    """Return a log without a last line that a kill cut short."""
+    content = path.read_bytes() if path.is_file() else b""
+    last = content.replace(b"\r", b"\n").rpartition(b"\n")[2]
+    try:
+        json.loads(last)
+    except (ValueError, RecursionError):
+        return content.removesuffix(last)
+    return content
+
+
+def _decoded(content: bytes, path: Path) -> dict[str, Entry]:
+    """Return a log's entries by id, so that a line which is there twice counts once."""
+
+    def entries() -> Iterator[Entry]:
+        for number, line in enumerate(content.splitlines(), 1):
+            try:
+                yield from [msgspec.convert(json.loads(line), Entry)] if line.strip() else []
+            except (ValueError, RecursionError) as error:
+                fault = printable(f"{path}, line {number}, is no edit: {error}")
+                raise CrackbenchError(f"{fault}. Fix the line, or delete it.") from error
+
+    return {entry.id: entry for entry in entries()}
+
+
+def _encoded(entry: Entry) -> bytes:
+    line = json.dumps(msgspec.to_builtins(entry), ensure_ascii=False, separators=(",", ":"))
+    return line.encode(errors="backslashreplace") + b"\n"

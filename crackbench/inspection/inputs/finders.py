@@ -57,6 +57,11 @@ class MaskFinder:
             self._encoding = label_encoding(masks, asked, {})
             log.info(f"{len(masks)} {describe_masks(self._encoding, masks)}")
 
+    @property
+    def key(self) -> str:
+        """Text that changes whenever the way that masks are read does."""
+        return repr(self._encoding)
+
     def find(self, path: Path) -> SparseMask:
         """Return the mask in a file, or the union of those in a folder."""
         first, *others = mask_pieces(path)
@@ -66,11 +71,6 @@ class MaskFinder:
             check_same_size(other, piece.shape, first, mask.shape, "Give both at the photo's size.")
             mask |= piece
         return sparse_mask(mask)
-
-
-def read_corrected(path: Path) -> SparseMask:
-    """Return a survey's own mask that was edited. Whatever is not black in it is crack."""
-    return sparse_mask(read_raster(path).levels > 0)
 
 
 class DrawnMask(PhotoFile):

@@ -1,7 +1,9 @@
 """What a survey was asked to do, which its folder remembers."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,9 @@ from crackbench.io.files import absolute
 
 SCALES = ("mm_per_px", "points", "distance_m", "marker_mm", "corners")
 FINDERS = ("model", "model_path", "masks", "masks_from")
+HIDDEN = "folder-"  # and a digest, in place of a folder's name
 CONVENTIONS = tuple(vars(Conventions()))
-PATHS = ("model_path", "runs", "masks_from", "table", "limit_table", "review")
+PATHS = ("model_path", "runs", "masks_from", "table", "limit_table", "review", "logo")
 
 
 class Options(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +47,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     review: str | None = None
     gps: bool = False
     project: str | None = None
+    firm: str | None = None
+    logo: str | None = None
     inspector: str | None = None
     date: str | None = None
 
@@ -84,13 +89,13 @@ class Options(Struct, frozen=True, omit_defaults=True):
             )
         return " ".join(words)
 
-    def seen_from(self, folder: Path) -> "Options":
-        """Return them with paths that lead from a folder."""
-        return self._with_paths(lambda path: way_to(Path(path), folder))
+    def relative_to(self, folder: Path) -> "Options":
+        """Return them as a survey stores them, with paths that name no folder."""
+        return self._with_paths(lambda path: _stored_path(Path(path), folder))
 
-    def seen_from_here(self, folder: Path) -> "Options":
-        """Undo :meth:`seen_from`."""
-        return self._with_paths(lambda way: str(end_of(way, folder)))
+    def resolved_from(self, folder: Path) -> "Options":
+        """Undo :meth:`relative_to`."""
+        return self._with_paths(lambda stored: str(_found_path(stored, folder)))
 
     def _with_paths(self, change: Callable[[str], str]) -> "Options":
         changed = {name: change(path) for name in PATHS if (path := getattr(self, name))}
@@ -102,13 +107,35 @@ def flag(name: str) -> str:
     return "--" + name.removesuffix("_path").replace("_", "-")
 
 
-def way_to(path: Path, folder: Path) -> str:
-    """Return a path from a folder, which holds when both are moved together."""
-    whole, start = absolute(path).parent.resolve() / absolute(path).name, folder.resolve()
-    return Path(os.path.relpath(whole, start) if whole.anchor == start.anchor else whole).as_posix()
+def _stored_path(path: Path, start: Path) -> str:
+    """Return a path from a survey's folder, which holds when both are moved together.
+
+    A survey may be sent to a client, so each folder's name is replaced by its digest.
+    """
+    whole, here = absolute(path).parent.resolve() / absolute(path).name, start.resolve()
+    parts = []
+    for part in Path(os.path.relpath(whole, here) if whole.anchor == here.anchor else whole).parts:
+        # A name that its folder does not list, as in another letter case, could not be found.
+        is_hidden = (here / part).is_dir() and part in _names_in(here)
+        parts.append(_digest(part) if is_hidden else part)
+        here = absolute(here / part)
+    return Path(*parts).as_posix()
 
 
-def end_of(way: str, folder: Path) -> Path:
-    """Return where a path from a folder leads, from the working folder if it lies below that."""
-    whole, here = absolute(folder.resolve() / way), Path.cwd()
+def _found_path(stored: str, start: Path) -> Path:
+    """Return where a stored path leads, from the working folder if it lies below that."""
+    whole, here = start.resolve(), Path.cwd()
+    for part in Path(stored).parts:
+        names = _names_in(whole) if part.startswith(HIDDEN) else []
+        whole = absolute(whole / next((name for name in names if _digest(name) == part), part))
     return whole.relative_to(here) if whole.is_relative_to(here) else whole
+
+
+def _names_in(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return [path.name for path in folder.iterdir()]
+    return []
+
+
+def _digest(name: str) -> str:
+    return HIDDEN + hashlib.sha256(os.fsencode(name)).hexdigest()[:16]

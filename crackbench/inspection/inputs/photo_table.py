@@ -9,9 +9,10 @@ from unicodedata import normalize
 
 from crackbench.errors import CrackbenchError
 from crackbench.inspection.calibration import ScaleSource
-from crackbench.inspection.inputs.limits import Limit, find_limit
+from crackbench.inspection.inputs.limit_table import find_limit
 from crackbench.inspection.inputs.sheets import BLANKS, Column, Row, read_sheet, refuse_unread
 from crackbench.inspection.inputs.survey_files import UNREADABLE
+from crackbench.inspection.limits import Limit
 from crackbench.io.files import IMAGE_SUFFIXES, any_path, name_list, printable
 
 PHOTO = Column("photo", "file", "filename", "image", "name", "photo name", "image name")

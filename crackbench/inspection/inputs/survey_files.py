@@ -1,12 +1,13 @@
 """The files of a survey: photos, their masks, and what lies among them and cannot be measured."""
 
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from crackbench.discovery.places import Place, match
 from crackbench.errors import CrackbenchError
-from crackbench.io.files import MASK_SUFFIXES, name_list, walk
-from crackbench.io.photos import distinct_names, find_photos
+from crackbench.io.files import MASK_SUFFIXES, name_list, reading, walk
+from crackbench.io.photos import distinct_names, find_photos, open_image, upright
 from crackbench.progress import log
 
 _UNREADABLE = {
@@ -20,6 +21,7 @@ _UNREADABLE = {
         ".ecw .exr .hdr .insp .jpx .jxl .jxr .psb .psd .sid .tga .vrt .xcf"
     ),
 }
+LOGO_PX = 800
 UNREADABLE = {suffix: why for why, suffixes in _UNREADABLE.items() for suffix in suffixes.split()}
 
 
@@ -72,6 +74,16 @@ def mask_pieces(mask: Path) -> list[Path]:
     if not mask.is_dir():
         return [mask]
     return [path for path in walk(mask) if path.suffix.lower() in MASK_SUFFIXES]
+
+
+def read_logo(path: str | None) -> bytes | None:
+    """Return a firm's logo as a small PNG, without its metadata."""
+    if not path:
+        return None
+    with open_image(Path(path)) as image, reading(Path(path), "an image"):
+        (logo := upright(image).convert("RGBA")).thumbnail((LOGO_PX, LOGO_PX))
+    logo.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
 
 
 def _gathered(masks: Mapping[str, Path], photos: Mapping[str, Path]) -> dict[str, Path]:

@@ -1,0 +1,203 @@
+"""One run of a survey: photos, options and corrections go in, and records come out."""
+
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import TypeVar
+
+from msgspec import structs
+
+from crackbench.cluster import map_anywhere
+from crackbench.errors import CrackbenchError
+from crackbench.inference import LoadedModel
+from crackbench.inspection import importing, migration
+from crackbench.inspection.corrections import EditLog, Entry
+from crackbench.inspection.folder import REVIEW, KnownPhoto, Memory, State, SurveyFolder
+from crackbench.inspection.inputs import read_logo
+from crackbench.inspection.matching import match_photos
+from crackbench.inspection.outputs import PARTS, SUMMARIES, review_csv, summary_files
+from crackbench.inspection.planning import Plan
+from crackbench.inspection.records import Inventory, Model, Photo, from_builtins
+from crackbench.inspection.summary import elements_of, totals_of
+from crackbench.inspection.surveyor import Job, Surveyor
+from crackbench.io.files import count, name_list
+from crackbench.io.ledger import file_digest
+from crackbench.progress import log
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Surveying:
+    """A survey whose photos are known and whose tables and painted masks are in its log.
+
+    Its folder must be locked while it is made, and while it writes.
+
+    Args:
+        plan: The inputs.
+        surveyor: Measures one photo.
+        typed: The options that were given now, and are not just remembered.
+        overwrite: Whether photos may have left the survey.
+        set_aside: The names of photos that have left with their corrections.
+
+    Attributes:
+        jobs: The photos that can be read.
+        errors: A message for each that cannot, by its name.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        surveyor: Surveyor,
+        *,
+        typed: Collection[str] = (),
+        overwrite: bool = False,
+        set_aside: Collection[str] = (),
+    ) -> None:
+        self.plan, self.surveyor, folder = plan, surveyor, surveyor.folder
+        self.errors, self.log = dict[str, str](), EditLog(folder.root if folder else None)
+        state = migration.read_state(folder) if folder else State()
+        cells = migration.migrate(folder, state, self.log, plan.cells) if folder else plan.cells
+        sources = {source.name: source for source in plan.sources}
+        contents = self._each(surveyor.identify, sources, "Reading")
+        known = match_photos(state.photos, contents, plan.facts, typed)
+        self.jobs = [Job(sources[n], own, known[n], plan.facts[n]) for n, own in contents.items()]
+        present = {photo.id: photo for photo in known.values()}
+        absent = [photo for photo in state.photos if photo.name and photo.id not in present]
+        unread = {p.id: p for p in absent if p.name in plan.facts and p.name not in contents}
+        if folder:
+            importing.import_masks(folder, state.photos, self.jobs, self.log)
+        importing.import_tables(cells, plan, state.photos, self.jobs, surveyor, self.log)
+        importing.check_placed(self.log, self.jobs, unread, set_aside)
+        gone = [p.name for p in absent if p.id not in unread and p.name not in set_aside]
+        if folder and gone and not overwrite:
+            raise CrackbenchError(
+                f"{folder.root} holds the results of {count(len(gone), 'other photo')}, which "
+                f"would be dropped: {name_list(gone)}. A photo whose pixels have changed is "
+                "another photo. Name them too, give another --out, or add --overwrite."
+            )
+        left = {photo.id: structs.replace(photo, name="") for photo in state.photos}
+        photos = sorted((left | unread | present).values(), key=lambda p: (len(p.id), p.id))
+        self.state = State(plan.options, photos)
+
+    def save(self) -> None:
+        """Remember the options and the photos."""
+        if folder := self.surveyor.folder:
+            folder.save(self.state)
+            migration.remove_old_files(folder)
+            owners = [job.contents.files[0] for job in self.jobs]
+            self.surveyor.cache.keep_only({*owners, *(p.id for p in self.state.photos if p.name)})
+
+    def entries(self) -> dict[str, list[Entry]]:
+        """Return each photo's entries in the log, by its letters."""
+        found = self.log.by_photo([job.identity for job in self.jobs])
+        return {job.known.id: found.get(job.identity, []) for job in self.jobs}
+
+    def records(self, *, drawn: bool = False) -> Inventory:
+        """Measure each photo that has changed, and return the whole."""
+        surveyor, entries, options = self.surveyor, self.entries(), self.plan.options
+
+        def survey(work: tuple[Job, list[Entry]]) -> Photo:
+            return surveyor.survey(*work, drawn=drawn)
+
+        work = {job.source.name: (job, entries[job.known.id]) for job in self.jobs}
+        photos, classes = (
+            list(self._each(survey, work, "Measuring").values()),
+            surveyor.width_classes,
+        )
+        places = {name: (each.structure, each.element) for name, each in self.plan.facts.items()}
+        because = self.plan.unmeasured | dict.fromkeys(
+            self.errors, "its file or its mask cannot be used"
+        )
+        for job in (job for job in self.jobs if job.contents.pages > 1):
+            name = f"{job.source.name}, page 2" + f" to {job.contents.pages}" * (
+                job.contents.pages > 2
+            )
+            because[name], places[name] = (
+                "only a file's first page is read",
+                places[job.source.name],
+            )
+        model = surveyor.finder.describe() if isinstance(surveyor.finder, LoadedModel) else None
+        return Inventory(
+            created=datetime.now(UTC).isoformat(timespec="seconds"),
+            crackbench=version("crackbench"),
+            **{key: getattr(options, key) for key in ("project", "firm", "inspector", "date")},
+            model=from_builtins(model, Model) if model else None,
+            settings=dict(
+                margin_px=options.margin_px, width_classes=[*classes.edges], gps=options.gps
+            ),
+            not_measured=list(because),
+            not_measured_because=because,
+            totals=totals_of(photos, classes),
+            elements=elements_of(photos, places, classes),
+            photos=photos,
+            failures={name: f"{name} is not measured: {why}." for name, why in because.items()}
+            | self.errors,
+            folder=surveyor.folder.root if surveyor.folder else None,
+        )
+
+    def write(self, folder: SurveyFolder, *, move_edited: bool) -> Inventory:
+        """Replace all outputs. The old ones go first, so that a kill leaves none that is stale."""
+        logo = read_logo(self.plan.options.logo)
+        self._make_room(folder, move_edited=move_edited)
+        while True:  # until the review page has made no edit meanwhile
+            applied = len(self.log.entries)
+            folder.remove_outputs(spared=self.plan.inputs)
+            for photo in self.state.photos:
+                self._remove_mask(folder, photo)
+            self.save()
+            inventory = self.records(drawn=True)
+            for name, chunks in summary_files(inventory, self.surveyor.figures, logo):
+                folder.ledger.put(folder.root / name, chunks)
+            if not folder.ledger.is_taken(folder.root / REVIEW):
+                folder.ledger.put(folder.root / REVIEW, [review_csv(inventory)])
+            self.log.append([])
+            if len(self.log.entries) == applied:
+                return inventory
+
+    def _each(self, work: Callable[[T], R], items: dict[str, T], description: str) -> dict[str, R]:
+        """Return a result for each photo by its name. One that fails holds up no other."""
+
+        def attempt(item: T) -> tuple[R] | str:
+            try:
+                return (work(item),)
+            except CrackbenchError as error:
+                log.warning(error)
+                return str(error)
+
+        results = dict(
+            zip(items, map_anywhere(attempt, [*items.values()], description), strict=True)
+        )
+        self.errors |= {name: each for name, each in results.items() if isinstance(each, str)}
+        return {name: each[0] for name, each in results.items() if not isinstance(each, str)}
+
+    def _make_room(self, folder: SurveyFolder, *, move_edited: bool) -> None:
+        """Refuse to replace an input, and move or refuse an output that was edited."""
+        masks = {own[0] for photo in self.state.photos if (own := folder.recall(photo).mask)}
+        kinds = PARTS.keys() - (() if self.plan.options.gps else ("geojson", "csv"))
+        outputs, ours = [folder.root / name for name in SUMMARIES], set()
+        for source in self.plan.sources:
+            outputs += [folder.part(kind, source.name) for kind in kinds]
+            outputs += [] if source.mask else [folder.part("mask", source.name)]
+            ours |= {folder.part("mask", source.name)} if source.name in masks else set()
+        if clash := [path for path in outputs if path.resolve() in self.plan.inputs]:
+            raise CrackbenchError(
+                f"The outputs would replace {name_list(clash)}. Give another --out."
+            )
+        taken = [path for path in outputs if path not in ours and folder.ledger.is_taken(path)]
+        if taken and not move_edited:
+            raise CrackbenchError(
+                f"The outputs would replace {name_list(taken)}, which crackbench did not write or "
+                "which has been edited since. Give another --out, or add --overwrite."
+            )
+        folder.move_aside(taken)
+
+    def _remove_mask(self, folder: SurveyFolder, photo: KnownPhoto) -> None:
+        """Remove a photo's mask file, which the cache and the log can make again."""
+        if written := (memory := folder.recall(photo)).mask:
+            path = folder.part("mask", written[0])
+            is_spared = path.resolve() in self.plan.inputs
+            if path.is_file() and file_digest(path) == written[1] and not is_spared:
+                path.unlink()
+            if written[0] != photo.name and not path.exists():
+                folder.remember(photo, Memory(memory.cracks))
