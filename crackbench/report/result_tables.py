@@ -4,9 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from crackbench.feedback import Advice
-from crackbench.inspection import Inventory
-from crackbench.inspection.outputs.inventory_files import CRACK_HEADINGS, crack_records
-from crackbench.inspection.outputs.survey_text import photo_table, quantities
+from crackbench.inspection.outputs.tables import crack_table
+from crackbench.inspection.outputs.terminal import photo_table
+from crackbench.inspection.outputs.words import quantities
+from crackbench.inspection.records import Survey
 from crackbench.ranking import Board, Comparison, Leaderboard, SetMatrix, SetTable, model_name
 from crackbench.report.advice_text import advice_heading, change_lines
 from crackbench.report.board.compare_table import contest_table, settings_table
@@ -29,7 +30,7 @@ def text(result: Tabular, form: str) -> str:
 
 def columns(result: Tabular) -> list[str] | None:
     """Return the columns of a result that often has no rows; for others, the rows name them."""
-    return list(CRACK_HEADINGS) if isinstance(result, Inventory) else None
+    return list(crack_table(result).headings) if isinstance(result, Survey) else None
 
 
 def records(result: Tabular) -> Records:
@@ -54,8 +55,9 @@ def records(result: Tabular) -> Records:
             return [finding.to_json() for finding in result.findings]
         case SearchRecord():
             return _search_records(result)
-        case Inventory():
-            return list(crack_records(result))
+        case Survey():
+            table = crack_table(result)
+            return [dict(zip(table.headings, row, strict=True)) for row in table.cells()]
     raise TypeError(f"{type(result).__name__} has no records")
 
 
@@ -82,7 +84,7 @@ def _tables(result: Tabular) -> list[Table]:
             return [_advice_table(result)]
         case SearchRecord():
             return [search_table(result)]
-        case Inventory():
+        case Survey():
             (head, *body), notes = photo_table(result)
             classes, *lengths = quantities(result)
             return [

@@ -31,7 +31,7 @@ def runs(tmp_path_factory):
 def results(runs, tmp_path_factory):
     Image.fromarray(bar(6)).save(mask := tmp_path_factory.mktemp("masks") / "wall.png")
     survey = crackbench.measure(mask, masks=True, mm_per_px=0.5)
-    survey.reasons[ODD] = "it is damaged"
+    survey.not_measured_because[ODD] = "it is damaged"
     leaderboard = crackbench.leaderboard(runs, by="ecwi")
     mine = crackbench.Metric("area", lambda pair: pair.label.area, None, description=ODD)
     thick = trained(tmp_path_factory.mktemp("thick"), cracks(20, 2))

@@ -1,115 +1,112 @@
-"""A photo with its cracks outlined by width and numbered. It carries none of the photo's EXIF."""
+"""A photo with its cracks outlined and labelled, and their close-ups. None carries any EXIF."""
 
-import math
-from itertools import product
+import io
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw
+from PIL.ImageColor import getrgb
 
-from crackbench.arrays import Mask, Photo
-from crackbench.inspection.outputs.outlines import DOUBTFUL, Colour, class_colours, outlined
-from crackbench.inspection.photo_survey import PhotoSurvey
+from crackbench import arrays
+from crackbench.inspection.calibration import Scale
+from crackbench.inspection.limits import Verdict
+from crackbench.inspection.outputs.colours import DOUBTFUL, INK, UNASSESSED, class_colours
+from crackbench.inspection.outputs.labels import label_cracks, scale_bar, with_legend
+from crackbench.inspection.outputs.outlines import outlined
+from crackbench.inspection.records import Crack, Photo, Point
 from crackbench.io.photo_files import PhotoFile
 
-UNASSESSED = (225, 160, 255)
-HATCH_PX = 14
-SIDES_PX = (1200, 2400)  # the longer one: enough for the legend, and for a printed page
-FONT = cv2.FONT_HERSHEY_SIMPLEX
-WHITE, BLACK = (255, 255, 255), (20, 20, 20)
+FIGURE_PX = 1200  # the longer side in the report. The picture's own is once to twice this
+CLOSE_UP_PX = 420
 
 
-def overview(file: PhotoFile, survey: PhotoSurvey) -> Photo:
-    """Return all of a photo with its cracks outlined. What was not assessed is hatched."""
-    zoom, unit = _zoom_and_unit(survey)
-    height, width = (max(1, round(each * zoom)) for each in survey.size)
-    photo = file.reduced((height, width) if zoom < 1 else survey.size)
-    way = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-    image = np.asarray(cv2.resize(photo, (width, height), interpolation=way), np.uint8)
-    _hatch(image, survey, zoom, unit)
-    cracks, line_px = (finding.crack for finding in survey.findings), round(2 * unit)
-    return outlined(image, cracks, survey.width_classes, zoom=zoom, line_px=line_px, gap_px=line_px)
+def pictures(photo: Photo, file: PhotoFile) -> dict[str, bytes]:
+    """Return JPEG files: the ``picture``, the report's ``figure``, and close-ups by crack id."""
+    side = int(np.clip(max(photo.size), FIGURE_PX, 2 * FIGURE_PX))
+    zoom, em = side / max(photo.size), side // 50
+    height, width = (max(1, round(each * zoom)) for each in photo.size)
+    reduced = file.reduced((height, width) if zoom < 1 else photo.size)
+    pixels = np.array(Image.fromarray(reduced).resize((width, height)))
+    _hatch(pixels, photo, zoom, em)
+    cracks, line_px = worst_first(photo), em // 12
+    pixels = outlined(pixels, photo, cracks[::-1], zoom, line_px=line_px, gap_px=line_px)
+    image = Image.fromarray(pixels)
+    if photo.scale and not photo.scale.homography[2, :2].any():  # under perspective no bar holds
+        scale_bar(image, photo.scale.mm_per_px / zoom, "mm", em)
+    label_cracks(image, photo, cracks, em)
+    files = {"picture": _jpeg(with_legend(image, legend(photo), 2 * em // 3), 88)}
+    image.thumbnail((FIGURE_PX, FIGURE_PX), Image.Resampling.BOX)
+    files["figure"] = _jpeg(image, 80)
+    return files | {c.id: _jpeg(_close_up(photo, file, c), 80) for c in with_close_ups(photo)}
 
 
-def picture(survey: PhotoSurvey, whole: Photo) -> bytes:
-    """Return a JPEG file of a photo's overview, with numbers and a legend."""
-    image, (zoom, unit) = whole.copy(), _zoom_and_unit(survey)
-    taken = np.zeros(image.shape[:2], bool)
-    for crack in (finding.crack for finding in survey.findings):
-        label = f"{crack.number}{'?' * crack.doubtful}"
-        _number(image, taken, label, (int(crack.x * zoom), int(crack.y * zoom)), unit)
-    entries = list(
-        zip(survey.width_classes.labels, class_colours(survey.width_classes), strict=True)
-    )
-    entries += [("doubtful", DOUBTFUL)] * any(f.crack.doubtful_length for f in survey.findings)
-    entries += [("not assessed", UNASSESSED)] * bool(
-        survey.coverage.shares or survey.corrections.excluded
-    )
-    # Under perspective no one bar holds.
-    bar = survey.mm_per_px / zoom if survey.mm_per_px and not survey.scale.has_perspective else None
-    legend = _legend(entries, bar, max(image.shape[1], round(600 * unit)), unit)
-    spare = legend.shape[1] - image.shape[1]
-    image = np.pad(image, ((0, 0), (0, spare), (0, 0)), constant_values=255)
-    return jpeg(np.vstack([image, legend]))
+def worst_first(photo: Photo) -> list[Crack]:
+    """Return a photo's cracks from the most severe to the least. Specks come last."""
+    return sorted(photo.cracks, key=lambda c: (c.is_certain, not c.speck, c.severity), reverse=True)
 
 
-def jpeg(image: Photo) -> bytes:
-    """Return an image's file."""
-    options = [cv2.IMWRITE_JPEG_QUALITY, 88]
-    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+def with_close_ups(photo: Photo) -> list[Crack]:
+    """Return the worst crack, those that are annotated, and those that are over and no specks."""
+    worst = photo.worst()
+    return [
+        c
+        for c in worst_first(photo)
+        if c is worst or c.gauge_mm or c.note or (c.verdict is Verdict.OVER and not c.speck)
+    ]
 
 
-def _number(image: Photo, taken: Mask, text: str, place: tuple[int, int], unit: float) -> None:
-    """Ring the widest point and set the number beside it, if wider cracks' have left room."""
-    thickness, gap, pad = max(1, round(unit)), round(14 * unit), round(3 * unit)
-    width, height = (
-        side + 2 * pad for side in cv2.getTextSize(text, FONT, 0.55 * unit, thickness)[0]
-    )
-    for right, down in product((gap, -gap - width), (-height // 2, gap, -gap - height)):
-        left, top = place[0] + right, place[1] + down
-        box = np.s_[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
-        if taken[box].shape == (height, width) and not taken[box].any():
-            taken[box], image[box] = True, BLACK
-            start = (left + pad, top + height - pad)
-            cv2.putText(image, text, start, FONT, 0.55 * unit, WHITE, thickness, cv2.LINE_AA)
-            cv2.circle(image, place, round(11 * unit), WHITE, thickness, cv2.LINE_AA)
-            return
+def legend(photo: Photo) -> dict[str, str]:
+    """Return the colours of a photo's picture, by their meaning."""
+    colours = dict(zip(photo.width_classes.labels, class_colours(photo.width_classes), strict=True))
+    if any(crack.doubtful or crack.doubtful_length for crack in photo.cracks):
+        colours["doubtful"] = DOUBTFUL
+    if photo.unassessed or photo.excluded:
+        colours["hatched: not assessed"] = UNASSESSED
+    return colours
 
 
-def _zoom_and_unit(survey: PhotoSurvey) -> tuple[float, float]:
-    side = int(np.clip(max(survey.size), *SIDES_PX))
-    return side / max(survey.size), side / SIDES_PX[0]
+def _close_up(photo: Photo, file: PhotoFile, crack: Crack) -> Image.Image:
+    """Return the surroundings of the place that a crack's verdict rests on, which has a ring."""
+    at, width_px = _deciding_place(photo, crack), max(b.widths_px.max() for b in crack.branches)
+    wanted = int(np.clip(8 * width_px, 160, 1500))
+    width, height = min(wanted, photo.width_px), min(wanted * 3 // 4, photo.height_px)
+    left = int(np.clip(at.x - width / 2, 0, photo.width_px - width))
+    top = int(np.clip(at.y - height / 2, 0, photo.height_px - height))
+    part, valid = file.read((slice(top, top + height), slice(left, left + width)))
+    zoom, em = CLOSE_UP_PX / wanted, CLOSE_UP_PX // 18
+    image = Image.fromarray(np.where(valid[..., None], part, np.uint8(255)))
+    image = image.resize((max(1, round(width * zoom)), max(1, round(height * zoom))))
+    image = Image.fromarray(outlined(np.asarray(image), photo, [crack], zoom, (left, top)))
+    pen, middle = ImageDraw.Draw(image), ((at.x - left + 0.5) * zoom, (at.y - top + 0.5) * zoom)
+    pen.circle(middle, 2 * em + 1, outline=INK, width=5)
+    pen.circle(middle, 2 * em, outline="white", width=3)
+    scale = Scale(photo.scale.homography, photo.scale.source) if photo.scale else Scale.none()
+    per_px = np.sqrt(scale.areas(np.array([[at.x, at.y]]))[0])
+    scale_bar(image, per_px / zoom, photo.unit, em)
+    return image
 
 
-def _hatch(image: Photo, survey: PhotoSurvey, zoom: float, unit: float) -> None:
-    boxes = [edges for _, *edges in survey.coverage.boxes()]
-    polygons = [np.array([(x, y), (u, y), (u, v), (x, v)]) for x, y, u, v in boxes]
-    unassessed = np.zeros(image.shape[:2], np.uint8)
-    for polygon in (*polygons, *survey.corrections.excluded):
-        cv2.fillPoly(unassessed, [np.rint(polygon * zoom).astype(np.int32)], (1,))
-    rows, columns = np.nonzero(unassessed)
-    on_line = (rows + columns) % round(HATCH_PX * unit) < 1.5 * unit
-    image[rows[on_line], columns[on_line]] = UNASSESSED
+def _deciding_place(photo: Photo, crack: Crack) -> Point:
+    """Return where a crack was read with a gauge, unless it is over the limit only elsewhere."""
+    read_over = photo.limit and photo.limit.is_exceeded_by(crack.gauge_mm or 0)
+    over_elsewhere = crack.verdict is Verdict.OVER and (crack.gauge_bound == "<" or not read_over)
+    if over_elsewhere or not crack.reading:
+        return crack.judged_at
+    readings = [each for each in photo.annotations if each.text.startswith(f"{crack.reading} mm")]
+    return min(readings, key=lambda at: crack.distance_to(at.x, at.y), default=crack.judged_at)
 
 
-def _legend(
-    entries: list[tuple[str, Colour]], mm_per_px: float | None, width: int, unit: float
-) -> Photo:
-    """Return the colours' meanings and a scale bar, in as many lines as they need."""
-    thickness, side, line = max(1, round(unit)), round(14 * unit), round(28 * unit)
-    marks = [(text, colour, side, side) for text, colour in entries]
-    if mm_per_px:
-        most_mm = 120 * unit * mm_per_px
-        decade = 10 ** math.floor(math.log10(most_mm))
-        mm = decade * max(step for step in (1, 2, 5) if step == 1 or step * decade <= most_mm)
-        marks.append((f"{mm:g} mm", BLACK, round(mm / mm_per_px), round(5 * unit)))
-    strip = np.full((line * (len(marks) + 1), width, 3), 255, np.uint8)
-    left, middle, gap = side // 2, line // 2 + thickness, round(5 * unit)
-    for text, colour, length, height in marks:
-        needed = length + gap + cv2.getTextSize(text, FONT, 0.45 * unit, thickness)[0][0]
-        if left + needed > width:
-            left, middle = side // 2, middle + line
-        strip[middle - height // 2 : middle + height // 2 + 1, left : left + length] = colour
-        start = left + length + gap, middle + gap
-        cv2.putText(strip, text, start, FONT, 0.45 * unit, BLACK, thickness, cv2.LINE_AA)
-        left += needed + side
-    return strip[: middle + line // 2]
+def _hatch(pixels: arrays.Photo, photo: Photo, zoom: float, em: int) -> None:
+    boxes = [(each.left, each.top, each.right, each.bottom) for each in photo.unassessed]
+    polygons = [[(x, y), (u, y), (u, v), (x, v)] for x, y, u, v in boxes] + photo.excluded
+    inside, lines = np.zeros((2, *pixels.shape[:2]), np.uint8)
+    for polygon in polygons:
+        cv2.fillPoly(inside, [np.rint(np.multiply(polygon, zoom)).astype(np.int32)], (1,))
+    for start in range(0, sum(lines.shape), 2 * em // 3) if polygons else ():
+        cv2.line(lines, (start, 0), (0, start), (1,), em // 14)
+    pixels[(inside & lines).view(bool)] = getrgb(UNASSESSED)
+
+
+def _jpeg(image: Image.Image, quality: int) -> bytes:
+    image.save(stream := io.BytesIO(), "JPEG", quality=quality)
+    return stream.getvalue()

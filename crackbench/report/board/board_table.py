@@ -1,10 +1,10 @@
 """The leaderboard for a terminal."""
 
 from crackbench.io.files import printable
+from crackbench.io.terminal import columns
 from crackbench.metrics import Metric
 from crackbench.ranking import Board, Leaderboard, Row
 from crackbench.report.board import cells
-from crackbench.report.text import columns
 
 
 def leaderboard_text(leaderboard: Leaderboard, weights: bool = False) -> str:

@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 from crackbench.io.files import count, name_list, printable
+from crackbench.io.terminal import columns
 from crackbench.metrics import Metric
 from crackbench.ranking import Comparison, Contest, model_name
 from crackbench.report.board import cells
 from crackbench.report.board.printed import Table
 from crackbench.report.score import number
-from crackbench.report.text import columns
 
 MOST_CHARACTERS = 40  # of a setting's value; the JSON has all of it
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crackbench.io.files import printable, spreadsheet_text
-from crackbench.report.text import columns
+from crackbench.io.terminal import columns
 
 # An underscore inside a word is plain text, and most names have some.
 MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$#{}^:@]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")

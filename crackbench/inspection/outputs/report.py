@@ -1,0 +1,65 @@
+"""The client's report. report.html holds all its wording, and report.typ lays that out on A4."""
+
+import io
+import math
+import re
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+
+from PIL import Image
+
+from crackbench.inspection.outputs import pictures, words
+from crackbench.inspection.outputs.colours import COLOURS
+from crackbench.inspection.outputs.rendering import render, typeset
+from crackbench.inspection.records import Photo, Survey
+from crackbench.io.files import count
+
+MAX_SHEETS = 500
+
+
+def report_files(
+    survey: Survey, drawn: Callable[[Photo], Mapping[str, bytes]], logo: bytes | None
+) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """Yield both forms of the report. Only the most severe photos have a sheet."""
+    severe = {photo.id for photo in sorted(survey.photos, key=_severity)[-MAX_SHEETS:]}
+    shown = [photo for photo in survey.photos if photo.id in severe]
+    images = {"logo": logo} if logo else {}
+    for photo, files in zip(shown, map(drawn, shown), strict=True):
+        images[photo.id] = files["figure"]
+        images |= {crack.id: files[crack.id] for crack in pictures.with_close_ups(photo)}
+    page = partial(render, "report.html", survey=survey, shown=shown, has_logo=bool(logo))
+    page = partial(page, words=words, pictures=pictures, colours=COLOURS, count=count)
+    page = partial(page, worst_of=_worst_of, for_client=_for_client)
+    yield "report.html", page(source=lambda name: _address(images[name]))
+    sources = {f"{name}.svg": _in_svg(image) for name, image in images.items()}
+    sources["report.xml"] = b"".join(page(source="{}.svg".format))
+    yield "report.pdf", [typeset("report.typ", sources)]
+
+
+def _severity(photo: Photo) -> tuple[float, ...]:
+    """Return a key that sorts by a photo's verdict, and then by its worst crack."""
+    _, verdict, width = worst.severity if (worst := photo.worst()) else (0, -math.inf, 0)
+    return photo.verdict.severity, verdict, photo.unit == "mm", width
+
+
+def _worst_of(photos: Iterable[Photo]) -> Photo | None:
+    """Return the photo with the worst certain crack."""
+    return max(filter(Photo.worst, photos), key=lambda photo: _severity(photo)[1:], default=None)
+
+
+def _for_client(sentences: str) -> str:
+    """Return the sentences that name no option of the command."""
+    return " ".join(each for each in re.split(r"(?<=\.) ", sentences) if " --" not in each)
+
+
+def _address(image: bytes) -> str:
+    kind = "png" if image.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{b64encode(image).decode()}"
+
+
+def _in_svg(image: bytes) -> bytes:
+    """Wrap a picture for Typst, which takes only text from memory and then does not decode it."""
+    size = 'width="{}" height="{}"'.format(*Image.open(io.BytesIO(image)).size)
+    inner = f'<image {size} href="{_address(image)}"/>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{inner}</svg>'.encode()

@@ -1,0 +1,45 @@
+"""A survey as text for a terminal. A notebook shows the same tables."""
+
+from crackbench.inspection.outputs import words
+from crackbench.inspection.records import Photo, Survey
+from crackbench.io.files import count, name_list, printable
+from crackbench.io.terminal import columns, terms_lines
+
+
+def inventory_text(survey: Survey) -> str:
+    """Return a line for each photo, the quantities, and the notes."""
+    (table, notes), lengths = photo_table(survey), words.quantities(survey)
+    blocks = [columns(table, "<>>>>><"), columns(lengths, "<".ljust(len(lengths[0]), ">"))]
+    blocks += [notes, [f"Photos: {words.verdict_counts(survey)}."]]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def photo_table(survey: Survey) -> tuple[list[list[str]], list[str]]:
+    """Return the headings with a row for each photo, and the notes."""
+    table = [["photo", "cracks", "length", "worst crack", "interval", "limit", "verdict"]]
+    table += map(_row, survey.photos)
+    notes: dict[str, list[str]] = {}
+    for photo in survey.photos:
+        for note in photo.notes:
+            notes.setdefault(note, []).append(photo.name)
+    for name, why in survey.not_measured_because.items():
+        table.append([name, *"-----", "not measured"])
+        notes.setdefault(f"Not measured: {why}.", []).append(name)
+    lines = [printable(f"{name_list(names)}: {note}") for note, names in notes.items()]
+    if left_out := survey.totals["left_out_without_scale"]:
+        lines.append(f"The lengths by width leave out {count(left_out, 'photo')} with no scale.")
+    return table, lines + terms_lines(survey.model or {})
+
+
+def _row(photo: Photo) -> list[str]:
+    worst, doubtful = photo.worst(), sum(crack.doubtful for crack in photo.cracks)
+    width, gauged = words.widths(worst, photo.unit) if worst else ("", "")
+    return [
+        photo.name,
+        f"{len(photo.cracks)}" + f" ({doubtful} doubtful)" * bool(doubtful),
+        words.size(photo.totals["length"], photo.unit, 3),
+        f"{worst.id}, {width}" + f" ({gauged})" * bool(gauged) if worst else "-",
+        words.interval(worst, photo.unit) if worst else "-",
+        f"{photo.limit.mm:g} mm" if photo.limit else "-",
+        photo.verdict.value,
+    ]
