@@ -21,9 +21,9 @@ from scipy.io import savemat
 from crackbench.data.load import load_set
 from crackbench.errors import CrackbenchError
 from crackbench.inspection.calibration import ScaleSource
-from crackbench.inspection.inputs.limits import read_limits
+from crackbench.inspection.corrections import read_cells
+from crackbench.inspection.inputs.limit_table import read_limits
 from crackbench.inspection.inputs.photo_table import Facts, read_photo_table
-from crackbench.inspection.inputs.review import read_reviews
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning")
 
@@ -243,7 +243,7 @@ def read_table(path):
     if path.stem == "limits":
         return read_limits(path)
     if path.stem == "review":
-        return read_reviews([path], photos)
+        return read_cells([path])
     return read_photo_table(path, photos, Facts(ScaleSource(), None), {})
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from stored_files import holds
 
 import crackbench
 from crackbench.io.ledger import file_digest
@@ -19,15 +20,6 @@ def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(
         shutil.copytree(Path(__file__).parent / "stored" / request.param, tmp_path / "s")
     )
-
-
-def holds(new, old):
-    """Return whether all that was there still is, with the same value."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == pytest.approx(old, abs=1e-3) if isinstance(old, float) else new == old
 
 
 def test_a_run_is_ranked_and_diagnosed_with_its_search():

@@ -68,7 +68,8 @@ def assess(
         each = (nearest_crack((m.crack for m in own), x, y) for own in (standing, rejected))
         return next((crack.id for crack in each if crack), "")
 
-    owners, doubts = {each: crack_at(*each.place) for each in (*gauges, *notes)}, []
+    placed: list[Gauge | Note] = [*gauges, *notes]
+    owners, doubts = {each: crack_at(*each.place) for each in placed}, []
 
     def judged(own: Measured) -> Crack:
         crack, more = judge.judged(own, [g for g in gauges if owners[g] == own.crack.id])

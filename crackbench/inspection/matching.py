@@ -40,7 +40,8 @@ def match_photos(
     named, count = {photo.name: photo for photo in earlier}, len(earlier)
     for name, own in contents.items():
         scale = _remembered_scale(facts[name], typed)
-        if photo := found.get(name):
+        if name in found:
+            photo = found[name]
             is_refused = photo.refused_scale == scale
         else:
             photo, count = KnownPhoto(letters(count), name, own.files[0]), count + 1

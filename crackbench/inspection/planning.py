@@ -118,7 +118,7 @@ def _find(given: Sequence[Path], masks: Path | None) -> dict[str, Path]:
 
 def _photos_of(masks: Mapping[str, Path]) -> dict[str, Path]:
     """Return the photo of each mask that lies in a survey's own folder of masks."""
-    photos = {}
+    photos: dict[Path, Path] = {}
     for home in {home for path in masks.values() for home in absolute(path).parents}:
         if home.name == "masks" and is_survey(home.parent):
             options = read_state(folder := SurveyFolder(home.parent)).options

@@ -7,7 +7,7 @@ the photo's ``unit``.
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict, TypeVar
+from typing import Any, NotRequired, SupportsFloat, TypedDict, TypeVar
 
 import msgspec
 import numpy as np
@@ -306,7 +306,8 @@ class Survey(Struct, Tabular, kw_only=True):
 
     def to_json(self) -> dict[str, Any]:
         """Return what ``measure --json`` prints."""
-        return {name: to_builtins(getattr(self, name)) for name in Survey.__struct_fields__}
+        stored = {name: getattr(self, name) for name in Survey.__struct_fields__}
+        return dict(json.loads(encode(stored)))
 
     def __repr__(self) -> str:
         return short_repr(self, photos=len(self.photos), failures=len(self.not_measured))
@@ -333,9 +334,9 @@ def classes_of(lengths: list[ClassLength], unit: str) -> WidthClasses:
     return WidthClasses(tuple(each["from"] for each in lengths[1:]), unit)
 
 
-def short(value: float) -> float:
+def short(value: SupportsFloat) -> float:
     """Return a size to the six digits that the records keep."""
-    return float(f"{value:.6g}")
+    return float(f"{float(value):.6g}")
 
 
 def to_builtins(record: object) -> Any:

@@ -108,7 +108,7 @@ class Surveyor:
         with reading(source.path, "an image"):
             files = [file_digest(path) if path else "" for path in paths]
         inputs = files[:2], self.white if source.photo else self.finder.key
-        kind = tuple[str, tuple[int, int], int]
+        kind: Any = tuple[str, tuple[int, int], int]
         return Contents(files, *self.cache.memo(f"{files[0]}.pixels", inputs, kind, decoded))
 
     @contextmanager

@@ -105,12 +105,10 @@ class Judge:
         limit = self.limit
         if not (self.scale.source and limit and crack.p95_width <= limit.mm < crack.judged_width):
             return None
-        return short(
-            sum(
-                shares(self.scale.apply(branch.centreline)) @ (branch.widths > limit.mm)
-                for branch in crack.branches
-            )
+        lengths = (
+            shares(self.scale.apply(b.centreline))[b.widths > limit.mm] for b in crack.branches
         )
+        return short(np.concatenate(list(lengths)).sum())
 
     def _widened(self, own: JudgedWidth, pixel: float) -> JudgedWidth:
         """Return an interval with the user's margin and the scale's uncertainty."""

@@ -44,8 +44,8 @@ def test_widths_are_within_half_a_pixel_and_the_length_is_found(model):
     inventory = crackbench.measure(saved(each.photo for each in made), model=model)
     errors = []
     for truth, photo in zip(made, inventory.photos, strict=True):
-        found = [branch for each in photo.findings for branch in each.crack.branches]
-        tree = KDTree(np.concatenate([branch.points for branch in found]))
+        found = [branch for each in photo.cracks for branch in each.branches]
+        tree = KDTree(np.concatenate([branch.centreline for branch in found]))
         widths = np.concatenate([branch.widths for branch in found])
         for branch in (branch for crack in truth.cracks for branch in crack.branches):
             distance, nearest = tree.query(branch.centreline)
@@ -64,7 +64,7 @@ def test_all_the_weights_take_at_most_30_mb():
 def test_sound_concrete_gives_an_empty_inventory(model):
     rng = np.random.default_rng(32)
     photos = saved(generate_photo(rng, cracked=False).photo for _ in range(20))
-    assert sum(bool(each.findings) for each in crackbench.measure(photos, model=model).photos) <= 1
+    assert sum(bool(each.cracks) for each in crackbench.measure(photos, model=model).photos) <= 1
 
 
 @both
@@ -148,10 +148,10 @@ def test_a_survey_that_remembers_an_earlier_name_is_run_again(stored, run, used)
     stored_run_named(run)
     photos = saved([generate_photo(np.random.default_rng(34), 128, width_px=6).photo])
     crackbench.measure(photos, out="survey")
-    state = json.loads((file := Path("survey/.crackbench-survey/survey.json")).read_text())
+    state = json.loads((file := Path("survey/.crackbench-survey/state.json")).read_text())
     state["options"] |= {"model": stored, "runs": "../runs"}
     file.write_text(json.dumps(state))
-    assert crackbench.measure("survey").about["model"]["name"] == used
+    assert crackbench.measure("survey").model["name"] == used
 
 
 def drawn(inside, floor, seed=0):
@@ -198,7 +198,7 @@ def test_a_crack_full_of_lime_is_found_and_is_over_the_limit(model):
     options = dict(model=model, mm_per_px=0.05, limits=0.3)
     (photo,) = crackbench.measure(saved([drawn(inside, 228)]), **options).photos
     assert photo.verdict.name == "OVER"
-    assert photo.findings[0].measured.width == pytest.approx(0.8, rel=0.15)
+    assert photo.cracks[0].measured.width == pytest.approx(0.8, rel=0.15)
 
 
 @pytest.mark.parametrize("width_px", [60, 120, 200])

@@ -141,7 +141,7 @@ def test_measure_takes_an_exported_file_and_names_its_training_data(run, small_s
         mask = read(masks[photo.name])
         assert np.array_equal(read(tmp_path / "survey" / "masks" / f"{photo.name}.png"), mask)
         assert photo.totals["area"] == twin.totals["area"]
-    assert inventory.about["model"]["sha256"] == hashlib.sha256(model.read_bytes()).hexdigest()
+    assert inventory.model["sha256"] == hashlib.sha256(model.read_bytes()).hexdigest()
     assert "trained on walls" in (tmp_path / "survey" / "report.html").read_text("utf-8")
 
 

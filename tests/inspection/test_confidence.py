@@ -8,6 +8,7 @@ import crackbench
 from crackbench.api import measure as api
 from crackbench.generator import generate_photo
 from crackbench.inference import Calibration, LoadedModel, PostProcessing, Tiling
+from crackbench.inspection.records import to_builtins
 
 CRACK, TOUCHING, APART = np.s_[98:102, 20:380], np.s_[102:290, 194:206], np.s_[150:162, 20:380]
 
@@ -35,7 +36,7 @@ def survey(tmp_path, monkeypatch):
 
 def test_a_joint_that_touches_a_crack_is_a_doubtful_stretch_of_it(survey):
     photo, report = survey(CRACK, TOUCHING)
-    (crack,) = photo.to_json()["cracks"]
+    (crack,) = to_builtins(photo.cracks)
     assert not crack["doubtful"] and crack["confidence"] == pytest.approx(0.95, abs=0.01)
     assert crack["doubtful_length"] == pytest.approx(188 * 0.05, rel=0.08)
     for branch in crack["branches"]:
@@ -46,18 +47,18 @@ def test_a_joint_that_touches_a_crack_is_a_doubtful_stretch_of_it(survey):
 
 def test_a_doubtful_stretch_over_the_limit_neither_fails_its_crack_nor_clears_it(survey):
     photo, _ = survey(CRACK, TOUCHING)
-    assert photo.findings[0].interval[1] >= 0.6 and photo.verdict.name == "TOO_CLOSE"
+    assert photo.cracks[0].width_interval[1] >= 0.6 and photo.verdict.name == "TOO_CLOSE"
 
 
 def test_a_doubtful_crack_comes_after_a_narrower_sure_one_and_still_counts(survey):
     photo, report = survey(CRACK, APART)
-    assert [(f.crack.number, f.crack.doubtful) for f in photo.findings] == [(1, False), (2, True)]
-    assert photo.worst().measured.width == pytest.approx(0.2, abs=0.02)
+    assert [(f.number, f.doubtful) for f in photo.cracks] == [(1, False), (2, True)]
+    assert photo.worst().judged_width == pytest.approx(0.2, abs=0.02)
     assert photo.verdict.name == "OVER"
-    assert "Only doubtful cracks are over the limit: no. 2" in report
+    assert "Only doubtful cracks are over the limit: A2" in report
 
 
 def test_a_doubtful_crack_does_not_head_the_report_even_alone(survey):
     photo, report = survey(None, APART)
-    assert photo.worst() is None and "<b>Only doubtful ones</b>" in report
+    assert photo.worst() is None and "Only doubtful" in report
     assert "gauge reading is over" not in report

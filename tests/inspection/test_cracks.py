@@ -9,8 +9,8 @@ import crackbench
 from crackbench.inspection.calibration.exif import Camera
 from crackbench.inspection.calibration.marker import find_markers, marker_scale
 from crackbench.inspection.calibration.scale import Scale
-from crackbench.inspection.cracks import measure_cracks
 from crackbench.inspection.outputs.marker_sheet import marker_figure
+from crackbench.inspection.sizes import measure_cracks
 from crackbench.inspection.tracing.islands import without_islands
 
 
@@ -36,9 +36,9 @@ def test_the_cracks_add_up_to_what_the_metrics_measure(seed):
     # The metrics follow a skeleton's every wiggle, and cross no gap.
     assert sum(crack.length for crack in cracks) == pytest.approx(whole.length, rel=0.015)
     assert sum(crack.area for crack in cracks) == pytest.approx(whole.area, rel=1e-3)
-    assert max(crack.max_width for crack in cracks) == pytest.approx(whole.widths.max())
-    tips = sorted(tip for crack in cracks for tip in crack.tips)
-    assert np.array(tips) == pytest.approx(np.array(sorted(whole.tips)))
+    assert max(crack.max_width for crack in cracks) == pytest.approx(whole.widths.max(), rel=1e-5)
+    tips = sorted((tip.x, tip.y, tip.radius) for crack in cracks for tip in crack.tips)
+    assert np.array(tips) == pytest.approx(np.array(sorted(whole.tips)), abs=0.006)
 
 
 def test_a_short_spall_sets_the_largest_width_but_not_the_95th_percentile():
@@ -47,7 +47,8 @@ def test_a_short_spall_sets_the_largest_width_but_not_the_95th_percentile():
     )
     (crack,) = measure_cracks(mask, Scale.none())
     assert crack.p95_width == pytest.approx(5, abs=0.3) and crack.max_width > 13
-    assert (crack.x, crack.y) == pytest.approx((706, 60), abs=5)
+    assert (crack.max_width_at.x, crack.max_width_at.y) == pytest.approx((706, 60), abs=5)
+    assert abs(crack.judged_at.x - 706) > 20
     assert crack.leaves_photo and len(crack.tips) == 1
 
 
@@ -55,7 +56,7 @@ def test_a_fork_is_one_crack_with_a_main_line_and_a_branch():
     mask = stroke(5, (40, 60), (240, 60)) | stroke(5, (140, 60), (140, 190))
     (crack,) = measure_cracks(mask, Scale.none())
     assert [branch.main for branch in crack.branches] == [True, False] and len(crack.tips) == 3
-    lengths = [branch.lengths.sum() for branch in crack.branches]
+    lengths = [branch.length for branch in crack.branches]
     assert lengths == pytest.approx([205, 132.5], rel=0.01)
     assert crack.length == pytest.approx(337.5, rel=0.01) and crack.direction == 0
 

@@ -34,7 +34,7 @@ def measure(tmp_path, out):
 
 
 def verdicts(inventory):
-    return [finding.verdict.value for finding in inventory.photos[0].findings]
+    return [finding.verdict.value for finding in inventory.photos[0].cracks]
 
 
 def test_a_crack_is_over_or_within_only_by_its_margin(measure):
@@ -46,9 +46,9 @@ def test_a_crack_is_over_or_within_only_by_its_margin(measure):
 def test_a_coarse_photo_is_not_assessable_even_with_no_crack(measure, tmp_path):
     save(tmp_path / "masks" / "whole.png", stroke(0, (-9, -9), (-8, -9)))
     cracked, whole = measure(mm_per_px=1.01 * 0.3 / LEAST_LIMIT_PX).photos
-    assert (cracked.verdict, whole.verdict, whole.findings) == ("over", "not assessable", [])
-    assert not cracked.assessable and "Not assessable" in cracked.notes[0]
-    assert [each.verdict for each in cracked.findings] == ["over", "over", "not assessable"]
+    assert (cracked.verdict, whole.verdict, whole.cracks) == ("over", "not assessable", [])
+    assert not cracked.assessable and "Not assessed" in cracked.notes[0]
+    assert [each.verdict for each in cracked.cracks] == ["over", "over", "not assessable"]
     assert measure(mm_per_px=0.3 / LEAST_LIMIT_PX).photos[1].verdict == "none found"
 
 
@@ -88,10 +88,10 @@ def test_the_report_opens_with_each_elements_worst_crack(measure, out, tmp_path)
     save(tmp_path / "masks" / "fine.png", stroke(3))
     save(tmp_path / "masks" / "wide.png", stroke(15))
     (tmp_path / "t.csv").write_text("photo,element\nfine,Deck\nwall,Pier\nwide,pier\n")
-    pier, deck = measure(table=tmp_path / "t.csv").elements()
-    assert (pier.worst[0].name, pier.verdict, deck.verdict) == ("wide", "over", "within")
+    pier, deck = measure(table=tmp_path / "t.csv").elements
+    assert (pier.photos, pier.verdict, deck.verdict) == (["wall", "wide"], "over", "within")
     page = (out / "report.html").read_text("utf-8")
-    assert page.index("0.750 mm") < page.index("Pier") < page.index("Deck") < page.index("<img")
+    assert page.index("0.75 mm") < page.index("Pier") < page.index("Deck") < page.index("<img")
 
 
 def test_names_stay_text_in_every_output(measure, out, tmp_path):
@@ -99,7 +99,7 @@ def test_names_stay_text_in_every_output(measure, out, tmp_path):
     (tmp_path / "t.csv").write_text("photo,element\nwall,<script>x</script>\n")
     measure(table=tmp_path / "t.csv")
     page = (out / "report.html").read_text("utf-8")
-    assert "<script>" not in page and "pictures/%3D1%2B1%20%26%20%23co.jpg" in page
+    assert "<script>" not in page and "=1+1 &amp; #co" in page
     assert rows_of(out / "cracks.csv")[0]["photo"] == "'=1+1 & #co"
     assert ElementTree.parse(out / "drawings" / "=1+1 & #co.svg").find("{*}title").text[0] == "="
     review(out, {0: "x,,"})
@@ -131,15 +131,16 @@ def by_model(monkeypatch, tmp_path, out):
 RENUMBERED = three_cracks() | stroke(13, (275, 30), (275, 170))
 
 
-def test_a_review_follows_its_cracks_when_another_model_renumbers_them(by_model, out):
+def test_a_review_follows_its_cracks_when_another_model_finds_a_wider_one(by_model, out):
     by_model(three_cracks())
     review(out, {0: "x,,a joint", 1: ",0.35,", 2: ",<0.1,"})
     edited = (out / "review.csv").read_bytes()
     photo = by_model(RENUMBERED)
-    assert [(f.crack.number, f.review.note) for f in photo.rejected] == [(2, "a joint")]
-    assert [(f.crack.number, f.gauge_mm, f.verdict) for f in photo.findings[1:]] == [
-        (3, 0.35, "over"),
-        (4, 0.1, "within"),
+    assert [(f.id, f.note) for f in photo.rejected] == [("A1", "a joint")]
+    assert [(f.number, f.gauge_mm, f.verdict) for f in photo.cracks] == [
+        (2, 0.35, "over"),
+        (3, 0.1, "within"),
+        (4, None, "over"),
     ]
     assert photo.totals["cracks"] == 3 and (out / "review.csv").read_bytes() == edited
 
@@ -148,37 +149,42 @@ def test_a_row_by_number_means_the_crack_that_had_it_and_is_not_forgotten(by_mod
     by_model(three_cracks())
     (tmp_path / "r.csv").write_text("photo,crack,reject\nwall,1,yes")
     for options in (dict(review=tmp_path / "r.csv"), {}):
-        assert [each.crack.y for each in by_model(RENUMBERED, **options).rejected] == [40]
+        assert [each.judged_at.y for each in by_model(RENUMBERED, **options).rejected] == [40]
 
 
-def test_a_rejection_lapses_once_the_crack_has_joined_a_longer_one(by_model, out):
+def test_a_rejection_takes_only_what_was_seen_of_a_crack_that_has_grown(by_model, out):
     by_model(three_cracks())
     review(out, {0: "x,,"})
     photo = by_model(three_cracks() | stroke(5, (60, 40), (60, 100)))
-    assert not photo.rejected and "far longer" in photo.notes[0]
+    assert [each.length_px for each in photo.rejected] == [pytest.approx(209, abs=3)]
+    assert photo.totals["length"] / 0.05 == pytest.approx(205 + 201 + 60, abs=6)
 
 
 def test_the_review_of_an_earlier_photo_does_not_clear_a_new_one(measure, out, tmp_path):
     measure()
     review(out, {0: "x,,", 1: ",0.1,"})
     save(tmp_path / "masks" / "wall.png", three_cracks() | stroke(11, (40, 100), (240, 100)))
-    for _ in range(2):
-        assert verdicts(measure(overwrite=True)) == ["over", "over", "within"]
+    with pytest.raises(crackbench.CrackbenchError, match="made on wall, and no photo now"):
+        measure(overwrite=True)
+    for options in (dict(set_aside=["wall"]), {}):
+        assert verdicts(measure(**options)) == ["over", "over", "within"]
+    walls(tmp_path / "masks")
+    assert measure(overwrite=True).photos[0].rejected
 
 
 def test_a_wide_crack_is_not_cleared_by_the_hairlines_that_it_joins(measure, tmp_path):
     mask = np.zeros((400, 1200), bool)
     mask[20::40, 20:1180] = mask[20:381, 20] = mask[16:25, 500:700] = True
     save(tmp_path / "masks" / "wall.png", mask)
-    (finding,) = measure().photos[0].findings
-    assert (finding.verdict, finding.crack.p95_width) == ("over", pytest.approx(0.05))
+    (finding,) = measure().photos[0].cracks
+    assert (finding.verdict, finding.p95_width) == ("over", pytest.approx(0.05))
     assert finding.length_over == pytest.approx(10, rel=0.05)
 
 
 def test_an_element_with_a_photo_that_was_not_measured_is_not_within(measure, tmp_path):
     (tmp_path / "masks" / "cut.png").write_bytes(b"\x89PNG")
-    (element,) = measure(limits=1).elements()
-    assert (element.photos[0].verdict, element.verdict) == ("within", "not assessable")
+    survey = measure(limits=1)
+    assert (survey.photos[0].verdict, survey.elements[0].verdict) == ("within", "not assessable")
 
 
 def test_points_outside_the_photo_give_no_scale(measure):
@@ -219,21 +225,23 @@ def test_a_noisy_blurred_or_blank_photo_is_not_assessable(
 def test_a_reading_where_no_crack_was_found_still_condemns_the_photo(measure, tmp_path):
     (tmp_path / "r.csv").write_text("photo,x,y,gauge_mm\nwall,290,10,2")
     (photo,) = measure(limits=1, review=tmp_path / "r.csv").photos
-    assert (photo.verdict, photo.worst().crack.number, photo.worst().gauge_mm) == ("over", 4, 2)
+    assert (photo.verdict, photo.worst().number, photo.worst().gauge_mm) == ("over", 4, 2)
     (tmp_path / "r.csv").write_text("photo,crack,gauge_mm\nwall,9,2")
-    (photo,) = measure(limits=1, review=tmp_path / "r.csv").photos
-    assert photo.verdict == "over" and "no crack was found there" in photo.notes[0]
+    with pytest.raises(crackbench.CrackbenchError, match="row 2, names a crack that its photo"):
+        measure(limits=1, review=tmp_path / "r.csv")
 
 
 def test_nothing_edited_and_no_other_photos_result_is_replaced(measure, out, tmp_path):
     measure()
     with pytest.raises(crackbench.CrackbenchError, match="1 other photo"):
         crackbench.measure(walls(tmp_path / "more", ["roof"]), masks=True, out=out)
-    with pytest.raises(crackbench.CrackbenchError, match="another photo named wall"):
+    with pytest.raises(crackbench.CrackbenchError, match="is another photo"):
         crackbench.measure(save(tmp_path / "june" / "wall.png", stroke(3)), masks=True, out=out)
     (out / "drawings" / "wall.dxf").write_text("edited")
     with pytest.raises(crackbench.CrackbenchError, match=r"wall\.dxf.*edited since"):
         measure()
+    measure(overwrite=True)
+    assert (out / "replaced" / "wall-1.dxf").read_text() == "edited"
     (out / "photos.csv").write_text("photo,mm_per_px\nwall,1")
     with pytest.raises(crackbench.CrackbenchError, match=r"would replace .*photos\.csv\. Give"):
         measure(table=out / "photos.csv", overwrite=True)
@@ -290,9 +298,9 @@ def test_a_dark_core_does_not_clear_a_crack_whose_outline_is_over(tiles_seen, tm
     (photo,) = crackbench.measure(
         tmp_path / "a.png", model="one", mm_per_px=0.05, limits=0.3
     ).photos
-    (finding,) = photo.findings
-    assert finding.crack.p95_width < 0.25 and finding.crack.mask_p95_width == pytest.approx(0.45)
-    assert photo.verdict == "too close to call" and finding.interval[1] >= 0.45
+    (finding,) = photo.cracks
+    assert finding.p95_width < 0.25 and finding.mask_p95_width == pytest.approx(0.45)
+    assert photo.verdict == "too close to call" and finding.width_interval[1] >= 0.45
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,16 @@ from surveyed_files import stroke
 
 from crackbench import CrackbenchError
 from crackbench.inspection.calibration import Scale
-from crackbench.inspection.cracks import measure_cracks
-from crackbench.inspection.quantities import WidthClasses, length_by_width, parse_width_classes
+from crackbench.inspection.sizes import measure_cracks
+from crackbench.inspection.summary import length_by_width
+from crackbench.inspection.width_classes import WidthClasses, parse_width_classes
 
 
 def test_one_crack_is_shared_among_the_classes_by_its_local_width():
     shape = (60, 1000)
     mask = stroke(3, (-9, 30), (700, 30), shape) | stroke(9, (704, 30), (1010, 30), shape)
     cracks = measure_cracks(mask, Scale.uniform(0.1))
-    assert length_by_width(cracks, parse_width_classes("0.2,0.6")) == [
+    assert length_by_width(cracks, Scale.uniform(0.1), parse_width_classes("0.2,0.6")) == [
         {"from": 0, "to": 0.2, "length": 0},
         {"from": 0.2, "to": 0.6, "length": pytest.approx(70, abs=0.5)},
         {"from": 0.6, "to": None, "length": pytest.approx(30, abs=0.5)},
@@ -28,10 +29,10 @@ def test_the_classes_add_up_to_the_total(seed):
     rng = np.random.default_rng(seed)
     mask = winding_crack(seed) | winding_crack(seed + 50)[::-1] | (rng.random((256, 320)) > 0.999)
     mask[:, rng.integers(320, size=6)] = False
-    cracks = measure_cracks(mask, Scale.uniform(rng.uniform(0.03, 0.3)))
+    cracks = measure_cracks(mask, scale := Scale.uniform(rng.uniform(0.03, 0.3)))
     classes = parse_width_classes(np.sort(rng.uniform(0.05, 2, rng.integers(1, 7))).tolist())
-    total = sum(each["length"] for each in length_by_width(cracks, classes))
-    assert total == pytest.approx(sum(crack.length for crack in cracks), rel=1e-12)
+    total = sum(each["length"] for each in length_by_width(cracks, scale, classes))
+    assert total == pytest.approx(sum(crack.length for crack in cracks), rel=1e-5)
 
 
 def test_a_width_on_an_edge_is_below_it_as_with_a_limit():

@@ -11,7 +11,8 @@ from surveyed_files import concrete, stroke
 
 import crackbench
 from crackbench.api import predict as predicting
-from crackbench.inspection import Surveyor
+from crackbench.inspection import Surveyor, cache
+from crackbench.io.writing import DRAFT
 
 FIRST = "photos --table t.csv --mm-per-px 0.01 --limits 0.3 --out survey"
 
@@ -33,6 +34,49 @@ def test_its_folder_is_enough_to_run_it_again_wherever_it_has_moved(survey, comm
     for name in ("photos", "survey", "t.csv"):
         shutil.move(name, "moved")
     assert command("moved/survey")["photos"] == survey["photos"] and len(tiles_seen) == 2
+
+
+def test_nothing_in_it_names_the_folders_of_its_inputs(command):
+    save(Path("Acme Ltd/disputed/a.png"), concrete(stroke(9)))
+    Path("Acme Ltd/t.csv").write_text("photo,mm_per_px\na,0.05\n")
+    first = command("'Acme Ltd/disputed' --table 'Acme Ltd/t.csv' --out jobs/survey")
+    written = b"".join(path.read_bytes() for path in Path("jobs").rglob("*") if path.is_file())
+    assert b"Acme" not in written and b"disputed" not in written
+    assert command("jobs/survey")["photos"] == first["photos"]
+
+
+def test_new_code_works_everything_out_again(survey, command, tiles_seen, monkeypatch):
+    assert command("survey --limits 1") and len(tiles_seen) == 2
+    monkeypatch.setattr(cache, "code_digest", lambda: "another")
+    assert command("survey") and len(tiles_seen) == 4
+
+
+def test_a_damaged_cache_costs_only_time(survey, command):
+    for path in Path("survey/.crackbench-survey/cache").iterdir():
+        path.write_bytes(path.read_bytes()[:60])
+    assert command("survey")["photos"] == survey["photos"]
+
+
+@pytest.mark.parametrize("scale", ["--points 0 0 100 0 5", "--mm-per-px 0.05"])
+def test_a_scale_in_px_is_not_reused_for_a_smaller_copy(scale, command):
+    save(Path("photos/a.png"), whole := concrete(stroke(9)))
+    assert verdicts(command(f"photos {scale} --limits 0.3 --out survey")) == ["over"]
+    save(Path("photos/a.png"), whole[::2, ::2])
+    for _ in range(2):
+        (photo,) = command("survey --overwrite")["photos"]
+        assert photo["unit"] == "px" and "given for another photo" in photo["notes"][0]
+    assert verdicts(command("survey --points 0 0 50 0 5")) == ["over"]
+
+
+@pytest.mark.parametrize(
+    ("scale", "unit"), [("--points 0 0 99 0 5", "px"), ("--mm-per-px 1", "mm")]
+)
+def test_points_stay_with_their_photos_and_a_number_serves_new_ones(scale, unit, command):
+    save(Path("photos/a.png"), concrete(stroke(9)))
+    command(f"photos {scale} --out survey")
+    Path("photos/a.png").rename("photos/c.png")
+    save(Path("photos/b.png"), concrete(stroke(9), 1))
+    assert [photo["unit"] for photo in command("survey")["photos"]] == [unit, "mm"]
 
 
 def test_an_option_holds_until_it_is_replaced_or_all_are_forgotten(survey, command):
@@ -63,14 +107,13 @@ def test_a_rerun_that_is_stopped_leaves_nothing_stale_and_goes_on(survey, comman
     def stop(*_):
         raise KeyboardInterrupt
 
-    kept = Path("survey/drawings/a.svg").read_bytes()  # its scale is the table's
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Surveyor, "survey", stop)
         crackbench.measure("survey", mm_per_px=0.1)
-    left = {path.as_posix() for path in Path("survey").glob("[!.]*/b.*")}
-    assert left == {"survey/masks/b.png"} and not list(Path("survey").glob("[!.]*.*"))
-    assert Path("survey/drawings/a.svg").read_bytes() == kept
-    assert verdicts(command("survey")) == ["over", "over"]
+    left = [*Path("survey").glob("[!.]*.*"), *Path("survey").glob("[!.]*/*.*")]
+    assert left == [Path("survey/review.csv")]
+    (draft := Path("survey/drawings", f"{DRAFT}1")).write_text("half")
+    assert verdicts(command("survey")) == ["over", "over"] and not draft.exists()
 
 
 def test_a_photo_that_became_unreadable_loses_its_drawings_until_it_is_back(survey, command):
@@ -81,15 +124,6 @@ def test_a_photo_that_became_unreadable_loses_its_drawings_until_it_is_back(surv
     assert found["elements"][0]["verdict"] == "not assessable"
     Path("photos/a.png").write_bytes(whole)
     assert command("survey")["photos"] == survey["photos"]
-
-
-def test_a_close_up_goes_with_its_crack(survey, command):
-    def figures():
-        return {path.name for path in Path("survey/pictures/a.report").iterdir()}
-
-    assert figures() == {"whole.jpg", "1.jpg", "1-outlined.jpg"}
-    Path("survey/review.csv").write_text("photo,crack,reject\na,1,x")
-    assert verdicts(command("survey"))[0] == "none found" and figures() == {"whole.jpg"}
 
 
 def test_a_mask_that_was_corrected_in_the_survey_is_measured_with_its_photo(survey, command):

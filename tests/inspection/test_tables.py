@@ -3,8 +3,8 @@ import pytest
 from surveyed_files import walls
 
 import crackbench
-from crackbench.inspection.inputs.limits import read_limits
-from crackbench.inspection.inputs.review import read_reviews
+from crackbench.inspection.corrections import read_cells
+from crackbench.inspection.inputs.limit_table import read_limits
 
 CLEAN = (
     "photo,mm_per_px,structure,element,limit\n"
@@ -26,7 +26,7 @@ def masks(tmp_path_factory):
 def read(masks, table, **options):
     photos = crackbench.measure(masks, masks=True, table=table, **options).photos
     return {
-        p.name: (p.mm_per_px, p.facts.structure, p.facts.element, p.limit and p.limit.mm)
+        p.name: (p.mm_per_px, p.structure, p.element, p.limit and p.limit.mm)
         for p in photos
         if p.mm_per_px
     }
@@ -165,12 +165,12 @@ def test_whole_numbers_side_by_side_are_read_where_they_plainly_are_two(content,
 
 
 def test_a_bare_decimal_comma_is_refused_in_a_review_and_in_limits(tmp_path):
-    path, photos = tmp_path / "table.csv", {"wall": tmp_path / "wall.png"}
+    path = tmp_path / "table.csv"
     path.write_text("photo,crack,x,y,gauge_mm,note\nwall,1,40,60,2,3 branches")
-    assert read_reviews([path], photos)["wall"][0].gauge_mm == 2
+    assert read_cells([path])[1].value == (2, "")
     path.write_text("photo,crack,x,y,gauge_mm,note\nwall,1,40,60,1,5")
     with pytest.raises(crackbench.CrackbenchError, match="row 2, has gauge_mm 1 and then 5"):
-        read_reviews([path], photos)
+        read_cells([path])
     path.write_text("name,limit_mm,source\njoint,1,5")
     with pytest.raises(crackbench.CrackbenchError, match="row 2, has limit_mm 1 and then 5"):
         read_limits(path)
@@ -203,7 +203,7 @@ def test_a_row_of_totals_is_no_limit_and_no_photo(masks, tmp_path):
 
 def reviewed(folder, text):
     (folder / "review.csv").write_text(text, "utf-8")
-    return read_reviews([folder / "review.csv"], {"wall": folder / "wall.png"})
+    return [cell for cell in read_cells([folder / "review.csv"]) if cell.value]
 
 
 @pytest.mark.parametrize(
@@ -229,7 +229,7 @@ def test_columns_that_are_no_sizes_are_only_named(masks, tmp_path, caplog):
 )
 def test_a_row_of_totals_is_no_review(total, tmp_path):
     found = reviewed(tmp_path, f"photo,crack,length_px,reject,gauge_mm\nwall,1,205,,0.5\n{total}")
-    assert [(review.number, review.gauge_mm) for review in found["wall"]] == [(1, 0.5)]
+    assert [(cell.number, cell.value) for cell in found] == [(1, (0.5, ""))]
 
 
 @pytest.mark.parametrize("state", ["hidden", "veryHidden"])
@@ -246,4 +246,5 @@ def test_a_hidden_sheet_is_skipped(state, masks, tmp_path):
 @pytest.mark.parametrize("cell", ["橋\u3000A", r"橋\u3000A", "橋 A"])
 def test_a_name_with_a_wide_space_is_found_also_as_earlier_releases_spelt_it(cell, tmp_path):
     (path := tmp_path / "review.csv").write_text(f"photo,crack,reject\n{cell},1,x", "utf-8")
-    assert list(read_reviews([path], {"橋\u3000A": tmp_path / "橋\u3000A.png"})) == ["橋\u3000A"]
+    masks = walls(tmp_path / "masks", ["橋\u3000A"])
+    assert crackbench.measure(masks, masks=True, review=path).photos[0].rejected

@@ -11,7 +11,7 @@ from scored_files import save
 from surveyed_files import concrete, rows_of, stroke
 
 import crackbench
-from crackbench.inspection.inputs import Verdict
+from crackbench.inspection.limits import Verdict
 from crackbench.inspection.outputs import inventory_text
 
 OPTIONS = "--mm-per-px 0.05 --limits 0.3"
@@ -41,7 +41,7 @@ def test_no_verdict_improves_when_any_part_of_a_crack_widens(kind, command):
         for step, mask in enumerate(widenings(np.random.default_rng(seed))):
             save(Path(kind, f"{seed}-{step}.png"), mask if kind == "masks" else concrete(mask))
     photos = command(f"{kind} {OPTIONS}" + " --masks" * (kind == "masks"))["photos"]
-    gravity = np.reshape([Verdict(photo["verdict"]).gravity for photo in photos], (8, -1))
+    gravity = np.reshape([Verdict(photo["verdict"]).severity for photo in photos], (8, -1))
     assert (np.diff(gravity) >= 0).all(), gravity
     assert {photo["verdict"] for photo in photos} == {"within", "too close to call", "over"}
     for totals in (photo["totals"] for photo in photos):
@@ -69,7 +69,7 @@ def test_a_speck_neither_clears_nor_condemns_a_photo(command):
     save(Path("masks/b.png"), level(3, 100, 130))
     porous, bare = command(f"masks --masks {OPTIONS}")["photos"]
     assert (porous["verdict"], bare["verdict"]) == ("within", "none found")
-    assert "1 speck" in porous["notes"][0]
+    assert "wider than the limit: A1" in porous["notes"][0]
 
 
 def test_the_end_of_a_wide_crack_at_the_photos_edge_is_no_pass(command):
@@ -77,7 +77,7 @@ def test_the_end_of_a_wide_crack_at_the_photos_edge_is_no_pass(command):
         save(Path(f"masks/{name}.png"), level(3) | stroke(width, (-20, 200), (35, 200), SHAPE))
     fine, wide = command(f"masks --masks {OPTIONS} --out survey")["photos"]
     assert (fine["verdict"], wide["verdict"]) == ("within", "not assessable")
-    assert wide["cracks"][0]["speck"] and "beyond its edge, at no. 1" in wide["notes"][0]
+    assert wide["cracks"][0]["speck"] and "beyond its edge, at B1" in wide["notes"][0]
     assert "A crack over the limit may go on" in Path("survey/report.html").read_text("utf-8")
 
 
@@ -214,3 +214,24 @@ def test_quantities_are_summed_by_element_and_over_the_survey(command):
     assert [float(row["length"]) for row in rows[:3]] == pytest.approx(lengths(found), rel=1e-5)
     assert [row["to"] for row in rows[:3]] == ["0.3048", "1.27", ""]
     assert crackbench.measure("survey").width_classes.edges == (0.3048, 1.27)
+
+
+@pytest.mark.parametrize(
+    ("width", "dark_from", "reading", "crack", "photo"),
+    [
+        (3, 384, "", "within", "not assessable"),
+        (6, 384, "", "too close to call", "too close to call"),
+        (6, 384, "0.3", "within", "not assessable"),
+        (9, 384, "", "over", "over"),
+        (3, 256, "", "not assessable", "not assessable"),
+        (3, 256, "0.15", "within", "not assessable"),
+    ],
+)
+def test_a_crack_is_judged_where_it_lies(width, dark_from, reading, crack, photo, command):
+    mask = stroke(width, (40, 120.5 - width % 2 / 2), (300, 120.5 - width % 2 / 2), SHAPE)
+    save(Path("a.png"), concrete(mask) * np.where(np.arange(512) < dark_from, 1, 0.1))
+    save(Path("masks/a.png"), mask)
+    Path("r.csv").write_text(f"photo,x,y,gauge_mm\na,150,120,{reading}\n")
+    (found,) = command(f"a.png --masks-from masks --review r.csv {OPTIONS}")["photos"]
+    assert ([each["verdict"] for each in found["cracks"]], found["verdict"]) == ([crack], photo)
+    assert min(box["left"] for box in found["unassessed"]) == dark_from

@@ -45,9 +45,8 @@ def add_rebar(rng: Rng, photo: Photo, mask: Mask) -> tuple[Photo, Mask]:
     ribs = np.sin((along + 0.5 * across) * 9 / width_px) * rng.random()
     flakes = clouds(rng, canvas.shape, 4 * width_px, 2, 0.75)
     # The cover has spalled round the bars, and in places still lies over them.
-    bare = above(
-        np.asarray(flakes + blobs(rng, canvas.shape, 8 * width_px)), rng.uniform(-3, 0), 0.3
-    )
+    cover = np.asarray(flakes + blobs(rng, canvas.shape, 8 * width_px), np.float32)
+    bare = above(cover, rng.uniform(-3, 0), 0.3)
     scar = above(width_px * (rng.uniform(0.5, 2) + 0.5 * flakes) - to_bar, 0, 3) * bare
     canvas.tint(scar * rng.random(), (0.85, 0.7, 0.55))
     canvas.shade(np.asarray(np.exp(0.2 * scar * flakes)))

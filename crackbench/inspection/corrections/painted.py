@@ -51,7 +51,8 @@ def painted_stage(
         return Trace(table, trace.ends)
 
     def bridges_erased(trace: Trace) -> Mask:
-        return only_on(found, mask, trace) & (trace.table[:, Column.SOURCE] == Source.DIRECTION)
+        is_gap: Mask = trace.table[:, Column.SOURCE] == Source.DIRECTION
+        return only_on(found, mask, trace) & is_gap
 
     kept = cutting.without_loose_gaps(cutting.parted(traces, bridges_erased)[0])
     erased = cutting.parted(found_traces, lambda trace: only_on(found, mask, trace))[1]

@@ -1,6 +1,7 @@
 """The review table. Each cell that is filled in becomes an edit, once."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -100,22 +101,22 @@ def import_cells(
             new.append(Entry.of(entry.identity, Seen(), cell=key))
         elif not (key in filled or has_gone or isinstance(entry.edit, Undo)):
             emptied = key.partition(":")[0] in rows
-            edit = Undo(made.get(key, entry).id) if emptied else Seen(row=False)
-            new.append(Entry.of(entry.identity, edit, cell=key))
+            ending = Undo(made.get(key, entry).id) if emptied else Seen(row=False)
+            new.append(Entry.of(entry.identity, ending, cell=key))
     for key, cell in filled.items():
         if (key not in last or isinstance(last[key].edit, Undo)) and (target := target_of(cell)):
             edit = _edit(cell, target)
             earlier = (e for e in in_force(target.entries) if e.cell not in filled)
-            replaced = (e.id for e in earlier if is_same_spot(e.edit, edit, Gauge))
+            replaced = (e.id for e in earlier if _is_read_again(e.edit, edit))
             new.append(Entry.of(target.photo, edit, next(replaced, ""), key))
     return new
 
 
-def is_same_spot(one: Edit, other: Edit, kind: type[Gauge | Note]) -> bool:
-    """Return whether two edits are of this kind and at one place."""
-    if not (isinstance(one, kind) and isinstance(other, kind)):
-        return False
-    return abs(complex(*one.place) - complex(*other.place)) <= REACH_PX
+def _is_read_again(earlier: Edit, new: Edit) -> bool:
+    """Return whether two edits are readings at one place."""
+    if isinstance(earlier, Gauge) and isinstance(new, Gauge):
+        return math.dist(earlier.place, new.place) <= REACH_PX
+    return False
 
 
 def _is_total(row: Row) -> bool:
@@ -135,8 +136,8 @@ def _cells(row: Row) -> Iterator[Cell]:
         raise row.error(f"has a gauge reading of {mm:g}. Give the crack's width in mm.")
     if word in YES and mm is not None:
         raise row.error("both rejects a crack and gives its width. Keep one of the two.")
-    values = {REJECT: word in YES or None, GAUGE: mm and (mm, BOUNDS.get(sign, ""))}
-    values[NOTE] = row.typed(NOTE) or None
+    reading = mm and (mm, BOUNDS.get(sign, ""))
+    values = {REJECT: word in YES or None, GAUGE: reading, NOTE: row.typed(NOTE) or None}
     number, x, y, length_px = (row.number(c, "px", large=True) for c in (CRACK, X, Y, LENGTH_PX))
     place, letters = None if x is None or y is None else (x, y), typed.removesuffix(digits)
     if any(values.values()) and place is None and (number is None or number % 1):

@@ -16,6 +16,7 @@ from crackbench.inspection.corrections import (
     Entry,
     Exclude,
     Gauge,
+    Identity,
     Join,
     Note,
     Reject,
@@ -23,10 +24,9 @@ from crackbench.inspection.corrections import (
     SetScale,
     Split,
     Undo,
-    write_training_set,
 )
-from crackbench.inspection.outputs import Snapshots, SurveyFolder, close_ups, read_index
-from crackbench.io.ledger import file_digest
+from crackbench.inspection.finding import mask_digest
+from crackbench.inspection.inputs.finders import sparse_mask
 
 LENGTHS = [95, 163, 165, 203, 529]
 DRAWN = Add(tuple((*end, 4.0) for end in MISSED[1:]))
@@ -45,18 +45,18 @@ def survey(measured, tmp_path):
 
 
 def edited(survey, *edits):
-    log, digest = EditLog(survey), file_digest(survey.parent / "photos/wall.png")
-    for edit in edits:
-        log.append(Entry.of("wall", digest, edit))
+    (photo,) = crackbench.read_survey(survey).photos
+    identity = Identity(photo.name, photo.sha256, photo.pixels)
+    EditLog(survey).append([Entry.of(identity, edit) for edit in edits])
     return crackbench.measure(survey).photos[0]
 
 
 def lengths(findings):
-    return sorted(each.crack.length_px for each in findings)
+    return sorted(each.length_px for each in findings)
 
 
 def mark(survey):
-    return Reviewed(Snapshots(SurveyFolder(survey)).read("wall").mask_digest)
+    return Reviewed(mask_digest(sparse_mask(drawn(FOUND))))
 
 
 @pytest.mark.parametrize("wider, shift", [(0, 0), (2, 1)], ids=["same mask", "another model's"])
@@ -83,40 +83,38 @@ def mark(survey):
 )
 def test_edits_give_the_lengths_that_geometry_says(survey, edits, standing, wider, shift):
     save(survey.parent / "masks/wall.png", np.roll(drawn(FOUND, wider), shift, axis=0))
-    assert lengths(edited(survey, *edits).findings) == pytest.approx(standing, abs=2.5 + wider)
+    assert lengths(edited(survey, *edits).cracks) == pytest.approx(standing, abs=2.5 + wider)
 
 
 def test_a_rejected_crack_keeps_its_number_and_loses_no_length(survey):
-    before = {round(each.crack.length_px): each.crack.number for each in edited(survey).findings}
+    before = {round(each.length_px): each.number for each in edited(survey).cracks}
     photo = edited(survey, NO_STAIN)
-    assert {
-        round(f.crack.length_px): f.crack.number for f in photo.findings + photo.rejected
-    } == before
+    assert {round(f.length_px): f.number for f in photo.cracks + photo.rejected} == before
     assert len(photo.rejected) == 1
 
 
 def test_rejecting_a_crack_spares_its_close_neighbour_and_its_branch(survey):
     beside, branch = (1, (400, 235), (560, 235)), (3, (420, 230), (420, 170))
     save(survey.parent / "masks/wall.png", drawn([STAIN, beside, branch]))
-    assert lengths(edited(survey, NO_STAIN).findings) == pytest.approx([61, 161], abs=4)
+    assert lengths(edited(survey, NO_STAIN).cracks) == pytest.approx([61, 161], abs=4)
 
 
 def test_a_branch_is_split_off_whole(survey):
     save(survey.parent / "masks/wall.png", drawn([WIDE, (5, (450, 60), JOINT[2])]))
     photo = edited(survey, Split((450, 68)))
-    assert lengths(photo.findings) == pytest.approx([52, 529], abs=3)
+    assert lengths(photo.cracks) == pytest.approx([52, 529], abs=3)
 
 
 def test_an_added_crack_is_measured_and_judged_like_any_other(survey):
-    (added,) = (each for each in edited(survey, DRAWN).findings if each.crack.added)
-    assert added.crack.mean_width == pytest.approx(4 * MM_PER_PX, abs=0.3 * MM_PER_PX)
+    (added,) = (each for each in edited(survey, DRAWN).cracks if each.added)
+    assert added.mean_width == pytest.approx(4 * MM_PER_PX, abs=0.3 * MM_PER_PX)
     assert added.verdict == "within"
 
 
 def test_an_excluded_region_is_no_surface_and_takes_no_added_crack(survey):
     photo = edited(survey, Exclude(((-9, 199.6), (609, 199.6), (609, 409), (-9, 409))), DRAWN)
     assert photo.totals["surface"] == pytest.approx(600 * 200 * MM_PER_PX**2, rel=0.01)
-    assert lengths(photo.findings) == pytest.approx([95, 163, 203, 529], abs=2)
+    assert lengths(photo.cracks) == pytest.approx([95, 163, 203, 529], abs=2)
 
 
 def test_a_scale_from_the_page_replaces_the_commands(survey):
@@ -132,10 +130,10 @@ def test_readings_and_notes_join_those_of_the_review_table(survey):
         "photo,x,y,reject,note\nwall,480,230,x,\nwall,100,140,,old\n"
     )
     photo = edited(survey, Gauge((100, 140), 0.5), Note((150, 140), "new"), Note((9, 390), "damp"))
-    (left,) = (each for each in photo.findings if each.reviews)
-    assert (left.gauge_mm, left.verdict, left.note) == (0.5, "over", "old; new")
+    (left,) = (each for each in photo.cracks if each.note)
+    assert (left.gauge_mm, left.verdict, left.note) == (0.5, "over", "new; old")
     assert lengths(photo.rejected) == pytest.approx([165], abs=1)
-    assert photo.to_json()["engineer_notes"] == [dict(x=9, y=390, text="damp")]
+    assert [(note.x, note.y, note.text) for note in photo.engineer_notes] == [(9, 390, "damp")]
 
 
 LOW = Exclude(((380, 200), (590, 200), (590, 260), (380, 260)))
@@ -143,34 +141,45 @@ NO_WIDE = Reject((((36, 60), (564, 60)),))
 
 
 @pytest.mark.parametrize(
-    "edits, row, counts",
+    ("edits", "row"),
     [
-        ([Gauge((480, 230), 2), NO_STAIN], "", False),
-        ([Gauge((480, 230), 2), LOW], "", False),
-        ([LOW], "wall,480,230,2", False),
-        ([NO_STAIN, Gauge((480, 230), 2)], "", True),
-        ([Gauge((480, 300), 2), NO_STAIN, LOW], "", True),
-        ([Gauge((480, 230), 2), NO_STAIN, Add(((400, 230, 5), (560, 230, 5)))], "", True),
+        ([Gauge((480, 230), 2), NO_STAIN], ""),
+        ([NO_STAIN, Gauge((480, 230), 2)], ""),
+        ([Gauge((480, 230), 2), LOW], ""),
+        ([NO_STAIN], "wall,480,230,2,"),
+        ([Gauge((480, 230), 2)], "wall,480,230,,x"),
     ],
-    ids=["rejected", "excluded", "a row, excluded", "read afterwards", "elsewhere", "drawn anew"],
 )
-def test_a_reading_on_what_is_then_rejected_or_excluded_is_only_a_note(survey, edits, row, counts):
-    (survey / "review.csv").write_text(f"photo,x,y,gauge_mm\n{row}\n")
+def test_a_reading_counts_whatever_becomes_of_its_crack(survey, edits, row):
+    (survey / "review.csv").write_text(f"photo,x,y,gauge_mm,reject\n{row}\n")
     photo = edited(survey, NO_WIDE, *edits)
-    assert (photo.verdict == "over") == any(each.gauge_mm for each in photo.findings) == counts
-    report = (survey / "report.html").read_text("utf-8")
-    assert ("The reading of 2 mm is not counted" in report) != counts
+    assert (photo.verdict, photo.worst().gauge_mm, photo.worst().only_gauged) == ("over", 2, True)
 
 
-def test_a_crack_that_is_over_is_shown_where_it_is_over_and_not_where_it_was_read(survey):
-    branch = Add(((450, 66, 5), (450, 110, 5)))
-    save(survey.parent / "masks/wall.png", drawn([WIDE]))
-    (view,) = close_ups(edited(survey, branch, Gauge((450, 105), 0.25)))
-    crack = view.finding.crack
-    assert view.finding.verdict == "over" and view.left < crack.x < view.left + view.width
-    assert view.top + view.height / 2 < 100
-    report = (survey / "report.html").read_text("utf-8")
-    assert "partly drawn in review" in report and "0.25 mm by gauge, where read" in report
+@pytest.mark.parametrize(
+    "edit",
+    [NO_WIDE, DRAWN, GAP, Split((200, 61)), LOW, Reject((((36, 60), (500, 60)),))],
+    ids=lambda edit: type(edit).__name__,
+)
+def test_an_edit_changes_no_other_cracks_id_and_its_undo_brings_all_back(survey, edit):
+    before = {crack.length_px: crack.id for crack in edited(survey).cracks}
+    after = edited(survey, edit).cracks
+    assert len(after) == len({crack.id for crack in after})
+    assert len(same := [c for c in after if c.length_px in before]) >= 3
+    assert all(before[crack.length_px] == crack.id for crack in same)
+    undone = edited(survey, Undo(EditLog(survey).entries[-1].id))
+    assert {crack.length_px: crack.id for crack in undone.cracks} == before
+
+
+def test_ids_outlast_another_model_and_a_new_crack_takes_the_next(survey):
+    before = edited(survey).cracks
+    assert [crack.id for crack in before] == ["A1", "A2", "A3", "A4", "A5"]
+    assert sorted(before, key=lambda crack: -crack.judged_width) == before
+    other = np.roll(drawn([*FOUND[:-1], MISSED], 2), 2, axis=0)
+    save(survey.parent / "masks/wall.png", other)
+    after = {crack.id: crack.length_px for crack in edited(survey).cracks}
+    kept = {c.id: c.length_px + 2 for c in before if c.distance_to(*STAIN[1]) > 5}
+    assert after == pytest.approx(kept | {"A6": 273}, abs=4)
 
 
 def test_a_note_starts_no_code_in_a_drawing(survey):
@@ -187,33 +196,22 @@ def test_an_undo_can_be_undone(survey):
 
 def test_an_edit_that_finds_no_crack_says_so(survey):
     photo = edited(survey, Split((300, 250)), Join(((300, 250), (359, 140))))
-    assert sum("is left out: no crack is there" in note for note in photo.notes) == 2
-
-
-def test_edits_follow_a_renamed_photo_and_not_a_replaced_one(survey):
-    edited(survey, NO_STAIN)
-    for kind in ("photos", "masks"):
-        (survey.parent / kind / "wall.png").rename(survey.parent / kind / "pier.png")
-    assert crackbench.measure(survey, overwrite=True).photos[0].rejected
-    (survey.parent / "masks/pier.png").rename(survey.parent / "masks/wall.png")
-    other = np.array(Image.open(survey.parent / "photos/pier.png"))[::-1]
-    (survey.parent / "photos/pier.png").unlink()
-    save(survey.parent / "photos/wall.png", other / 255)
-    photo = crackbench.measure(survey, overwrite=True).photos[0]
-    assert not photo.rejected and any("earlier photo" in note for note in photo.notes)
+    assert sum("changes nothing: no crack is there" in note for note in photo.notes) == 2
 
 
 def test_a_review_speaks_of_the_mask_that_was_seen(survey):
-    assert edited(survey, mark(survey)).corrections.reviewed
+    assert edited(survey, mark(survey)).reviewed
     save(survey.parent / "masks/wall.png", drawn(FOUND, 2))
-    assert not edited(survey).corrections.reviewed
+    assert not edited(survey).reviewed
 
 
 @pytest.mark.parametrize("cut", [1, 30])
 def test_a_line_that_a_kill_cut_short_costs_no_other_edit(survey, cut):
     edited(survey, NO_STAIN, NO_JOINT)
     path = survey / "edits.jsonl"
-    path.write_bytes(path.read_bytes()[:-cut])
+    path.write_bytes(content := path.read_bytes()[:-cut])
+    # The hidden copy follows only once a line is on the disk.
+    (survey / ".crackbench-survey/edits.jsonl").write_bytes(content.splitlines(True)[0])
     assert len(edited(survey, DRAWN).rejected) == (2 if cut == 1 else 1)
     assert [json.loads(line)["edit"]["kind"] for line in path.open()][-1] == "add"
 
@@ -229,7 +227,7 @@ def test_edits_are_read_and_kept_whatever_ends_their_lines(survey, line_end):
 def test_two_writers_keep_each_others_edits(survey):
     first, second = EditLog(survey), EditLog(survey)
     for log, text in ((first, "a"), (second, "ż\u2028"), (first, "c")):
-        log.append(Entry.of("w\udcff", "", Note((0, 0), text)))
+        log.append([Entry.of(Identity("w\udcff", "", ""), Note((0, 0), text))])
     assert [entry.edit.text for entry in first.entries] == ["a", "ż\u2028", "c"]
     assert first.entries == EditLog(survey).entries and first.entries[0].photo == "w\udcff"
 
@@ -245,13 +243,12 @@ def test_a_damaged_edit_is_refused_by_its_line(survey, wrong):
 
 
 def test_a_training_set_holds_the_cracks_that_stand(survey):
-    folder, out = SurveyFolder(survey), survey.parent / "set"
-    index = read_index(folder)
+    out = survey.parent / "set"
     with pytest.raises(CrackbenchError, match="is marked as reviewed"):
-        write_training_set(folder, index, out)
+        crackbench.training_set(survey, out)
     hidden = Exclude(((350, 120), (600, 120), (600, 160), (350, 160)))
     edited(survey, NO_STAIN, NO_JOINT, DRAWN, hidden, mark(survey))
-    assert write_training_set(folder, index, out) == ["wall"]
+    assert crackbench.training_set(survey, out) == ["wall"]
     label, right = np.array(Image.open(out / "masks/wall.png")) > 0, drawn([*FOUND[:2], MISSED])
     assert (label & right).sum() / (label | right).sum() > 0.96
     assert np.array(Image.open(out / "images/wall.png"))[140, 370:550].min() > 120
