@@ -1,9 +1,8 @@
 """Where a photo could show a fine crack: its sharpness and exposure, region by region.
 
-Sharpness is read from each region's spectrum. Noise is as strong at every wavelength, so the
-shortest tell how much of the rest is noise. Blur leaves the long wavelengths and takes the
-middle ones, and shake does so in one direction. The surface's grain is read from quantiles, which
-a crack hardly moves.
+Sharpness is a ratio in the region's spectrum, in its worst direction. Blur takes the fine detail
+and leaves the larger shapes, and shake does so in one direction. Noise is about as strong at every
+wavelength, so the shortest tell how much of the rest is noise.
 """
 
 from collections import Counter
@@ -20,32 +19,17 @@ from crackbench.parallel import map_in_order
 
 REGION_PX = 128
 LEAST_SIDE_PX = 48  # a crack is known by its length
-BLACK, DARK, WHITE = 25, 60, 250  # grey levels
-LEAST_LIT, MOST_CLIPPED = 0.05, 0.5  # shares of a region
-LEAST_DATA = 0.25  # of a region, for it to be judged
-# Wavelengths in px. A blur of σ 3 px leaves a quarter of the detail's contrast.
-NOISE, DETAIL, SHAPES = (2, 3.2), (6, 14), (20, 128)
-COMPRESSED_NOISE = (4, 5.5)  # JPEG removes noise at the shortest wavelengths, and keeps it here
-DIRECTIONS = 4
-NOISE_SPREAD = 1.6, 6.0  # how far chance lifts noise among the detail, and among the fewer shapes
-# Contrasts in one direction, as root mean squares in grey levels:
-JPEG_NOISE = 0.45  # compression leaves as much of noise among the detail, and none below it
-AMPLE_DETAIL, LEAST_SHAPES = 1.5, 0.3
-BLURRED_SHARE = 0.16  # detail over shapes
-# Along a shake, the detail's power is a small share of that across it, and of the shapes along it.
-SHAKEN_SHARES = 0.2, 0.025
-ACROSS, ALONG = 0.2, 0.7  # a frequency's sine to the way across the streaks: under, and over
-STREAKED = 0.8  # the grain's curvature along its streaks, over that across them
-GRAIN = 0.7  # of detail: a surface that has it does not lose it all from one region to the next
-# A sharp edge stands out by some grey levels plus a multiple of the usual, for some px.
-EDGE_LEVELS, EDGE_MULTIPLE, EDGE_PX = 5, 6, 16
-# A cell's grain is its median steepness, in grey levels. In a region that is partly blurred, the
-# usual cell has little, and a few have a multiple of that plus some levels.
-CELLS, CELL_SAMPLES, GRAINY_CELLS = 4, 16, 2  # the first two along a side
-CELL_GRAIN, GRAIN_MULTIPLE, GRAIN_LEVELS = 0.6, 1.75, 0.15
-QUANTILES = 0.3, 0.5, 0.9  # of a cell's steepness
-LINE_MULTIPLE = 12  # a cell whose last quantile is more than this times its first holds a line
+LEAST_DATA = 0.25  # of a region, which must hold data, and which must be lighter than DARK
 MOST_UNASSESSED = 0.1  # of a photo that counts as assessed
+DARK, WHITE = 60, 250  # grey levels
+# Wavelengths in px between which lie noise, detail and shapes. JPEG removes the shorter ones.
+BANDS_PX = (4, 5.8, 11.6, 43)
+DIRECTIONS = 12
+# Powers, in which noise of σ 1 grey level has 1:
+MIN_NOISE = 3  # JPEG leaves about as much among the detail, and none below it
+ABOVE_NOISE = 3  # a smaller multiple of the noise may be chance
+BLURRED_SHARE = 0.03  # of the shapes, which the detail has at most in a blurred direction
+AMPLE_DETAIL = 30  # this much is sharp beside shapes of any contrast
 
 
 class Region(IntEnum):
@@ -57,8 +41,7 @@ class Region(IntEnum):
     BLURRED = 3
     DARK = 4
     OVEREXPOSED = 5
-    GRAINY = 6
-    FAINT = 7
+    GRAINY = 6  # sharp, with detail in every direction
 
 
 FLAWS = {
@@ -84,28 +67,17 @@ class Coverage:
 
     @classmethod
     def of(cls, size: Size, regions: NDArray[np.uint8], pixels: NDArray[np.int32]) -> "Coverage":
-        """Settle each region's sharpness by its neighbours, since focus changes slowly.
+        """Take a plain region as sharp if its neighbours show sharp lines on a smooth surface.
 
-        A plain region is as sharp as the nearest that shows anything, unless that has a grain.
-        Faint detail in a single region may be noise.
+        A surface with a grain does not lose it from one region to the next, unless by blur.
         """
         from scipy import ndimage
 
-        sharp = np.isin(regions, (Region.SHARP, Region.GRAINY, Region.FAINT))
-        alone = ndimage.correlate(sharp.astype(int), np.ones((3, 3)), mode="constant") == 1
-        if (by_chance := alone & (regions == Region.FAINT)).any() and regions.size > 1:
-            sharp, regions = (
-                sharp & ~by_chance,
-                np.where(by_chance, np.uint8(Region.PLAIN), regions),
-            )
-        blurred = regions == Region.BLURRED
-        telling, settled = sharp | blurred, regions.copy()
-        if telling.any():
-            votes = ndimage.correlate(sharp.astype(int) - blurred, np.ones((3, 3)), mode="constant")
-            voted = np.where(votes > 0, Region.SHARP, Region.BLURRED)
-            nearest = tuple(ndimage.distance_transform_edt(~telling, return_indices=True)[1])
-            smooth = (regions == Region.PLAIN) & (regions[nearest] != Region.GRAINY)
-            settled[telling | smooth] = voted[nearest][telling | smooth]
+        against = np.isin(regions, (Region.BLURRED, Region.GRAINY))
+        opinions = (regions == Region.SHARP).astype(int) - against
+        votes = ndimage.correlate(opinions, np.ones((3, 3)), mode="constant")
+        is_sharp = (regions == Region.GRAINY) | ((regions == Region.PLAIN) & (votes > 0))
+        settled = np.where(is_sharp, np.uint8(Region.SHARP), regions)
         return cls(size, settled, pixels)
 
     @cached_property
@@ -187,114 +159,41 @@ def judge_regions(photo: Photo, valid: Mask) -> NDArray[np.uint8]:
 
 
 def _judge(greys: NDArray[np.generic], valid: NDArray[np.generic]) -> NDArray[np.uint8]:
-    levels, data = greys.astype(np.float32), np.count_nonzero(valid, axis=(1, 2))
-    black, lit, white = (
-        np.count_nonzero(np.logical_and(each, valid), axis=(1, 2))
-        for each in (levels <= BLACK, levels > DARK, levels >= WHITE)
+    """Return a :class:`Region` for each of a stack of regions."""
+    from scipy.fft import rfft2
+
+    levels, (window, bands) = greys.astype(np.float32), _analysis(*greys.shape[1:])
+    data, lit, white = (
+        np.array([np.count_nonzero(region) for region in np.logical_and(valid, each)])
+        for each in (valid, levels > DARK, levels >= WHITE)
     )
-    power, noise, details, by_direction = _spectra(levels)
-    detail, shapes = details.max(axis=1), by_direction.max(axis=1)
-    blurred = (detail < np.minimum(AMPLE_DETAIL, BLURRED_SHARE * shapes)) & (shapes > LEAST_SHAPES)
-    edged, usual, roughest = map(np.array, zip(*map(_texture, levels), strict=True))
-    patchy = (usual < CELL_GRAIN) & (roughest > GRAIN_MULTIPLE * usual + GRAIN_LEVELS)
+    spectra = rfft2((levels - np.tensordot(levels, window / window.sum())[:, None, None]) * window)
+    powers = np.abs(spectra).reshape(len(levels), -1) ** 2 @ bands
+    finest, detail, shapes = np.split(powers, 3, axis=1)
+    noise = finest.min(axis=1, keepdims=True).clip(MIN_NOISE)
+    has_detail, has_shapes = detail > ABOVE_NOISE * noise, shapes > ABOVE_NOISE * noise
+    is_lost = detail - noise < np.minimum(AMPLE_DETAIL, BLURRED_SHARE * (shapes - noise))
+    # A line's shapes spread into the directions beside its own, so those are left out.
+    turn = (np.arange(DIRECTIONS) - detail.argmax(axis=1, keepdims=True)) % DIRECTIONS
+    is_lost &= (turn == 0) | (np.minimum(turn, DIRECTIONS - turn) > DIRECTIONS / 4)
     cases = {
         Region.NO_DATA: data < LEAST_DATA * valid[0].size,
-        Region.DARK: (lit < LEAST_LIT * data) | (black > MOST_CLIPPED * data),
-        Region.OVEREXPOSED: white > MOST_CLIPPED * data,
-        Region.BLURRED: (blurred & ~edged) | patchy | _are_shaken(levels, power, noise),
-        Region.SHARP: edged & ((usual < CELL_GRAIN) | (details.min(axis=1) < GRAIN)),
-        Region.GRAINY: edged | (detail > GRAIN),
-        Region.FAINT: detail > 0,
+        Region.DARK: lit < LEAST_DATA * data,
+        Region.OVEREXPOSED: white > data / 2,
+        Region.BLURRED: (has_shapes & is_lost).any(axis=1),
+        Region.GRAINY: has_detail.all(axis=1),
+        Region.SHARP: has_detail.any(axis=1),
     }
     return np.select(list(cases.values()), list(cases), Region.PLAIN).astype(np.uint8)
 
 
-def _texture(region: NDArray[np.float32]) -> tuple[bool, float, float]:
-    """Return whether a region holds a sharp edge, and the grain of its usual and roughest cells."""
-    import cv2
-
-    steep = cv2.absdiff(*(cv2.GaussianBlur(region, (9, 9), sigma) for sigma in (0.8, 1.6)))
-    sample = cv2.resize(steep, (CELLS * CELL_SAMPLES,) * 2, interpolation=cv2.INTER_NEAREST)
-    cells = sample.reshape(CELLS, CELL_SAMPLES, CELLS, -1).swapaxes(1, 2).reshape(CELLS**2, -1)
-    lows, grains, peaks = np.sort(cells)[:, np.multiply(QUANTILES, CELL_SAMPLES**2).astype(int)].T
-    roughest = np.sort(grains * (peaks < LINE_MULTIPLE * lows))[-GRAINY_CELLS]
-    edge = EDGE_LEVELS + EDGE_MULTIPLE * np.median(np.asarray(steep[::4, ::4], float))
-    is_edged = np.count_nonzero(steep > edge) >= EDGE_PX
-    return bool(is_edged), float(np.sort(grains)[CELLS**2 // 2 - 1]), float(roughest)
-
-
-def _are_shaken(levels: NDArray[np.float32], power: Floats, noise: Floats) -> Mask:
-    """Return which regions have their detail drawn out into streaks."""
-    frequency, angle = _frequencies(*levels.shape[1:])
-    detail, shapes = (_in_band(frequency, band) for band in (DETAIL, SHAPES))
-    normal = np.angle(np.sqrt(power[:, detail]) @ np.exp(2j * angle[detail])) / 2
-
-    def means(band: Mask) -> list[Floats]:
-        sines = np.abs(np.sin(angle[band] - normal[:, None], dtype=np.float32))
-        each = (sines < ACROSS, sines > ALONG)
-        return [(power[:, band] * bins).sum(axis=1) / bins.sum(axis=1).clip(1) for bins in each]
-
-    (across, along), its_shapes = means(detail), means(shapes)[1]
-    shaken = (along < SHAKEN_SHARES[0] * across) & (along - noise < SHAKEN_SHARES[1] * its_shapes)
-    for each in np.flatnonzero(shaken):  # a line on a smooth surface has the spectrum of a shake
-        shaken[each] = _is_streaked(levels[each], normal[each])
-    return np.asarray(shaken)
-
-
-def _is_streaked(region: NDArray[np.float32], normal: float) -> bool:
-    """Return whether most of a region is smoother along its streaks than across them."""
-    import cv2
-
-    soft = cv2.GaussianBlur(region, (7, 7), 1)
-    xx, yy, xy = (cv2.Sobel(soft, -1, *orders) for orders in ((2, 0), (0, 2), (1, 1)))
-    turned = np.cos(2 * normal) * (xx - yy) + np.sin(2 * normal) * 2 * xy
-    along, across = (np.median(np.abs(xx + yy + sign * turned)) for sign in (-1, 1))
-    return bool(along < STREAKED * across)
-
-
-def _spectra(levels: NDArray[np.float32]) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return each region's power spectrum, its noise, and the contrast of its detail and shapes.
-
-    The contrasts are less noise, and by direction.
-    """
-    from scipy.fft import rfft2
-
-    window, slopes, bands = _analysis(*levels.shape[1:])
-    flat = (levels * window).reshape(len(levels), -1)
-    even = (flat - flat @ slopes @ slopes.T).reshape(levels.shape)  # uneven light is no shape
-    power = np.abs(rfft2(even)).reshape(len(levels), -1) ** 2
-    sums = (power @ bands).reshape(len(levels), -1, DIRECTIONS)
-    bins = bands.sum(axis=0).reshape(-1, DIRECTIONS)
-    noise = (sums / bins.clip(1))[:, [0, -1]].min(axis=2).max(axis=1, keepdims=True)
-    detail, shapes = (
-        sums[:, band] - spread * noise * bins[band] for band, spread in enumerate(NOISE_SPREAD, 1)
-    )
-    return power, noise[:, 0], np.sqrt((detail - JPEG_NOISE**2).clip(0)), np.sqrt(shapes.clip(0))
-
-
 @cache
-def _frequencies(height: int, width: int) -> tuple[Floats, Floats]:
-    """Return the frequency and the angle of each value in a region's spectrum."""
-    down, across = np.meshgrid(np.fft.fftfreq(height), np.fft.rfftfreq(width), indexing="ij")
-    return np.hypot(down, across).ravel(), np.arctan2(down, across).ravel()
-
-
-def _in_band(frequency: Floats, wavelengths: tuple[float, float]) -> Mask:
-    return (frequency <= 1 / wavelengths[0]) & (frequency >= 1 / wavelengths[1])
-
-
-@cache
-def _analysis(height: int, width: int) -> tuple[NDArray[np.float32], ...]:
-    """Return the window, a basis of planes, and each frequency's band and direction."""
+def _analysis(height: int, width: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return a region's window, and the weights that average its spectrum by band and direction."""
     window = np.outer(*(np.hanning(side + 2)[1:-1] for side in (height, width)))
-    window *= np.sqrt(2 / (window.size * (window**2).sum()))  # so that powers sum to the variance
-    planes = np.column_stack([np.ones(window.size), *np.indices(window.shape).reshape(2, -1)])
-    frequency, angle = _frequencies(height, width)
-    direction = np.rint(angle / np.pi * DIRECTIONS) % DIRECTIONS
-    bands = [
-        _in_band(frequency, band) & (direction == each)
-        for band in (NOISE, DETAIL, SHAPES, COMPRESSED_NOISE)
-        for each in range(DIRECTIONS)
-    ]
-    parts = window, np.linalg.qr(planes * window.reshape(-1, 1))[0], np.column_stack(bands)
-    return tuple(part.astype(np.float32) for part in parts)
+    down, across = np.meshgrid(np.fft.fftfreq(height), np.fft.rfftfreq(width), indexing="ij")
+    band = np.digitize(np.hypot(down, across), np.divide(1, BANDS_PX)) - 1
+    direction = np.rint(np.arctan2(down, across) / np.pi * DIRECTIONS) % DIRECTIONS
+    bins = (band * DIRECTIONS + direction).reshape(-1, 1) == np.arange(3 * DIRECTIONS)
+    weights = bins / bins.sum(axis=0).clip(1) / (window**2).sum()
+    return window.astype(np.float32), weights.astype(np.float32)

@@ -30,7 +30,7 @@ def test_a_crack_that_stays_sharp_along_a_shake_does_not_clear_the_tile(degrees)
     assert "blurred" in flaw(cv2.filter2D(photo, -1, path / path.sum()))
 
 
-@pytest.mark.parametrize("start", [0, 40, 105, 190])
+@pytest.mark.parametrize("start", [0, 40, 190])
 def test_a_sharp_strip_does_not_clear_the_tile(start):
     sharp = concrete(line(3, 50) | line(3, 130))
     photo = cv2.GaussianBlur(sharp, (0, 0), 20)

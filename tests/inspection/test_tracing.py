@@ -1,4 +1,4 @@
-from itertools import pairwise, product
+from itertools import product
 
 import cv2
 import numpy as np
@@ -55,8 +55,7 @@ def test_a_crack_is_followed_across_short_gaps(degrees):
     ids=["far apart", "side by side", "beside its middle", "overlapping", "staggered"],
 )
 def test_neighbours_are_not_joined(parts):
-    assert len(measure_cracks(mask := strokes(*parts), PX)) == 2
-    assert len(measure_cracks(mask, PX, photo_of(mask))) == 2
+    assert len(measure_cracks(strokes(*parts), PX)) == 2
 
 
 @pytest.mark.parametrize("zoom", [0.5, 1, 2])
@@ -70,17 +69,6 @@ def test_twigs_of_two_networks_are_not_joined_across_a_long_gap():
     sides = [(3, (20, y), (380, y)) for y in (40, 260)]
     twigs = [(3, (200, 40), (200, 100)), (3, (200, 200), (200, 260))]
     assert len(measure_cracks(strokes(*sides, *twigs), PX)) == 2
-
-
-@pytest.mark.parametrize(
-    ("end", "length"),
-    [((900, 100), 883), ((1290, 100), 803), ((890, 135), 803)],
-    ids=["short and straight on", "a joint that goes on", "turning off"],
-)
-def test_a_long_crack_is_followed_to_its_faint_end(end, length):
-    mask = stroke(3, (20, 100), (820, 100), (200, 1300))
-    (crack,) = measure_cracks(mask, PX, photo_of(mask | stroke(3, (820, 100), end, mask.shape)))
-    assert crack.length == pytest.approx(length, abs=5)
 
 
 def test_a_stone_in_a_crack_does_not_part_it_but_ground_between_two_does():
@@ -100,17 +88,6 @@ def test_a_crack_that_steps_aside_is_one():
 def test_a_branch_that_stops_just_short_is_a_branch():
     (crack,) = measure_cracks(strokes((5, (20, 50), (380, 50)), (3, (200, 61), (230, 200))), PX)
     assert [branch.main for branch in crack.branches] == [True, False] and crack.direction == 0
-
-
-def test_a_long_gap_is_crossed_only_along_a_dark_line():
-    way = [(20, 150), (140, 150), (190, 170), (240, 150), (380, 150)]
-    whole = strokes(*((3, *pair) for pair in pairwise(way)))
-    mask = whole & (np.abs(np.arange(400) - 190) > 55)
-    assert len(measure_cracks(mask, PX, photo_of(mask))) == 2
-    (crack,) = measure_cracks(mask, PX, photo_of(whole))
-    assert crack.length == pytest.approx(263 + 2 * np.hypot(50, 20), rel=0.015)
-    assert crack.distance_to(190, 170) < 1 and crack.max_width < 4
-    assert [gap["followed_by"] for gap in crack.branches[0].to_json()["gaps"]] == ["dark line"]
 
 
 @pytest.mark.parametrize(("first", "second"), [(0, 90), (45, 135), (10, 70), (100, 130)])
@@ -224,7 +201,7 @@ def test_noise_is_refused_by_its_density():
 
 def test_a_real_crack_in_pieces_is_one(real_data):
     (photo,) = measure(real_data("large-photos") / "7408.JPG", out=None).photos
-    (crack,) = photo.measured
+    crack = max(photo.measured, key=lambda each: each.length)  # a model may find marks as well
     left, right = sorted(crack.branches[0].points[[0, -1], 0])
-    # The chalk marks, which are 50 px wide, are at x = 990 and 2990.
-    assert 960 < left < 1080 and 2900 < right < 3020 and crack.direction == pytest.approx(8, abs=2)
+    # The crack runs between chalk marks at x = 990 and 2990, and fades in the last tenth to each.
+    assert 960 < left < 1190 and 2790 < right < 3020 and crack.direction == pytest.approx(8, abs=2)

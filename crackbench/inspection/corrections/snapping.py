@@ -1,7 +1,7 @@
 """From a few clicks to the middle of the dark line between them.
 
-The darkest way from click to click finds the crack. Its two edges are then followed along that
-way, since the darkest part of a wide crack is a shaded wall and not its middle.
+The clicks show how wide and how dark the line is. A darker or a wider line nearby, such as a
+mortar joint, is no cheaper to follow, so the path does not leave for it.
 """
 
 import math
@@ -9,35 +9,25 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError
-from crackbench.geometry.centreline import Indices
-from crackbench.geometry.compiled import compiled
 from crackbench.inspection.corrections.polylines import box_round, resampled, smoothed, tangents
 from crackbench.inspection.tracing import Place
 from crackbench.io.photo_files import PhotoFile
 
-Levels = NDArray[np.float32]
-
-SPANS_PX = (4, 4000)  # between two clicks
-STRAY_SHARE, STRAYS_PX = 0.5, (24, 400)  # how far to each side a crack is looked for
-SCALES_PX = (1, 2, 4, 8)  # of the dark lines that are looked for
-PLAIN_COST = 0.02  # of a px on the darkest line, against 1 on bare surface
-CONTRAST = 4.0
-HALF_WIDTH_PX = 48  # the most
-EDGE_SIDESTEP = 0.1  # what an edge pays to move by half a px, as a share of its usual steepness
-FADING_PX = 60  # an edge counts for less the farther out it lies
-STEADY_PX = 0.9  # a finer wiggle is noise
-CORNER_PX, CORNER_WIDTHS = 2, 0.2  # a corner is rounded over their sum
+MIN_SPAN_PX, MAX_SPAN_PX = 4, 4000  # between two clicks
+MAX_STRAY_PX = 100  # from the straight line between them, or half its length if that is less
+SIGMAS_PX = np.geomspace(1, 11, 8)  # of the ridge filter
+WIDTH_SIGMAS = 4  # a line's rough width, in the σ that shows it best
+BARE_COST = 10  # of a px of bare surface, against one on the line
+FINE_PX = 4  # the edges of a narrower line are too noisy to move it by
+SEARCH_WIDTHS = (1, 0.5)  # how far off the edges are looked for, at first and then again
+WIGGLE_PX, WIGGLE_WIDTHS = 1.5, 0.05  # a wiggle that is finer than their sum is noise
 
 
 def snap(
-    file: PhotoFile,
-    clicks: Sequence[Place],
-    reach_px: float = 5,
-    known: dict[object, Floats] | None = None,
+    file: PhotoFile, clicks: Sequence[Place], reach_px: float = 5, *, follow: bool = True
 ) -> Floats:
     """Return the crack through some clicks, as N × 3: x, y and its rough width, in px.
 
@@ -45,124 +35,90 @@ def snap(
         file: The photo.
         clicks: Two or more, from one end of the crack to the other.
         reach_px: How far beside the crack a click may be.
-        known: Stretches of this photo from earlier calls. The new ones are added to it.
+        follow: Whether to follow the dark line. If not, the line runs straight between the clicks.
     """
-    places, known = np.array(clicks, float), {} if known is None else known
-    parts: list[Floats] = []
-    for start, stop in pairwise(places):
-        if (span := math.dist(start, stop)) > SPANS_PX[1]:
-            raise CrackbenchError(f"Two clicks are {span:,.0f} px apart. Click between them too.")
-        if span >= SPANS_PX[0]:
-            first, first_px = (parts[-1][-1, :2], 1) if parts else (start, reach_px)
-            if (key := (*first, *stop)) not in known:
-                known[key] = _centred(file, _darkest_way(file, first, stop, first_px, reach_px))
-            parts.append(known[key])
-    if not parts:
+    places = np.array(clicks, float).clip(0, np.subtract(file.size[::-1], 1))
+    spans = np.hypot(*np.diff(places, axis=0).T)
+    if (span := spans.max(initial=0)) > MAX_SPAN_PX:
+        raise CrackbenchError(f"Two clicks are {span:,.0f} px apart. Click between them too.")
+    if span < MIN_SPAN_PX:
         raise CrackbenchError("The clicks are all in one place. Click at both ends of the crack.")
-    line = resampled(np.vstack(parts))
-    # Blur and a crack's own width round its corners off. Smoothing it once more shows by how much.
-    steady = smoothed(line[:, :2], STEADY_PX)
-    rounder = smoothed(steady, CORNER_PX + CORNER_WIDTHS * float(np.median(line[:, 2])))
-    line[:, :2] = (2 * steady - rounder).clip(-0.5, np.subtract(file.size[::-1], 0.5))
-    return line
+    places = places[np.append(True, spans >= MIN_SPAN_PX)]
+    ways = list(zip(places, tangents(places, 1), strict=True))
+    seen = np.array([[_darkest(file, *at, reach_px, sigma) for at in ways] for sigma in SIGMAS_PX])
+    levels = np.median(seen[..., 2], axis=1)
+    sigma = SIGMAS_PX[best := levels.argmax()]
+    if not follow:
+        chords = [resampled(np.array(ends)) for ends in pairwise(places)]
+        widths = [np.median(_centred(file, chord, WIDTH_SIGMAS * sigma)[:, 2]) for chord in chords]
+        return np.insert(resampled(np.vstack(chords)), 2, np.median(widths), axis=1)
+    paths = [_path(file, *ends, sigma, levels[best]) for ends in pairwise(seen[best, :, :2])]
+    line = np.vstack([_centred(file, path, WIDTH_SIGMAS * sigma) for path in paths])
+    line = smoothed(resampled(line), WIGGLE_PX)
+    # Blur and a crack's own width round its corners off. Smoothing it again shows by how much.
+    rounder = smoothed(line, 2 * (WIGGLE_PX + WIGGLE_WIDTHS * float(np.median(line[:, 2]))))
+    line[:, :2] = (2 * line - rounder)[:, :2].clip(0, np.subtract(file.size[::-1], 1))
+    return resampled(line)
 
 
-def _strip(file: PhotoFile, line: Floats, normals: Floats, offsets: Floats) -> Levels:
-    """Return the log of the green level, for each point of a line and each offset across it."""
+def _centred(file: PhotoFile, path: Floats, width_px: float) -> Floats:
+    """Return a path with its widths. In a wide crack it moves from the darker wall to midway."""
+    from crackbench.inspection.widths.along import MEDIAN_POINTS
+    from crackbench.inspection.widths.profiles import GAP, PLACE, find_edges
+    from crackbench.inspection.widths.running import running_median
+
+    for search in SEARCH_WIDTHS:
+        line = resampled(smoothed(resampled(path), WIGGLE_PX + WIGGLE_WIDTHS * width_px))
+        rows, columns = box = box_round(line, 3 * width_px, file.size)
+        normals, outline = tangents(line) * (1, -1), np.full(len(line), width_px)  # row first
+        points = line[:, ::-1] - (rows.start, columns.start)
+        band = find_edges(file.read(box).photo, points, normals, outline, search * outline)[0]
+        width_px = max(1.0, float(np.median(band[GAP])))
+        if width_px < FINE_PX:
+            return np.insert(path, 2, width_px, axis=1)
+        ends = np.array([0, len(line)])
+        shifts, gaps = (running_median(band[each], ends, MEDIAN_POINTS) for each in (PLACE, GAP))
+        path = line + normals[:, ::-1] * shifts[:, None]
+    return np.column_stack([path, gaps.clip(1)])
+
+
+def _darkest(file: PhotoFile, click: Floats, way: Floats, reach_px: float, sigma: float) -> Floats:
+    """Return x, y and the strength of the best line beside a click. A nearer one counts more."""
+    places, ridges = _ridges(file, click, way, 0, reach_px, sigma)
+    at = (ridges[0] * (2 - np.linspace(-1, 1, ridges.size) ** 2)).argmax()
+    return np.append(places[0, at], ridges[0, at])
+
+
+def _path(file: PhotoFile, start: Floats, stop: Floats, sigma: float, level: float) -> Floats:
+    """Return the cheapest path. No line is cheaper than one that is as strong as ``level``."""
+    from skimage.graph import route_through_array
+
+    steps = max(1, round(math.dist(start, stop)))
+    stray_px = min(MAX_STRAY_PX, steps / 2)
+    places, ridges = _ridges(file, start, (stop - start) / steps, steps, stray_px, sigma)
+    strengths, middle = (ridges / max(level, 1e-3)).clip(0, 1), ridges.shape[1] // 2
+    costs, ends = BARE_COST**-strengths, [(0, middle), (steps, middle)]
+    cells, _ = route_through_array(costs, *ends)  # type: ignore[no-untyped-call]
+    return np.asarray(places[tuple(np.transpose(cells))])
+
+
+def _ridges(
+    file: PhotoFile, start: Floats, step: Floats, steps: int, half_px: float, sigma: float
+) -> tuple[Floats, Floats]:
+    """Return the x and y of a strip's cells, and how much each looks like a dark line.
+
+    That is the larger eigenvalue of the Hessian, with Lindeberg's scaling for ridges, γ = 3/4.
+    """
     import cv2
 
-    rows, columns = box = box_round(line, offsets.max() + 1, file.size)
-    local, ways, steps = (
-        each.astype(np.float32) for each in (line - (columns.start, rows.start), normals, offsets)
-    )
-    x, y = (local[:, [k]] + np.outer(ways[:, k], steps) for k in (0, 1))
+    pad, half = math.ceil(3 * sigma), math.ceil(half_px)
+    along, across = np.ogrid[-pad : steps + pad + 1, -half - pad : half + pad + 1]
+    places = start + along[..., None] * step + across[..., None] * step[::-1] * (-1, 1)
+    rows, columns = box = box_round(places[[0, 0, -1, -1], [0, -1, 0, -1]], 1, file.size)
+    x, y = np.moveaxis(places - (columns.start, rows.start), -1, 0).astype(np.float32)
     green = file.read(box).photo[..., 1].astype(np.float32)
-    return np.log(cv2.remap(green, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE) + 24)
-
-
-def _darkest_way(
-    file: PhotoFile, start: Floats, stop: Floats, start_px: float, stop_px: float
-) -> Floats:
-    chord = resampled(np.array([start, stop]))
-    half = round(float(np.clip(STRAY_SHARE * len(chord), *STRAYS_PX)))
-    normals, offsets = tangents(chord)[:, ::-1] * (-1, 1), np.arange(-half, half + 1.0)
-    darkness = _darkness(_strip(file, chord, normals, offsets))
-    costs = PLAIN_COST + np.exp(-CONTRAST * darkness)
-    for end, reach_px in ((0, start_px), (-1, stop_px)):
-        costs[end] += (offsets / reach_px) ** 4 + 0.1 * np.abs(offsets / reach_px)
-    along, across = _cheapest_way(costs, 0.0).T
-    return resampled(chord[along] + normals[along] * offsets[across, None])
-
-
-def _darkness(levels: Levels) -> Levels:
-    """Return how much each place looks like a dark line: 0 for none, and about 1 for the best."""
-    import cv2
-
-    total, size = np.zeros_like(levels), levels.shape[::-1]
-    for scale in SCALES_PX:
-        small = [max(3, side // scale) for side in size]
-        level = cv2.GaussianBlur(cv2.resize(levels, small, interpolation=cv2.INTER_AREA), (0, 0), 1)
-        closed = cv2.morphologyEx(level, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
-        total += np.asarray(cv2.resize(closed - level, size), np.float32) / math.sqrt(scale)
-    usual, best = np.median(total[::4, ::4]), np.median(total.max(axis=1))
-    return np.asarray(((total - usual) / max(best - usual, 1e-3)).clip(0), np.float32)
-
-
-@compiled
-def _cheapest_way(costs: Levels, sidestep: float) -> Indices:
-    """Return the cells from the first row to the last. A way may run sideways, but never back."""
-    rows, columns = costs.shape
-    sums, moves = costs[0].astype(np.float64), np.zeros(costs.shape, np.int8)
-    for row in range(1, rows):
-        before = sums.copy()
-        for column in range(columns):
-            sums[column] = before[column] + costs[row, column]
-            for side in (-1, 1):
-                if 0 <= column + side < columns:
-                    total = before[column + side] + math.sqrt(2) * costs[row, column] + sidestep
-                    if total < sums[column]:
-                        sums[column], moves[row, column] = total, side
-        for side in (-1, 1):  # a move of 2 stays in the row
-            for step in range(1, columns if row < rows - 1 else 0):
-                column = step if side < 0 else columns - 1 - step
-                total = sums[column + side] + costs[row, column] + sidestep
-                if total < sums[column]:
-                    sums[column], moves[row, column] = total, 2 * side
-    way = [(rows - 1, int(sums.argmin()))]
-    while way[-1][0]:
-        row, column = way[-1]
-        move = moves[row, column]
-        way.append((row - (abs(move) < 2), column + int(np.sign(move))))
-    return np.array(way[::-1])
-
-
-def _centred(file: PhotoFile, way: Floats) -> Floats:
-    """Return the line midway between the edges beside a way, with their gap."""
-    half_px, gap_px = float(HALF_WIDTH_PX), 0.0
-    for _ in range(3):  # each time across a truer line
-        way = resampled(smoothed(way[:, :2], 1 + gap_px / 10))
-        normals = tangents(way)[:, ::-1] * (-1, 1)
-        offsets = np.arange(-half_px, half_px + 0.25, 0.5)
-        levels = _strip(file, way, normals, offsets)
-        left, right = (side * _edge(levels[:, ::side], offsets) for side in (-1, 1))
-        gaps = (right - left).clip(1)
-        way = np.column_stack([way + normals * ((left + right) / 2)[:, None], gaps])
-        gap_px = float(np.median(gaps))
-        half_px = float(min(HALF_WIDTH_PX, round(4 + gap_px)))
-    return way
-
-
-def _edge(levels: Levels, offsets: Floats) -> Floats:
-    """Return the offset at which the surface begins, at each point."""
-    import cv2
-
-    first = int(offsets.searchsorted(-1))
-    greys = cv2.GaussianBlur(np.exp(levels), (0, 0), sigmaX=1.2, sigmaY=0.6)
-    rises = np.gradient(greys, axis=1)[:, first:] * np.exp(-offsets[first:] / FADING_PX)
-    rises /= max(1e-6, float(np.median(rises.max(axis=1))))
-    along, across = _cheapest_way((1.2 - rises).clip(0.05).astype(np.float32), EDGE_SIDESTEP).T
-    # Between the steps: the middle of the rise round each.
-    near = (across[:, None] + np.arange(-2, 3)).clip(0, rises.shape[1] - 1)
-    weights = rises[along[:, None], near].clip(1e-3) ** 2
-    places = np.average(offsets[first + near], axis=1, weights=weights)
-    return np.asarray(np.bincount(along, places) / np.bincount(along))
+    strip = cv2.remap(green, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    soft = cv2.GaussianBlur(np.sqrt(strip), (0, 0), sigma)  # so that shade weakens a line less
+    xx, yy, xy = (cv2.Sobel(soft, -1, *orders) for orders in ((2, 0), (0, 2), (1, 1)))
+    ridges = sigma**1.5 * (xx + yy + np.hypot(xx - yy, 2 * xy))
+    return places[pad:-pad, pad:-pad], ridges[pad:-pad, pad:-pad]

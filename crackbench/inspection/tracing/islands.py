@@ -24,16 +24,11 @@ def without_islands(mask: Mask) -> Mask:
         reach = math.ceil(2 * cv2.minEnclosingCircle(hole)[1])
         if reach > WIDEST_PX:
             continue
-        left, top, right, bottom = (
-            max(0, left - reach),
-            max(0, top - reach),
-            left + width + reach,
-            top + height + reach,
-        )
-        part = mask[top:bottom, left:right]
-        outside = cv2.drawContours(
-            np.ones(part.shape, np.uint8), [hole], 0, (0,), -1, offset=(-left, -top)
-        )
+        rows = slice(max(0, top - reach), top + height + reach)
+        columns = slice(max(0, left - reach), left + width + reach)
+        part = mask[rows, columns]
+        outside = np.ones(part.shape, np.uint8)
+        cv2.drawContours(outside, [hole], 0, (0,), -1, offset=(-columns.start, -rows.start))
         distances = cv2.distanceTransform(outside, cv2.DIST_L2, 3)
         if part[(distances > 0) & (distances <= reach)].mean() >= LEAST_SURROUNDED:
             cv2.drawContours(image, [hole], 0, (1,), -1)

@@ -12,8 +12,6 @@ from crackbench.inspection.tracing.gaps import bridged
 from crackbench.inspection.tracing.network import Arm, Network, pick_pairs, welded
 from crackbench.inspection.tracing.trace import Column, Source, Trace
 
-FAR_PX = 1e6  # stands for an arm's infinite depth
-
 
 def connect_traces(traces: Sequence[Trace]) -> list[Trace]:
     """Return the traces of all of a photo's windows, led across seams, gaps and crossings."""
@@ -47,7 +45,7 @@ def _onward(network: Network, arms: Sequence[Arm]) -> Iterator[tuple[Arm, Arm]]:
     """Yield the two arms at a node that are one line: straight, alike in width, and going far."""
 
     def cost(one: Arm, other: Arm) -> float:
-        depth = min(network.depths[one], network.depths[other], FAR_PX)
+        depth = min(network.depths[one], network.depths[other])
         thinner, wider = sorted(network.row(arm)[Column.OUTLINE] for arm in (one, other))
         straightness = np.cos(np.radians(min(network.turn(one, other), 180)) / 2) ** 2
         return -float(depth * straightness * math.sqrt(thinner / wider))

@@ -12,6 +12,7 @@ Place = tuple[float, float]
 """x and y, in px."""
 
 HEADING_PX, HEADING_WIDTHS = 20, 4  # a direction is taken over the longer of these
+CONE_DEGREES = 50  # a crack goes on within this angle of its direction
 
 
 class Column(IntEnum):
@@ -35,7 +36,6 @@ class Source(IntEnum):
     """What shows that the crack passes a point."""
 
     MASK = 0
-    DARK_LINE = 1
     ADDED = 2  # by the engineer, along the dark line
     DIRECTION = 3  # nothing: it lies in a gap between two ends that point at each other
 

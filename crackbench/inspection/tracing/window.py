@@ -11,9 +11,8 @@ from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
 from crackbench.geometry.centreline import Indices
 from crackbench.inference import along_centreline
-from crackbench.inspection.tracing.dark_line import followed
 from crackbench.inspection.tracing.islands import without_islands
-from crackbench.inspection.tracing.trace import Column, End, Source, Trace, shares
+from crackbench.inspection.tracing.trace import Column, End, Trace, shares
 from crackbench.inspection.widths import measure_widths
 
 MARGIN_PX = 384
@@ -40,7 +39,7 @@ def trace_window(
 
     Args:
         mask: Of the window, as are the next three.
-        photo: Its grey levels give the widths, and lead across gaps.
+        photo: Its grey levels give the widths.
         confidence: The model's at each pixel, from 0 to 255.
         valid: False where the photo has no data.
         origin: The row and the column of the window's first pixel in the whole photo.
@@ -62,29 +61,20 @@ def trace_window(
     if (filled := without_islands(mask)).sum() > areas.sum():
         mask, pieces = filled, _numbered_pieces(filled)
         areas = np.bincount(pieces[mask])
-    whole = CrackMask(mask)
-    if photo is not None:
-        longer = CrackMask(followed(whole, pieces, photo, valid))
-        whole = longer if longer.area > whole.area else whole
-    table, pixels, offsets = _centrelines(whole, photo)
+    table, pixels, offsets = _centrelines(CrackMask(mask), photo)
     piece_of = pieces[tuple(pixels.T)].astype(np.intp)
-    table[:, Column.SOURCE] = np.where(piece_of, Source.MASK, Source.DARK_LINE)
     table[:, Column.EXTENT] = _extents(mask, pieces, len(areas))[piece_of]
     table[:, Column.CONFIDENCE] = np.nan
     if confidence is not None:
-        rated = np.flatnonzero(piece_of)
-        along = along_centreline(confidence, pixels[rated], rated.searchsorted(offsets))
-        table[rated, Column.CONFIDENCE] = along / 255
+        table[:, Column.CONFIDENCE] = along_centreline(confidence, pixels, np.array(offsets)) / 255
     at_edge = _to_edge(mask.shape, valid, pixels) <= table[:, Column.OUTLINE] / 2 + EDGE_PX
     table[:, Column.AT_EDGE] = np.maximum(table[:, Column.AT_EDGE], at_edge)
     table[at_edge, Column.TIP_RADIUS] = np.nan
     lines = [table[start:stop] for start, stop in pairwise(offsets)]
     # A piece's pixels are shared out along its lines, since a blob is more than length by width.
     lengths = np.concatenate([shares(line[:, :2]) for line in lines])
-    fullness = areas / np.bincount(piece_of, lengths * table[:, Column.OUTLINE], len(areas)).clip(
-        1e-9
-    )
-    table[:, Column.AREA] = table[:, Column.WIDTH] * np.where(piece_of, fullness[piece_of], 1)
+    outlined = np.bincount(piece_of, lengths * table[:, Column.OUTLINE], len(areas)).clip(1e-9)
+    table[:, Column.AREA] = table[:, Column.WIDTH] * (areas / outlined)[piece_of]
     table[:, :2] = (table[:, :2] + origin[::-1]).round(6)
     if core is None:
         return [Trace(line) for line in lines]

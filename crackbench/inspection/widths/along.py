@@ -4,8 +4,8 @@ Blur spreads a fine crack and makes it paler, but keeps the sum of its darkness,
 gives its width. A wider crack shows its two edges apart, and their gap gives its width whatever
 lies on its floor. The mask says where to look, and bounds what the photo does not show.
 
-``benchmarks/width_rules.py`` switches off each rule in turn. A pair of numbers is the range over
-which a rule goes from no weight to full weight, so that a widening crack's reading never jumps.
+``benchmarks/rules.py`` switches off each rule in turn. A rule takes over gradually, so that a
+widening crack's reading never jumps.
 """
 
 from typing import NamedTuple
@@ -23,29 +23,23 @@ MAX_OPENING_PX = 256
 
 # Summed darkness.
 OPEN_DARKNESS = 0.88  # of an open crack against its surround, in the real profiles
-TAIL_SPREADS = 0.75  # it is summed to this many of an edge's spreads beyond that edge
-MIN_WIDTH_PX = 0.05  # noise can make the sum negative
+MIN_WIDTH_PX = 0.05  # with less darkness, the photo shows no crack
 
 # The gap between the edges. Their separation is (gap / spread - LINE_RATIO) × (contrast - grain's).
-LINE_RATIO = 1.35  # of a line that is all blur
+LINE_RATIO = 1.36  # of a line that is all blur
 GRAIN_CONTRAST = 0.14  # stains and grain have edges too, but faint ones
-SEPARATED = (0.01, 0.1)  # from 0, a JPEG's ringing would widen fine cracks
-MAYBE_SEPARATED = (0.0, 0.03)  # enough for the interval's upper end
+SEPARATED = 0.12  # from here on, the gap alone is the width
+MAYBE_SEPARATED = 0.03  # enough for the interval's upper end
 
 # The mask's width.
-WIDE_MASK_PX = (8.0, 9.0)  # wider than a labeller's brush, so it may hold a pale part
-VISIBLE_PX = (0.02, 0.05)  # summed darkness: with less, the photo shows no crack
-MASK_EXCESS_PX = (20.0, 28.0)  # over the edges' gap: they are those of debris in a wide crack
+MASK_ERROR_PX = 1.0
+BRUSH_PX = 8  # a mask that is wider than a labeller's brush may hold a pale part
+MASK_EXCESS_PX = 12  # over the edges' gap: they may be those of debris in a wide crack
 
 # The interval. Dust makes a crack read too narrow, so there is more room above.
 ERROR_SHARE, ERROR_BELOW_PX, ERROR_ABOVE_PX = 0.1, 0.4, 0.6
-MASK_ERROR_PX = 1.0
-THIN_MASK_PX = (2.0, 3.0)  # a thinner mask says only that the crack is no wider
 
-# Running medians take this many points on each side.
-STRETCH_POINTS = 40  # to tell a faint crack from noise
-STEADY_POINTS = 10  # for what changes slowly along a crack
-LOCAL_POINTS = 3
+MEDIAN_POINTS = 5  # on each side, along the crack
 
 
 class Widths(NamedTuple):
@@ -69,7 +63,8 @@ def measure_widths(
     """
     outline = np.ascontiguousarray(outline, float)
     if photo is None:
-        low = (outline - MASK_ERROR_PX) * _ramp(outline, THIN_MASK_PX)
+        # A mask of up to twice its own error says only that the crack is no wider.
+        low = (outline - MASK_ERROR_PX) * _ramp(outline - MASK_ERROR_PX, MASK_ERROR_PX)
         return Widths(outline, low.clip(0), outline + MASK_ERROR_PX)
     points, offsets = np.ascontiguousarray(points, float), np.ascontiguousarray(offsets, np.intp)
     return _from_photo(photo, points, outline, offsets)
@@ -80,38 +75,30 @@ def _from_photo(photo: Photo, points: Floats, outline: Floats, offsets: Indices)
     from crackbench.inspection.widths.running import normals_of, running_median
 
     def steady(values: Floats) -> Floats:
-        return running_median(values, offsets, STEADY_POINTS)
+        return running_median(values, offsets, MEDIAN_POINTS)
 
-    def local(values: Floats) -> Floats:
-        return running_median(values, offsets, LOCAL_POINTS)
-
-    normals = normals_of(points, offsets, LOCAL_POINTS)
+    normals = normals_of(points, offsets, MEDIAN_POINTS)
     points, outline = _fill_openings(photo, points, normals, outline, offsets)
     dark, pale = find_edges(photo, points, normals, outline, SEARCH_PX + SEARCH_SHARE * outline)
     filled = steady(pale[CONTRAST]) > (PALE_RATIO * steady(dark[CONTRAST])).clip(GRAIN_CONTRAST)
     band = np.where(filled, pale, dark)
     gap, spread, contrast = map(steady, band[GAP:])
 
-    middles = points + normals * local(band[PLACE])[:, None]
-    sides = sum_darkness(photo, middles, normals, gap / 2 + TAIL_SPREADS * spread, spread)
-    darkness = sides.mean(axis=0)
-    by_darkness = np.minimum(local(darkness) / OPEN_DARKNESS, gap).clip(MIN_WIDTH_PX)
-
-    by_edges = local(band[GAP])
+    middles = points + normals * steady(band[PLACE])[:, None]
+    sides = sum_darkness(photo, middles, normals, gap / 2 + spread, spread)
+    darkness = steady(sides.mean(axis=0))
+    by_darkness = np.minimum(darkness / OPEN_DARKNESS, gap).clip(MIN_WIDTH_PX)
     separation = (gap / spread - LINE_RATIO).clip(0) * (contrast - GRAIN_CONTRAST)
     separation[filled] = np.inf  # a filling has no darkness to go by
-    seen = _blend(by_darkness, by_edges, _ramp(separation, SEPARATED))
-    maybe = _blend(by_darkness, by_edges, _ramp(separation, MAYBE_SEPARATED))
+    seen = _blend(by_darkness, gap, (separation / SEPARATED).clip(0, 1))
+    maybe = _blend(by_darkness, gap, (separation / MAYBE_SEPARATED).clip(0, 1))
 
     mask_px = steady(outline)
-    wide_mask = _ramp(mask_px, WIDE_MASK_PX)
-    stretch = running_median(darkness, offsets, STRETCH_POINTS)
-    invisible = wide_mask * ~filled * (1 - _ramp(stretch, VISIBLE_PX))
+    wide_mask = ((mask_px - BRUSH_PX) / MASK_ERROR_PX).clip(0, 1)
+    invisible = wide_mask * ~filled * (1 - _ramp(darkness, MIN_WIDTH_PX))
     width = _blend(seen, outline, np.maximum(invisible, _ramp(mask_px - gap, MASK_EXCESS_PX)))
 
-    # A shadow or another crack nearby makes the two sides disagree.
-    disagreement = np.abs(steady(sides[0] - sides[1])) / OPEN_DARKNESS
-    below, above = _margins(disagreement)
+    below, above = _margins(steady(sides[0] - sides[1]))
     low = np.minimum(seen, outline) * (1 - ERROR_SHARE) - below
     highs = width * (1 + ERROR_SHARE) + above, maybe * (1 + ERROR_SHARE), wide_mask * outline
     return Widths(width, low.clip(0), np.maximum.reduce(highs))
@@ -125,18 +112,23 @@ def _fill_openings(
     from crackbench.inspection.widths.running import running_median
 
     rims = find_rims(photo, points, normals, outline, FLOOR_RATIO, RIM_RATIO, MAX_OPENING_PX)
-    before, after = (running_median(each, offsets, STEADY_POINTS) for each in rims)
+    before, after = (running_median(each, offsets, MEDIAN_POINTS) for each in rims)
     shift = (after - before) / 2 * (after + before > outline)
     return points + normals * shift[:, None], np.maximum(outline, after + before)
 
 
-def _margins(disagreement: Floats) -> tuple[Floats, Floats]:
-    """Return the px that the interval adds below and above, besides its share of the width."""
+def _margins(difference: Floats) -> tuple[Floats, Floats]:
+    """Return the px that the interval adds below and above, besides its share of the width.
+
+    A shadow or another crack nearby makes the sums of the two sides differ.
+    """
+    disagreement = np.abs(difference) / OPEN_DARKNESS
     return disagreement.clip(ERROR_BELOW_PX), disagreement.clip(ERROR_ABOVE_PX)
 
 
-def _ramp(values: Floats, span: tuple[float, float]) -> Floats:
-    return np.asarray(((values - span[0]) / (span[1] - span[0])).clip(0, 1))
+def _ramp(values: Floats, start: float) -> Floats:
+    """Return a rule's weight: none up to a value, and full from twice that value."""
+    return np.asarray((values / start - 1).clip(0, 1))
 
 
 def _blend(one: Floats, other: Floats, weight: Floats) -> Floats:

@@ -1,11 +1,5 @@
-"""Switch off each rule of the width estimator in turn. Prints tables of docs/results/widths.md.
+"""The width estimator. Every crack comes with a mask, so no model runs."""
 
-    python benchmarks/width_rules.py PUBLIC_SETS
-
-Every crack comes with a mask, so no model runs and only the estimator is measured.
-"""
-
-import argparse
 from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +8,7 @@ from unittest import mock
 import numpy as np
 from PIL import Image, ImageOps
 from scipy import ndimage
+from scipy.special import ndtr
 from swept import Profile, read_profiles, sweep, swept_mask
 from widths import BLUR_PX, table
 
@@ -27,21 +22,18 @@ SWEPT_SIDE_PX, BORDER_PX = 96, 20
 MASK_MARGIN_PX = (1.5, 5)  # by how much a mask is wider than its crack
 DRAWN_PX = (10, 16, 40, 100, 200)
 
-NEVER, ALWAYS = (1e6, 2e6), (-2e6, -1e6)  # ranges that give a rule no weight, or full weight
 RULES = {
     "None": {},
-    "Summed darkness": {"SEPARATED": ALWAYS, "MAYBE_SEPARATED": ALWAYS},
-    "The edges' gap": {"SEPARATED": NEVER, "MAYBE_SEPARATED": NEVER},
+    "Summed darkness": {"LINE_RATIO": -1e6, "GRAIN_CONTRAST": -1},
+    "The edges' gap": {"SEPARATED": 1e9, "MAYBE_SEPARATED": 1e9},
     "Faint edges are grain": {"GRAIN_CONTRAST": 0},
-    "Darkness beyond the edges": {"TAIL_SPREADS": 0},
     "Searching farther round a wide mask": {"SEARCH_SHARE": 0},
     "Pale bands": {"PALE_RATIO": 1e9},
     "Black openings": {"MAX_OPENING_PX": 0},
-    "The mask, where nothing shows": {"VISIBLE_PX": (0, 1e-9)},
-    "The mask, where far wider than the edges": {"MASK_EXCESS_PX": NEVER},
-    "Medians along the crack": {"STEADY_POINTS": 0},
-    "Interval: edges that may be apart": {"MAYBE_SEPARATED": NEVER},
-    "Interval: a wide mask": {"WIDE_MASK_PX": NEVER},
+    "A wide mask": {"BRUSH_PX": 1e9},
+    "The mask, where far wider than the edges": {"MASK_EXCESS_PX": 1e9},
+    "Medians along the crack": {"MEDIAN_POINTS": 1},
+    "Interval: edges that may be apart": {"MAYBE_SEPARATED": 1e9},
     "Interval: the sides' disagreement": {
         "_margins": lambda _: (along.ERROR_BELOW_PX, along.ERROR_ABOVE_PX)
     },
@@ -50,9 +42,9 @@ RULES = {
 # The numbers that decide a fine crack's width, and the values from which other sites choose.
 CHOICES = {
     "OPEN_DARKNESS": (0.82, 0.88, 0.94),
-    "LINE_RATIO": (1.3, 1.35, 1.45),
+    "LINE_RATIO": (1.3, 1.36, 1.45),
     "GRAIN_CONTRAST": (0.07, 0.14, 0.28),
-    "TAIL_SPREADS": (0.5, 0.75, 1),
+    "SEPARATED": (0.06, 0.12, 0.24),
 }
 
 # The card's ruler has 8.3 px to the mm. Each bar is its width in mm, and its middle's row and
@@ -139,6 +131,18 @@ def drawn_cases() -> list[Case]:
     return cases
 
 
+def faint_cases() -> list[Case]:
+    """Return straight cracks of 3 to 6 px that are only 30 to 50% as dark as black."""
+    rng, cases = np.random.default_rng(SEED), []
+    across, points = np.arange(-20, 21), np.column_stack([np.full(100, 20.0), np.arange(100)])
+    for width_px, darkness in rng.uniform((3, 0.3), (6, 0.5), (50, 2)):
+        band = ndtr((across + width_px / 2) / 0.7) - ndtr((across - width_px / 2) / 0.7)
+        grey = 150 * (1 - darkness * band[:, None]) + rng.normal(0, 2, (len(across), 100))
+        photo, true = np.dstack([grey.round().astype(np.uint8)] * 3), np.full(100, width_px)
+        cases.append(Case(photo, points, true + MASK_MARGIN_PX[0], true))
+    return cases
+
+
 def measure(case: Case) -> along.Widths:
     """Return the widths at a case's points."""
     return measure_widths(case.photo, case.points, case.outline, np.array([0, len(case.points)]))
@@ -172,10 +176,11 @@ def by_site(values: np.ndarray, sites: np.ndarray) -> np.ndarray:
 
 def rules(sets: dict[str, list[Case]], sites: np.ndarray) -> None:
     """Print the errors and the intervals without each rule. Sites count equally."""
-    rows = []
+    rows, faint = [], faint_cases()
     for name, changes in RULES.items():
         with mock.patch.dict(vars(along), changes):
             sharp, blurred, opened, pale, wide, drawn, card = map(score, sets.values())
+            faint_holds = score(faint).holds
         rows.append(
             (
                 name,
@@ -184,10 +189,11 @@ def rules(sets: dict[str, list[Case]], sites: np.ndarray) -> None:
                 f"{card.share.mean():+.0%}",
                 *(f"{by_site(each.holds, sites).mean():.1%}" for each in (sharp, blurred)),
                 f"{np.concatenate([pale.holds, wide.holds]).mean():.1%}",
+                f"{faint_holds.mean():.0%}",
                 f"{np.median(sharp.span):.2f}",
             )
         )
-    holds = (f"Holds: {name}" for name in ("sharp", "blurred", "pale and wide"))
+    holds = (f"Holds: {name}" for name in ("sharp", "blurred", "pale and wide", "faint"))
     table(("Rule switched off", *sets, *holds, "Median span"), *rows)
 
 
@@ -233,11 +239,8 @@ def card_bars(cases: list[Case]) -> None:
     table(("Bar, mm", "In px", *heads), *rows)
 
 
-def main() -> None:
+def main(folder: Path) -> None:
     """Make the cases once, and print the three tables."""
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("public_sets", type=Path)
-    folder = parser.parse_args().public_sets
     profiles = read_profiles(folder / "width-profiles")
     sites = np.array([profile.site for profile in profiles])
     sets = {
@@ -252,7 +255,3 @@ def main() -> None:
     rules(sets, sites)
     held_out_sites(sets["Sharp"], sites)
     card_bars(sets["Card"])
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""The parts of ``rules.py``. Each prints its tables of docs/results/rules.md."""
