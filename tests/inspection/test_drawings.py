@@ -8,7 +8,6 @@ from scored_files import save
 from surveyed_files import rows_of, stroke
 
 import crackbench
-from crackbench.inspection.quantities import length_by_width
 
 
 @pytest.fixture(scope="module")
@@ -35,19 +34,25 @@ def test_each_layer_of_the_dxf_holds_its_classs_length_at_its_width(drawn):
     assert (lengths[fine], lengths[wide]) == pytest.approx((18.1, 10.4), abs=0.4)
     assert (widths[fine], widths[wide]) == pytest.approx((0.25, 0.75), abs=0.01)
     layers = [layer.dxf.name for layer in drawing.layers if layer.dxf.name.startswith("WIDTH")]
-    quantities = length_by_width(photo.measured, photo.width_classes)
+    quantities = photo.totals["length_by_width"]
     assert [lengths[name] for name in layers] == pytest.approx(
         [each["length"] for each in quantities], abs=1e-3
     )
     assert [line.dxf.linetype for line in lines].count("GAP") == 1
     assert [text.dxf.text for text in drawing.query("TEXT[layer=='OVER']")] == ["0.75 mm"]
+    assert [text.dxf.text for text in drawing.query("TEXT[layer=='NUMBERS']")] == ["A1"]
+    number, verdict, *_, name = (tag.value for tag in lines[0].get_xdata("CRACKBENCH"))
+    assert (number, verdict, name) == (1, "over", "A1")
+    audit = drawing.audit()
+    assert not (audit.has_errors or audit.has_fixes)
 
 
 def test_the_svg_has_lines_by_class_and_labels_by_verdict(drawn):
     root = ElementTree.parse(drawn[1].with_suffix(".svg")).getroot()
     fine = root.findall("{*}g[@id='width_0.2_to_0.3_mm']/{*}polyline")
     assert [bool(line.get("stroke-dasharray")) for line in fine] == [False, True, False]
-    assert root.find("{*}g[@id='over']/{*}text").text == "1: 0.75 mm"
+    assert root.find("{*}g[@id='over']/{*}text").text == "A1: 0.75 mm"
+    assert {(line.get("data-crack"), line.get("data-id")) for line in fine} == {("1", "A1")}
 
 
 def test_a_note_stays_as_typed_and_has_a_font_that_can_show_it(tmp_path):

@@ -16,7 +16,7 @@ COLOURS = {
 }
 # Cool to hot, and all bright enough to show on concrete.
 RAMP = ("#286eff", "#00cddc", "#3cd23c", "#ffe100", "#ff8200", "#f01428")
-DOUBTFUL, UNASSESSED, INK = "#9696a5", "#e1a0ff", "#1f2430"
+DOUBTFUL, SPECK, UNASSESSED, INK = "#9696a5", "#565e6c", "#c060ff", "#1f2430"
 
 
 def class_colours(classes: WidthClasses) -> list[str]:

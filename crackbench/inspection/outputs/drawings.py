@@ -97,7 +97,8 @@ def dxf(photo: Photo) -> bytes:
         file.layers.add(name).rgb = getrgb(colour)[:3]
 
     def placed(points: ArrayLike) -> Floats:
-        return np.round((np.subtract(points, drawing.corner) - (0, height)) * (1, -1), 5)
+        from_corner: Floats = np.subtract(points, drawing.corner) - (0, height)
+        return (from_corner * (1, -1)).round(5)
 
     def write(line: str, at: Floats, **style: object) -> None:
         space.add_text(line, dxfattribs={"insert": placed(at).tolist(), "height": text, **style})

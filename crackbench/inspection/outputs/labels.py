@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from crackbench.arrays import Floats
-from crackbench.inspection.outputs.colours import COLOURS, INK
+from crackbench.inspection.outputs.colours import COLOURS, INK, SPECK
 from crackbench.inspection.outputs.rendering import FONTS
 from crackbench.inspection.records import Crack, Photo
 
@@ -30,31 +30,33 @@ def label_cracks(image: Image.Image, photo: Photo, cracks: Sequence[Crack], em: 
             width = round(min(branch.widths_px.max() * zoom, 2 * em) + em / 2)
             cv2.polylines(taken, [line], False, (1 + (rank < 3),), width)
     taken[-2 * em :, : 12 * em] |= 1  # the scale bar
-    labels = [(c.id + "?" * c.doubtful, COLOURS[c.verdict], c.judged_at) for c in cracks]
+    colours = [SPECK if c.speck and not c.is_certain else COLOURS[c.verdict] for c in cracks]
+    labels = [(c.id + "?" * c.doubtful, colours[n], c.judged_at) for n, c in enumerate(cracks)]
     labels[3:3] = [(f"Note {n}", INK, note) for n, note in enumerate(photo.engineer_notes, 1)]
     placed = []
     for text, colour, point in labels[:100]:  # more would hide the photo
         at, sides = np.array([point.x, point.y]) * zoom, (font.getlength(text) + em / 2, 1.3 * em)
         if box := _free_box(taken, at, np.divide(sides, 2), em):
             middle = (box[0] + box[2]) // 2, (box[1] + box[3]) // 2
-            cv2.rectangle(taken, np.subtract(box[:2], em // 4), np.add(box[2:], em // 4), (2,), -1)
+            for thickness in (cv2.FILLED, em // 2):  # the label, and some room round it
+                cv2.rectangle(taken, box[:2], box[2:], (2,), thickness)
             cv2.line(taken, middle, at.astype(int).tolist(), (2,), em // 4)
             for ink, width in ((INK, em // 5), ("white", em // 10)):
                 pen.line([middle, tuple(at)], ink, width)
             pen.circle(tuple(at), em / 6, "white", INK)
             placed.append((box, middle, text, colour))
     for box, middle, text, colour in reversed(placed):
-        pen.rounded_rectangle(box, em / 5, colour, "white", em // 14)
+        pen.rounded_rectangle(box, em / 5, colour, "white", em // 16)
         pen.text(middle, text, "white", font, "mm")
 
 
-def scale_bar(image: Image.Image, per_px: float, unit: str, em: int) -> None:
-    """Draw a bar of a round length in the bottom left corner."""
+def scale_bar(image: Image.Image, per_px: float, unit: str, em: int, top: bool = False) -> None:
+    """Draw a bar of a round length in the bottom left corner, or in the top left one."""
     decade = 10 ** math.floor(math.log10(most := 6 * em * per_px))
     length = decade * max(step for step in (1, 2, 5) if step == 1 or step * decade <= most)
-    pen, text, y = ImageDraw.Draw(image), f"{length:g} {unit}", image.height - 0.7 * em
-    end = em / 2 + length / per_px
-    pen.rectangle((0, y - 0.7 * em, end + _font(em).getlength(text) + em, image.height), "white")
+    pen, text = ImageDraw.Draw(image), f"{length:g} {unit}"
+    end, y = em / 2 + length / per_px, 0.7 * em if top else image.height - 0.7 * em
+    pen.rectangle((0, y - 0.7 * em, end + _font(em).getlength(text) + em, y + 0.7 * em), "white")
     pen.rectangle((em / 2, y - em / 8, end - 1, y + em / 8), INK)
     pen.text((end + em / 2, y), text, INK, _font(em), "lm")
 

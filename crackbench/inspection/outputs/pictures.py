@@ -23,18 +23,19 @@ CLOSE_UP_PX = 420
 def pictures(photo: Photo, file: PhotoFile) -> dict[str, bytes]:
     """Return JPEG files: the ``picture``, the report's ``figure``, and close-ups by crack id."""
     side = int(np.clip(max(photo.size), FIGURE_PX, 2 * FIGURE_PX))
-    zoom, em = side / max(photo.size), side // 50
+    zoom = side / max(photo.size)
     height, width = (max(1, round(each * zoom)) for each in photo.size)
+    em = max(width // 65, height // 40)  # about 7 pt in the report, whatever its shape
     reduced = file.reduced((height, width) if zoom < 1 else photo.size)
     pixels = np.array(Image.fromarray(reduced).resize((width, height)))
     _hatch(pixels, photo, zoom, em)
-    cracks, line_px = worst_first(photo), em // 12
+    cracks, line_px = worst_first(photo), side // 600
     pixels = outlined(pixels, photo, cracks[::-1], zoom, line_px=line_px, gap_px=line_px)
     image = Image.fromarray(pixels)
     if photo.scale and not photo.scale.homography[2, :2].any():  # under perspective no bar holds
         scale_bar(image, photo.scale.mm_per_px / zoom, "mm", em)
     label_cracks(image, photo, cracks, em)
-    files = {"picture": _jpeg(with_legend(image, legend(photo), 2 * em // 3), 88)}
+    files = {"picture": _jpeg(with_legend(image, legend(photo), side // 70), 88)}
     image.thumbnail((FIGURE_PX, FIGURE_PX), Image.Resampling.BOX)
     files["figure"] = _jpeg(image, 80)
     return files | {c.id: _jpeg(_close_up(photo, file, c), 80) for c in with_close_ups(photo)}
@@ -73,16 +74,16 @@ def _close_up(photo: Photo, file: PhotoFile, crack: Crack) -> Image.Image:
     left = int(np.clip(at.x - width / 2, 0, photo.width_px - width))
     top = int(np.clip(at.y - height / 2, 0, photo.height_px - height))
     part, valid = file.read((slice(top, top + height), slice(left, left + width)))
-    zoom, em = CLOSE_UP_PX / wanted, CLOSE_UP_PX // 18
+    zoom, em = CLOSE_UP_PX / wanted, CLOSE_UP_PX // 15
     image = Image.fromarray(np.where(valid[..., None], part, np.uint8(255)))
     image = image.resize((max(1, round(width * zoom)), max(1, round(height * zoom))))
     image = Image.fromarray(outlined(np.asarray(image), photo, [crack], zoom, (left, top)))
     pen, middle = ImageDraw.Draw(image), ((at.x - left + 0.5) * zoom, (at.y - top + 0.5) * zoom)
-    pen.circle(middle, 2 * em + 1, outline=INK, width=5)
-    pen.circle(middle, 2 * em, outline="white", width=3)
+    pen.circle(middle, 1.6 * em + 1, outline=INK, width=5)
+    pen.circle(middle, 1.6 * em, outline="white", width=3)
     scale = Scale(photo.scale.homography, photo.scale.source) if photo.scale else Scale.none()
     per_px = np.sqrt(scale.areas(np.array([[at.x, at.y]]))[0])
-    scale_bar(image, per_px / zoom, photo.unit, em)
+    scale_bar(image, per_px / zoom, photo.unit, em, top=middle[1] > 0.6 * image.height)
     return image
 
 

@@ -28,9 +28,9 @@ def report_files(
     for photo, files in zip(shown, map(drawn, shown), strict=True):
         images[photo.id] = files["figure"]
         images |= {crack.id: files[crack.id] for crack in pictures.with_close_ups(photo)}
-    page = partial(render, "report.html", survey=survey, shown=shown, has_logo=bool(logo))
-    page = partial(page, words=words, pictures=pictures, colours=COLOURS, count=count)
-    page = partial(page, worst_of=_worst_of, for_client=_for_client)
+    tools = dict(words=words, pictures=pictures, colours=COLOURS, count=count)
+    tools |= dict(worst_of=_worst_of, for_client=_for_client)
+    page = partial(render, "report.html", survey=survey, shown=shown, has_logo=bool(logo), **tools)
     yield "report.html", page(source=lambda name: _address(images[name]))
     sources = {f"{name}.svg": _in_svg(image) for name, image in images.items()}
     sources["report.xml"] = b"".join(page(source="{}.svg".format))

@@ -1,6 +1,5 @@
 // Lays out report.html on A4, as report.css does on a screen. It adds only the pages' numbers.
 #let (ink, soft, rule, wash) = ("#1f2430", "#565e6c", "#dde1e7", "#f4f6f9").map(rgb)
-#let (page-width, page-height) = (176mm, 256mm)
 #let small = text.with(7.3pt, soft, weight: "regular")
 
 #let elements(node) = node.children.filter(child => type(child) == dictionary)
@@ -23,12 +22,18 @@
   let numbers = ("Width", "Limit", "Photos", "Cracks", "Interval", "Mean width", "Length", "Direction", "all", "Page")
   let is-number(name) = name in numbers or name.contains(regex("\d"))
   if paged { headings.push("Page") }
-  let widest = calc.max(0, ..("Remarks", "Reason").map(name => headings.position(h => h == name)).filter(x => x != none))
-  set text(if many { 5.6pt } else { 7.8pt })
+  let width-of(x, name) = {
+    if name in ("Remarks", "Reason") { 2fr }
+    else if x == 0 and name != "Crack" { 1fr }
+    else if name == "Verdict" and headings.first() == "Crack" and "Remarks" not in headings { 1fr }
+    else if name == "Width" and rows.any(row => "gauge" in plain(elements(row).at(x))) { 24mm }
+    else if many { 10.7mm } else { auto }
+  }
+  set text(if many { 5.6pt } else { 7.5pt })
   table(
-    columns: range(headings.len()).map(x => if x == widest { 1fr } else if many { 10.7mm } else { auto }),
+    columns: headings.enumerate().map(pair => width-of(..pair)),
     align: headings.map(name => if is-number(name) { right } else { left }),
-    inset: (x: if many { 1pt } else { 4pt }, y: 3.6pt),
+    inset: (x: if many { 1pt } else { 4pt }, y: 3.2pt),
     stroke: (_, y) => (bottom: 0.5pt + if y == 0 { soft } else { rule }),
     table.header(..headings.map(name => text(0.9em, soft, weight: "bold", name))),
     ..rows.zip(targets).map(((row, sheet)) => {
@@ -52,7 +57,6 @@
   let parts = node.children.map(convert)
   let body = parts.sum(default: [])
   let cells = node.children.zip(parts).filter(((child, _)) => type(child) != str).map(array.last)
-  let whole = cells.map(grid.cell.with(breakable: false))
   if kind == "h1" { text(19pt, strong(body)) }
   else if kind == "h2" { heading(body) }
   else if kind == "p" { block(body) }
@@ -63,11 +67,11 @@
   else if kind == "span" { box(inset: (x: 0.4em), small(body)) }
   else if kind == "verdict" {
     let name = text(0.88em, white, weight: "bold", plain(node).replace(" ", "\u{a0}"))
-    box(fill: colour(node), radius: 2pt, inset: (x: 3pt), outset: (y: 2.2pt), name)
+    box(fill: colour(node), radius: 2pt, inset: (x: 3pt), outset: (y: 1.9pt), name)
   }
   else if kind == "logo" { picture(node, 50mm, 16mm) }
-  else if kind == "photo" { picture(node, page-width, 105mm) }
-  else if kind == "close-up" { block(below: 5pt, picture(node, 42.4mm, 31.8mm)) }
+  else if kind == "photo" { picture(node, 176mm, 95mm) }
+  else if kind == "close-up" { block(below: 5pt, picture(node, 33.7mm, 25.3mm)) }
   else if kind == "firm" { block(width: if plain(node).len() > 30 { 55mm } else { auto }, body) }
   else if kind == "header" {
     grid(
@@ -80,7 +84,9 @@
     show strong: set text(13pt)
     grid(columns: (1fr,) * 4, gutter: 5pt, fill: wash, inset: 6pt, ..cells)
   }
-  else if kind == "terms" { grid(columns: (auto, 1fr), column-gutter: 1em, row-gutter: 0.8em, ..whole) }
+  else if kind == "terms" {
+    block(breakable: false, grid(columns: (auto, 1fr), column-gutter: 1em, row-gutter: 0.9em, ..cells))
+  }
   else if kind == "sign" {
     block(breakable: false, grid(
       columns: (auto, 2fr, auto, 2fr, auto, 1fr), column-gutter: 0.7em, align: bottom,
@@ -88,16 +94,17 @@
       ..cells,
     ))
   }
-  else if kind == "title" { block(sticky: true, width: 100%, stroke: (top: 1.2pt + ink), inset: (top: 7pt), body) }
-  else if kind == "whole" { block(breakable: false, width: 100%, align(center, body)) }
+  else if kind == "title" { block(width: 100%, stroke: (top: 1.2pt + ink), inset: (top: 7pt), body) }
+  else if kind == "whole" { block(width: 100%, align(center, body)) }
   else if kind == "notes" {
     block(fill: rgb("#fff6e0"), inset: 6pt, width: 100%, { set block(spacing: 0.7em); text(7.8pt, body) })
   }
-  else if kind == "close-ups" { text(7.5pt, grid(columns: (1fr,) * 4, gutter: 6pt, ..whole)) }
+  else if kind == "close-ups" {
+    if cells != () { text(7pt, grid(columns: (1fr,) * 5, gutter: 5pt, ..cells.map(grid.cell.with(breakable: false)))) }
+  }
   else if kind == "section" {
-    let sheet = [#metadata(none)#label(node.attrs.id)#body#metadata(node.attrs)<sheet-end>]
-    // A sheet that fits a page is not split.
-    context block(above: 2.5em, breakable: measure(body, width: page-width).height > page-height, sheet)
+    pagebreak()
+    [#metadata(none)#label(node.attrs.id)#metadata(node.attrs.title)<sheet>#body]
   }
   else { body }
 }
@@ -106,16 +113,13 @@
 #let title = plain(elements(head).find(node => node.tag == "title"))
 #let firm = plain(elements(elements(body).first()).last())
 
-// The photos on this page: one that goes on from the last page, and those that begin here.
 #let running-head = context if here().page() > 1 {
-  let photos = ()
-  for end in query(selector(<sheet-end>).after(here())) {
-    if locate(label(end.value.id)).page() > here().page() { break }
-    photos.push(end.value.title)
-  }
+  // The head comes before a sheet that begins on its page.
+  let next = query(selector(<sheet>).after(here())).at(0, default: none)
+  let last = query(selector(<sheet>).before(here())).at(-1, default: (value: "Summary"))
+  let sheet = if next != none and next.location().page() == here().page() { next } else { last }
   small(grid(
-    columns: (1fr, 1fr), column-gutter: 2em, align: (left + bottom, right + bottom), inset: (bottom: 4pt),
-    title, if photos == () { "Summary" } else { photos.join(" · ") }, grid.hline(stroke: 0.5pt + rule),
+    columns: (1fr, 1fr), column-gutter: 2em, align: (left + bottom, right + bottom), title, sheet.value,
   ))
 }
 
@@ -134,6 +138,4 @@
   it.text.matches(regex("[^_/.]{1,20}[_/]?|\.[^_/.]{0,20}|.")).map(part => box(part.text)).join()
 }
 
-#elements(body).filter(node => node.tag != "section").map(convert).join()
-#pagebreak(weak: true)
-#elements(body).filter(node => node.tag == "section").map(convert).join()
+#elements(body).map(convert).join()
