@@ -21,7 +21,8 @@ from crackbench import load_model
 from crackbench.augment import conditions
 from crackbench.generator import generate_photo
 from crackbench.inspection.calibration import Scale
-from crackbench.inspection.cracks import Crack, measure_cracks
+from crackbench.inspection.records import Crack
+from crackbench.inspection.sizes import measure_cracks
 from crackbench.io.photos import read_photo
 
 PHOTOS = 10  # of each kind
@@ -77,11 +78,11 @@ def measured(shot: Shot, mask: np.ndarray) -> list[Crack]:
 def sizes(taken: list[Shot], found: list[list[Crack]]) -> np.ndarray:
     """Return, for each shot: the crack's length, its mean width, and the length of all cracks."""
     first = max(found[0], key=lambda crack: crack.length)
-    points, rows = np.concatenate([branch.points for branch in first.branches]), []
+    points, rows = np.concatenate([branch.centreline for branch in first.branches]), []
     for shot, cracks in zip(taken, found, strict=True):
         tree = KDTree(points @ shot.matrix[:, :2].T + shot.matrix[:, 2])
         covered = [
-            sum(b.lengths @ (tree.query(b.points)[0] < ON_CRACK_PX) for b in crack.branches)
+            sum(np.sum(tree.query(b.centreline)[0] < ON_CRACK_PX) for b in crack.branches)
             for crack in cracks
         ]
         same = cracks[int(np.argmax(covered))] if any(covered) else None
@@ -105,8 +106,7 @@ def main() -> None:
         if kept and kept.exists():
             masks = list(np.load(kept).values())
         else:
-            scores = (model.tiling.predict(model.network, shot.photo) for shot in taken)
-            masks = [model.post_processing.apply(each) for each in scores]
+            masks = [model.predict(shot.photo) for shot in taken]
             if kept:
                 kept.parent.mkdir(exist_ok=True)
                 np.savez_compressed(kept, *masks)

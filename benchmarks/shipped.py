@@ -79,9 +79,9 @@ def on_beam(model: str, public: Path) -> Rows:
     """Yield the length found in each photo, the share of it that is false, and the widest crack."""
     for photo in crackbench.measure(public / "beam", model=model).photos:
         top, bottom, end, (left, right, above, below) = BEAM[photo.name]
-        cracks, false = [each.crack for each in photo.findings], []
+        cracks, false = photo.cracks, []
         for crack in cracks:
-            x, y = (np.vstack([b.points for b in crack.branches]) / photo.size[::-1]).T
+            x, y = (np.vstack([b.centreline for b in crack.branches]) / photo.size[::-1]).T
             on_face = (y > np.interp(x, (0, 1), top)) & (y < np.interp(x, (0, 1), bottom))
             on_writing = (x > left) & (x < right) & (y > above) & (y < below)
             false.append(crack.length * np.mean(~on_face | (x > end) | on_writing))

@@ -40,7 +40,7 @@ def measured(photos: list[np.ndarray]) -> list[list]:
     with tempfile.TemporaryDirectory() as folder:
         for number, photo in enumerate(photos):
             Image.fromarray(photo).save(f"{folder}/{number:04d}.png", compress_level=1)
-        return [survey.findings for survey in crackbench.measure(folder).photos]
+        return [survey.cracks for survey in crackbench.measure(folder).photos]
 
 
 def table(*rows: tuple) -> None:
@@ -53,8 +53,8 @@ def of_longest(findings: list) -> tuple[float, ...]:
     """Return the longest crack's mean and judged width, and its interval. A miss is 0 px wide."""
     if not findings:
         return 0, 0, 0, 0
-    longest = max(findings, key=lambda each: each.crack.length)
-    return longest.crack.mean_width, longest.measured.width, *longest.interval
+    longest = max(findings, key=lambda each: each.length)
+    return longest.mean_width, longest.judged_width, *longest.width_interval
 
 
 def profiles(sets: Path, every: int) -> None:
@@ -103,11 +103,11 @@ class Compared(NamedTuple):
 def compared(made, findings: list) -> Compared:
     """Take the measured width and its interval at each true point, and judge them as one crack."""
     true = [branch for crack in made.cracks for branch in crack.branches]
-    found = [branch for finding in findings for branch in finding.crack.branches]
+    found = [branch for finding in findings for branch in finding.branches]
     if not found:
         return Compared(0)
     places = np.vstack([branch.centreline for branch in true])
-    distances, nearest = KDTree(np.vstack([branch.points for branch in found])).query(places)
+    distances, nearest = KDTree(np.vstack([branch.centreline for branch in found])).query(places)
     sizes = np.hstack([[b.mask_widths, b.widths, b.lows, b.highs] for b in found])[:, nearest]
     if not (near := distances <= sizes[0] / 2 + FOUND_WITHIN_PX).any():
         return Compared(0)
@@ -181,7 +181,7 @@ def retakes(photo: np.ndarray) -> list[tuple[np.ndarray, float]]:
 
 def central_width(findings: list, photo: np.ndarray) -> float:
     """Return the mean width within the circle that every retake shows."""
-    branches = [b for each in findings if not each.crack.speck for b in each.crack.branches]
+    branches = [b for each in findings if not each.speck for b in each.branches]
     if not branches:
         return np.nan
     points, widths, lengths = (

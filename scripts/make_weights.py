@@ -26,7 +26,7 @@ from crackbench.runs import WEIGHTS, Ancestor, Run, RunStore, SeenPhotos, Traini
 
 BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
 ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (4_200, 2.5e-3))  # steps, and the learning rate
-TINY_ROUNDS = ((2_500, 4e-3), (7_000, 3e-3))
+TINY_STEPS = 7_000
 POST_PROCESSING = {
     BASE: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.55),
     TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.55),
@@ -65,18 +65,15 @@ def train_base(sources: Sources, rounds: int = len(ROUNDS)) -> Run:
     return run
 
 
-def train_tiny(sources: Sources, rounds: int = len(TINY_ROUNDS)) -> Run:
-    """Distil: start from the large model's convolutions, and learn each of its rounds' labels."""
+def train_tiny(sources: Sources) -> Run:
+    """Distil: start from the large model's convolutions, and learn its last round's labels."""
     base = read_settings(find_config(BASE.config)[1])
     recipe = {key: base[key] for key in ("augmentations", "crop_size", "crops")}
     for key in ("hairline_weight", "loss_decode"):
         recipe[f"model.decode_head.{key}"] = base["model"]["decode_head"][key]
-    run = train_base(sources, 1)
-    for number, (steps, rate) in enumerate(TINY_ROUNDS[:rounds], 1):
-        sets = sources.sets(number + 1, crackbench.load_model(train_base(sources, number).folder))
-        overrides = recipe | {"optim_wrapper.optimizer.lr": rate} | _weights_of(run)
-        run = train(TINY.config, sets, steps, sources.work / f"tiny-{number}", overrides)
-    return run
+    teacher = crackbench.load_model(train_base(sources, len(ROUNDS) - 1).folder)
+    sets, overrides = sources.sets(len(ROUNDS), teacher), recipe | _weights_of(train_base(sources))
+    return train(TINY.config, sets, TINY_STEPS, sources.work / "tiny", overrides)
 
 
 def ship(shipped: Shipped, run: Run, sources: Sources) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from crackbench.api.given_masks import GivenMasks, pair_masks
 from crackbench.api.models import locate_model, open_model
 from crackbench.api.paths import Paths, paths
 from crackbench.cluster import may_use_cluster
@@ -163,11 +164,11 @@ def surveying(
     if folder and not (fresh and given.photos):
         options = _with_remembered(given, folder, fresh=fresh)
     _check(options)
-    plan = Plan.of(options, folder)
+    plan = Plan.of(options, folder, pair_masks)
     finder: LoadedModel | MaskFinder
     if options.masks or options.masks_from:
         fix = "Leave out --masks." if options.masks else "Give --masks-from the masks' folder."
-        finder = MaskFinder((s.mask for s in plan.sources if s.mask), options.crack_value, fix)
+        finder = GivenMasks((s.mask for s in plan.sources if s.mask), options.crack_value, fix)
     else:
         model = Path(options.model_path) if options.model_path else options.model
         finder = open_model(locate_model(model, options.runs or "runs"), options.conventions)

@@ -1,14 +1,14 @@
 from .folder import SurveyFolder as SurveyFolder
 from .folder import is_survey as is_survey
 from .migration import read_state as read_state
+from .open_photo import Job as Job
+from .open_photo import OpenPhoto as OpenPhoto
 from .planning import Plan as Plan
 from .records import Crack as Crack
 from .records import Inventory as Inventory
 from .records import Photo as Photo
 from .records import Survey as Survey
 from .surveying import Surveying as Surveying
-from .surveyor import Job as Job
-from .surveyor import OpenPhoto as OpenPhoto
 from .surveyor import Surveyor as Surveyor
 from .training_sets import training_command as training_command
 from .training_sets import write_training_set as write_training_set

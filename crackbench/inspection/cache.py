@@ -43,16 +43,14 @@ class Cache:
                 return msgspec.msgpack.decode(content[len(key) :], type=kind, dec_hook=_array)
         return None
 
-    def put(self, slot: str, inputs: object, value: object) -> None:
-        """Keep a value in place of what the slot held."""
-        if self._folder:
-            with replacing(self._folder / slot, durable=False) as draft:
-                draft.write_bytes(_key(inputs) + msgspec.msgpack.encode(value, enc_hook=_bytes))
-
     def memo(self, slot: str, inputs: object, kind: type[T], compute: Callable[[], T]) -> T:
         """Return a slot's value, computing it if need be."""
         if (value := self.get(slot, inputs, kind)) is None:
-            self.put(slot, inputs, value := compute())
+            value = compute()
+            if self._folder:
+                content = _key(inputs) + msgspec.msgpack.encode(value, enc_hook=_bytes)
+                with replacing(self._folder / slot, durable=False) as draft:
+                    draft.write_bytes(content)
         return value
 
     def keep_only(self, owners: Collection[str]) -> None:

@@ -1,5 +1,6 @@
 """A survey's folder: what it remembers, and which of its files crackbench may replace."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
@@ -13,10 +14,11 @@ from crackbench.errors import CrackbenchError
 from crackbench.inspection.corrections import STATE, Course, Identity
 from crackbench.inspection.inputs import Options
 from crackbench.inspection.outputs import PARTS, SUMMARIES
+from crackbench.inspection.records import encode
 from crackbench.io.files import name_list
-from crackbench.io.ledger import Ledger
+from crackbench.io.ledger import Ledger, file_digest
 from crackbench.io.records import read_record, write_json
-from crackbench.io.writing import DRAFT, locked
+from crackbench.io.writing import DRAFT, locked, replacing
 from crackbench.progress import log
 
 INVENTORY, REVIEW = "inventory.json", "review.csv"
@@ -97,7 +99,8 @@ class SurveyFolder:
 
     def remember(self, photo: KnownPhoto, memory: Memory) -> None:
         """Replace what is remembered of a photo."""
-        write_json(self._memory(photo), memory)
+        with replacing(self._memory(photo)) as draft:
+            draft.write_bytes(encode(memory))
 
     def remove_outputs(self, name: str | None = None, spared: Collection[Path] = ()) -> None:
         """Remove the summaries, and one photo's drawings or all. What was edited stays."""
@@ -113,6 +116,23 @@ class SurveyFolder:
             elif path.is_dir():
                 with suppress(OSError):  # it holds a file of the user's
                     path.rmdir()
+
+    def write_mask(self, photo: KnownPhoto, png: bytes) -> None:
+        """Write a photo's mask file. One that is there was painted meanwhile, and stays."""
+        if not (path := self.part("mask", photo.name)).exists():
+            written = photo.name, hashlib.sha256(png).hexdigest()
+            self.remember(photo, Memory(self.recall(photo).cracks, written))
+            with replacing(path, durable=False) as draft:
+                draft.write_bytes(png)
+
+    def remove_mask(self, photo: KnownPhoto, spared: Collection[Path]) -> None:
+        """Remove a photo's mask file, which the cache and the log can make again."""
+        if written := (memory := self.recall(photo)).mask:
+            path = self.part("mask", written[0])
+            if path.is_file() and file_digest(path) == written[1] and path.resolve() not in spared:
+                path.unlink()
+            if written[0] != photo.name and not path.exists():
+                self.remember(photo, Memory(memory.cracks))
 
     def move_aside(self, paths: Iterable[Path]) -> None:
         """Move the user's files out of the outputs' way."""

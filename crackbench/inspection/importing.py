@@ -9,8 +9,9 @@ from crackbench.inspection import corrections as edits
 from crackbench.inspection.corrections import Cell, EditLog, Entry, Identity, Target
 from crackbench.inspection.folder import KnownPhoto, Memory, SurveyFolder
 from crackbench.inspection.inputs import PhotoNames
+from crackbench.inspection.open_photo import Job
 from crackbench.inspection.planning import Plan
-from crackbench.inspection.surveyor import Job, Surveyor
+from crackbench.inspection.surveyor import Surveyor
 from crackbench.io.files import count, name_list, printable
 from crackbench.io.ledger import file_digest
 from crackbench.io.masks import check_same_size

@@ -7,7 +7,7 @@ from msgspec import structs
 from crackbench.inspection.folder import KnownPhoto
 from crackbench.inspection.inputs import SCALES, Facts
 from crackbench.inspection.numbering import letters
-from crackbench.inspection.surveyor import Contents
+from crackbench.inspection.open_photo import Contents
 
 
 def match_photos(

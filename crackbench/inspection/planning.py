@@ -1,6 +1,6 @@
 """A run's photos, masks and tables, found and checked before anything is written."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from crackbench.inspection.inputs import (
     Options,
     find_limit,
     mask_pieces,
-    pair_masks,
     read_limits,
     read_photo_table,
     unreadable_files,
@@ -22,6 +21,9 @@ from crackbench.inspection.inputs import (
 from crackbench.inspection.migration import read_state
 from crackbench.io.files import absolute, name_list
 from crackbench.io.photos import find_photos
+
+PairMasks = Callable[[Mapping[str, Path], Path], dict[str, Path]]
+"""Returns the mask in a folder of each photo that has one, by the photo's name."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Plan:
     inputs: set[Path]
 
     @classmethod
-    def of(cls, options: Options, folder: SurveyFolder | None) -> "Plan":
+    def of(cls, options: Options, folder: SurveyFolder | None, pair_masks: PairMasks) -> "Plan":
         """Read the tables and find the files."""
         o, given = options, [Path(path) for path in options.photos]
         own_limits = read_limits(Path(o.limit_table)) if o.limit_table else {}

@@ -12,16 +12,16 @@ from crackbench.errors import CrackbenchError
 from crackbench.inference import LoadedModel
 from crackbench.inspection import importing, migration
 from crackbench.inspection.corrections import EditLog, Entry
-from crackbench.inspection.folder import REVIEW, KnownPhoto, Memory, State, SurveyFolder
+from crackbench.inspection.folder import REVIEW, State, SurveyFolder
 from crackbench.inspection.inputs import read_logo
 from crackbench.inspection.matching import match_photos
+from crackbench.inspection.open_photo import Job
 from crackbench.inspection.outputs import PARTS, SUMMARIES, review_csv, summary_files
 from crackbench.inspection.planning import Plan
 from crackbench.inspection.records import Inventory, Model, Photo, from_builtins
 from crackbench.inspection.summary import elements_of, totals_of
-from crackbench.inspection.surveyor import Job, Surveyor
+from crackbench.inspection.surveyor import Surveyor
 from crackbench.io.files import count, name_list
-from crackbench.io.ledger import file_digest
 from crackbench.progress import log
 
 T = TypeVar("T")
@@ -144,7 +144,7 @@ class Surveying:
             applied = len(self.log.entries)
             folder.remove_outputs(spared=self.plan.inputs)
             for photo in self.state.photos:
-                self._remove_mask(folder, photo)
+                folder.remove_mask(photo, self.plan.inputs)
             self.save()
             inventory = self.records(drawn=True)
             for name, chunks in summary_files(inventory, self.surveyor.figures, logo):
@@ -191,13 +191,3 @@ class Surveying:
                 "which has been edited since. Give another --out, or add --overwrite."
             )
         folder.move_aside(taken)
-
-    def _remove_mask(self, folder: SurveyFolder, photo: KnownPhoto) -> None:
-        """Remove a photo's mask file, which the cache and the log can make again."""
-        if written := (memory := folder.recall(photo)).mask:
-            path = folder.part("mask", written[0])
-            is_spared = path.resolve() in self.plan.inputs
-            if path.is_file() and file_digest(path) == written[1] and not is_spared:
-                path.unlink()
-            if written[0] != photo.name and not path.exists():
-                folder.remember(photo, Memory(memory.cracks))

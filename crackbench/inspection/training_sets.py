@@ -14,9 +14,9 @@ from crackbench.inference import DEFAULT
 from crackbench.inspection.corrections import REACH_PX, Entry, Reviewed, in_force
 from crackbench.inspection.corrections.cutting import TIE_PX, TIE_WIDTHS
 from crackbench.inspection.inputs import Options
+from crackbench.inspection.open_photo import OpenPhoto
 from crackbench.inspection.records import Photo
 from crackbench.inspection.surveying import Surveying
-from crackbench.inspection.surveyor import OpenPhoto
 from crackbench.inspection.tracing import Column
 from crackbench.io.photo_files import Pixels
 from crackbench.io.records import write_mask

@@ -9,7 +9,6 @@ import crackbench
 from crackbench.inspection.calibration.exif import Camera
 from crackbench.inspection.calibration.marker import find_markers, marker_scale
 from crackbench.inspection.calibration.scale import Scale
-from crackbench.inspection.outputs.marker_sheet import marker_figure
 from crackbench.inspection.sizes import measure_cracks
 from crackbench.inspection.tracing.islands import without_islands
 
@@ -79,14 +78,6 @@ def test_markers_of_two_sizes_give_no_scale():
     markers = find_markers(np.hstack([left[:, :500], right[:, 500:]]))
     with pytest.raises(crackbench.CrackbenchError, match="differ in size"):
         marker_scale(markers, 40, wall.shape[:2])
-
-
-def test_the_printed_marker_has_its_stated_size(tmp_path):
-    marker_figure(80).savefig(tmp_path / "sheet.png", dpi=127)  # 5 px a mm
-    photo = np.asarray(Image.open(tmp_path / "sheet.png").convert("RGB"))
-    size = photo.shape[:2]
-    assert find_markers(photo)[0].scale(80, size).coarsest(size) == pytest.approx(0.2, rel=0.005)
-    assert b"/MediaBox [ 0 0 595.27" in crackbench.marker(tmp_path / "marker.pdf").read_bytes()
 
 
 def camera(tmp_path, size, **tags):

@@ -137,11 +137,11 @@ def test_a_review_follows_its_cracks_when_another_model_finds_a_wider_one(by_mod
     edited = (out / "review.csv").read_bytes()
     photo = by_model(RENUMBERED)
     assert [(f.id, f.note) for f in photo.rejected] == [("A1", "a joint")]
-    assert [(f.number, f.gauge_mm, f.verdict) for f in photo.cracks] == [
+    assert [(f.number, f.gauge_mm, f.verdict) for f in photo.cracks[:2]] == [
         (2, 0.35, "over"),
         (3, 0.1, "within"),
-        (4, None, "over"),
     ]
+    assert (photo.cracks[2].id, photo.cracks[2].judged_at.x) == ("A4", 275)
     assert photo.totals["cracks"] == 3 and (out / "review.csv").read_bytes() == edited
 
 
@@ -234,7 +234,7 @@ def test_a_reading_where_no_crack_was_found_still_condemns_the_photo(measure, tm
 def test_nothing_edited_and_no_other_photos_result_is_replaced(measure, out, tmp_path):
     measure()
     with pytest.raises(crackbench.CrackbenchError, match="1 other photo"):
-        crackbench.measure(walls(tmp_path / "more", ["roof"]), masks=True, out=out)
+        crackbench.measure(save(tmp_path / "roof.png", stroke(5)), masks=True, out=out)
     with pytest.raises(crackbench.CrackbenchError, match="is another photo"):
         crackbench.measure(save(tmp_path / "june" / "wall.png", stroke(3)), masks=True, out=out)
     (out / "drawings" / "wall.dxf").write_text("edited")

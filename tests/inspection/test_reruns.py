@@ -104,7 +104,7 @@ def test_an_input_that_would_be_ignored_is_refused(name, text, message, survey, 
 
 
 def test_a_rerun_that_is_stopped_leaves_nothing_stale_and_goes_on(survey, command, monkeypatch):
-    def stop(*_):
+    def stop(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -8,8 +8,8 @@ from surveyed_files import stroke
 
 from crackbench import CrackbenchError, measure
 from crackbench.inspection.calibration import Scale
-from crackbench.inspection.cracks import measure_cracks, number_cracks
-from crackbench.inspection.tracing import MARGIN_PX, trace_window
+from crackbench.inspection.sizes import first_order, measure_cracks, measured
+from crackbench.inspection.tracing import MARGIN_PX, connect_traces, group_traces, trace_window
 
 PX = Scale.none()
 
@@ -39,8 +39,8 @@ def test_a_crack_is_followed_across_short_gaps(degrees):
     (crack,) = measure_cracks(strokes(*(ray(3, degrees, *span) for span in spans)), PX)
     assert crack.length == pytest.approx(283, rel=0.015) and len(crack.tips) == 2
     assert abs((crack.direction - degrees + 90) % 180 - 90) < 1
-    (line,) = (branch.to_json() for branch in crack.branches)
-    assert line["main"] and [gap["followed_by"] for gap in line["gaps"]] == ["direction"] * 3
+    (line,) = crack.branches
+    assert line.main and [gap.followed_by for gap in line.gaps] == ["direction"] * 3
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_stone_in_a_crack_does_not_part_it_but_ground_between_two_does():
 
 def test_a_crack_that_steps_aside_is_one():
     (crack,) = measure_cracks(strokes((3, (20, 150), (205, 150)), (3, (190, 157), (380, 157))), PX)
-    assert crack.branches[0].lengths.sum() == pytest.approx(363 + 7, abs=4)
+    assert crack.branches[0].length == pytest.approx(363 + 7, abs=4)
 
 
 def test_a_branch_that_stops_just_short_is_a_branch():
@@ -101,7 +101,7 @@ def test_two_that_cross_are_two(first, second, widths):
     ):
         assert crack.length == pytest.approx(length + width, rel=0.02) and len(crack.branches) == 1
         (alone,) = measure_cracks(strokes(ray(width, degrees, -length / 2, length / 2)), PX)
-        assert crack.judged.width == pytest.approx(alone.judged.width, abs=0.2)
+        assert crack.judged_width == pytest.approx(alone.judged_width, abs=0.2)
         assert abs((crack.direction - degrees + 90) % 180 - 90) < 1
 
 
@@ -121,7 +121,7 @@ def test_a_grid_is_its_lines():
 def test_a_spur_straight_ahead_does_not_end_the_main_line():
     mask = strokes((3, (20, 100), (230, 100)), (3, (190, 100), (340, 250)))
     main, _ = measure_cracks(mask, PX)[0].branches
-    assert main.lengths.sum() == pytest.approx(173 + 150 * 2**0.5, rel=0.02)
+    assert main.length == pytest.approx(173 + 150 * 2**0.5, rel=0.02)
 
 
 def test_a_ragged_crack_has_one_length_at_any_scale():
@@ -148,7 +148,7 @@ def test_a_short_wide_fragment_does_not_decide_a_photo(tmp_path, length_mm, star
     mask = strokes((3, (20, 50), (1610, 50)), fragment, shape=(300, 1800))
     cv2.imwrite(file := str(tmp_path / "wall.png"), mask * np.uint8(255))
     (photo,) = measure(file, masks=True, mm_per_px=0.05, limits=0.3, out=None).photos
-    assert photo.worst().crack.length > 79
+    assert photo.worst().length > 79
 
 
 @pytest.mark.parametrize("width", [1, 9, 25, 45, 58])
@@ -183,7 +183,8 @@ def test_window_by_window_gives_the_cracks_of_the_whole(seed, side, margin):
     photo = photo_of(mask) if margin == MARGIN_PX else None
     mask[:, np.arange(mask.shape[1]) % 110 < (8 if photo is None else 45)] = False
     whole = measure_cracks(mask, PX, photo)
-    parts = number_cracks(list(by_window(mask, photo, side, margin)), PX)
+    traces = connect_traces(list(by_window(mask, photo, side, margin)))
+    parts = sorted((measured(each, PX).crack for each in group_traces(traces)), key=first_order)
     for name in ("length", "mean_width", "max_width", "direction", "leaves_photo", "speck"):
         expected = [getattr(crack, name) for crack in whole]
         assert [getattr(crack, name) for crack in parts] == pytest.approx(expected, rel=5e-3), name
@@ -201,7 +202,7 @@ def test_noise_is_refused_by_its_density():
 
 def test_a_real_crack_in_pieces_is_one(real_data):
     (photo,) = measure(real_data("large-photos") / "7408.JPG", out=None).photos
-    crack = max(photo.measured, key=lambda each: each.length)  # a model may find marks as well
-    left, right = sorted(crack.branches[0].points[[0, -1], 0])
+    crack = max(photo.cracks, key=lambda each: each.length)  # a model may find marks as well
+    left, right = sorted(crack.branches[0].centreline[[0, -1], 0])
     # The crack runs between chalk marks at x = 990 and 2990, and fades in the last tenth to each.
     assert 960 < left < 1190 and 2790 < right < 3020 and crack.direction == pytest.approx(8, abs=2)

@@ -85,7 +85,7 @@ def test_a_note_that_photos_share_names_them(tmp_path):
     for name in "ab":
         save(tmp_path / f"{name}.png", level(3))
     text = inventory_text(crackbench.measure(tmp_path, masks=True, limits=0.3))
-    assert "a, b: Without a scale" in text
+    assert "a, b: Not assessed: it has no scale" in text
 
 
 def blurred(photo):
@@ -221,7 +221,7 @@ def test_quantities_are_summed_by_element_and_over_the_survey(command):
     [
         (3, 384, "", "within", "not assessable"),
         (6, 384, "", "too close to call", "too close to call"),
-        (6, 384, "0.3", "within", "not assessable"),
+        (6, 384, "0.28", "within", "not assessable"),
         (9, 384, "", "over", "over"),
         (3, 256, "", "not assessable", "not assessable"),
         (3, 256, "0.15", "within", "not assessable"),

@@ -5,7 +5,7 @@ from scipy import ndimage
 from scipy.special import ndtr
 
 from crackbench.inspection.calibration.scale import Scale
-from crackbench.inspection.cracks import measure_cracks
+from crackbench.inspection.sizes import measure_cracks
 from crackbench.inspection.widths import Widths, judged_width, measure_widths
 from crackbench.inspection.widths.running import running_median
 
@@ -47,7 +47,7 @@ def test_an_even_crack_has_its_width_whatever_the_blur_and_the_brush(width_px, b
     (crack,) = measure_cracks(np.abs(Y) < width_px / 2 + 1.5, Scale.none(), photo)
     assert crack.mean_width == pytest.approx(width_px, abs=0.08 + 0.04 * width_px)
     assert crack.p95_width == pytest.approx(width_px, abs=0.12 + 0.04 * width_px)
-    assert crack.judged.low < width_px < crack.judged.high
+    assert crack.width_interval[0] < width_px < crack.width_interval[1]
 
 
 def test_only_a_crack_whose_interval_reaches_zero_is_too_thin_to_measure():

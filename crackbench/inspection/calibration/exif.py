@@ -1,6 +1,7 @@
 """What a photo's EXIF says of when, where and through which lens it was taken."""
 
 import math
+import tomllib
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,17 +14,11 @@ from crackbench.errors import CrackbenchError
 from crackbench.inspection.calibration.scale import Scale, Size
 from crackbench.io.photos import open_image, upright_size
 
+CAMERAS = tomllib.loads(Path(__file__).with_name("cameras.toml").read_text("utf-8"))
+SENSORS_MM: dict[str, list[float]] = CAMERAS["longer_sides_mm"]
 FULL_FRAME_MM = math.hypot(36, 24)
-RESOLUTION_UNITS_MM = {2: 25.4, 3: 10.0, 4: 1.0}
 # Stated focal lengths are rounded and hold at infinity, and people measure to the camera's body.
 UNCERTAINTY = 0.1
-LEAST_FOCAL_LENGTHS = 4  # no lens focuses nearer
-# The longer sides of real sensors. The unnamed ones are Foveon, APS-C, APS-H and medium format.
-COMPACT, FOUR_THIRDS, FULL_FRAME = (3, 13.5), (17, 19), (35, 37.5)
-SENSORS_MM = (COMPACT, FOUR_THIRDS, (20.5, 21), (22, 23.7), (26.5, 29.5), FULL_FRAME, (43, 54.5))
-LEAST_LARGE_PITCH_MM = 0.003  # the pixels of compact sensors are finer, and all others coarser
-# The crop factors of sensors of 3:2, which are full frame, APS and 1 inch. Others are 4:3.
-THREE_TO_TWO_CROPS = ((0.9, 1.8), (2.55, 2.85))
 _FIX = "Use the camera's own file, or give two points"
 _MANGLED = (KeyError, TypeError, ValueError, ArithmeticError)
 
@@ -93,7 +88,7 @@ class Camera:
             CrackbenchError: With the cause alone, as a clause.
         """
         focal_mm, focal_px = self._number(Base.FocalLength), self._focal_px()
-        if distance_mm < LEAST_FOCAL_LENGTHS * focal_mm or not distance_mm > 0:
+        if distance_mm < CAMERAS["nearest_focus"] * focal_mm or not distance_mm > 0:
             raise CrackbenchError(f"it cannot have been taken from {distance_mm:g} mm")
         # A thin lens magnifies by f / (distance - f).
         return Scale.uniform((distance_mm - focal_mm) / focal_px, "distance", UNCERTAINTY)
@@ -109,10 +104,11 @@ class Camera:
         # The sensor's own pitch goes stale when an editor shrinks the photo and rewrites its size.
         if equivalent_mm := self._number(Base.FocalLengthIn35mmFilm):
             sensor_mm = 36 * self._number(Base.FocalLength) / equivalent_mm
-            if sensor_mm and not SENSORS_MM[0][0] <= sensor_mm <= SENSORS_MM[-1][1]:
+            if sensor_mm and not SENSORS_MM["compact"][0] <= sensor_mm <= SENSORS_MM["medium"][1]:
                 raise _no_such_sensor(sensor_mm)
             return equivalent_mm / FULL_FRAME_MM * self._sensor_diagonal_px(equivalent_mm)
-        unit_mm = RESOLUTION_UNITS_MM.get(self.tags.get(Base.FocalPlaneResolutionUnit, 2), math.inf)
+        unit = str(self.tags.get(Base.FocalPlaneResolutionUnit, 2))
+        unit_mm = CAMERAS["resolution_units_mm"].get(unit, math.inf)
         px_per_mm = self._number(Base.FocalPlaneXResolution) / unit_mm * long / (taken[1] or long)
         if not (focal_px := self._number(Base.FocalLength) * px_per_mm):
             raise CrackbenchError("its EXIF gives no focal length and sensor size")
@@ -121,17 +117,16 @@ class Camera:
 
     def _check_sensor(self, sensor_mm: float) -> None:
         """Refuse a sensor that may be a larger one's pitch times a shrunk copy's size."""
-        if not any(low <= sensor_mm <= high for low, high in SENSORS_MM):
+        if not any(low <= sensor_mm <= high for low, high in SENSORS_MM.values()):
             raise _no_such_sensor(sensor_mm)
         (short, long), taken_px = sorted(self.size), self._taken()[1]
-        if not taken_px and sensor_mm < FULL_FRAME[0]:
+        if not taken_px and sensor_mm < SENSORS_MM["full_frame"][0]:
             raise CrackbenchError(
                 f"its EXIF has lost the size at which it was taken, so it may be shrunk. {_FIX}"
             )
-        is_coarse = sensor_mm <= COMPACT[1] and sensor_mm >= LEAST_LARGE_PITCH_MM * taken_px
-        is_wide = FOUR_THIRDS[0] <= sensor_mm <= FOUR_THIRDS[1] and math.isclose(
-            long / short, 3 / 2, rel_tol=0.02
-        )
+        is_coarse = CAMERAS["compact_pitch_mm"] * taken_px <= sensor_mm <= SENSORS_MM["compact"][1]
+        low, high = SENSORS_MM["four_thirds"]
+        is_wide = low <= sensor_mm <= high and math.isclose(long / short, 3 / 2, rel_tol=0.02)
         if is_coarse or is_wide:
             raise _no_such_sensor(sensor_mm, f" and {taken_px:g}×{taken_px * short / long:.0f} px")
 
@@ -140,7 +135,7 @@ class Camera:
         short, long = sorted(self.size)
         if focal_mm := self._number(Base.FocalLength):
             crop = equivalent_mm / focal_mm
-            is_wide = any(low <= crop <= high for low, high in THREE_TO_TWO_CROPS)
+            is_wide = any(low <= crop <= high for low, high in CAMERAS["three_to_two_crops"])
         else:
             is_wide = math.isclose(long / short, 3 / 2, rel_tol=0.02)
         # Fewer cameras cut 4:3 from a wide sensor than have a crop factor that misleads.

@@ -2,6 +2,7 @@ from .finders import DrawnMask as DrawnMask
 from .finders import MaskFinder as MaskFinder
 from .finders import SparseMask as SparseMask
 from .finders import predicted_mask as predicted_mask
+from .finders import sparse_mask as sparse_mask
 from .limit_table import find_limit as find_limit
 from .limit_table import read_limits as read_limits
 from .options import FINDERS as FINDERS
@@ -14,6 +15,5 @@ from .photo_table import PhotoNames as PhotoNames
 from .photo_table import read_photo_table as read_photo_table
 from .survey_files import UNREADABLE as UNREADABLE
 from .survey_files import mask_pieces as mask_pieces
-from .survey_files import pair_masks as pair_masks
 from .survey_files import read_logo as read_logo
 from .survey_files import unreadable_files as unreadable_files

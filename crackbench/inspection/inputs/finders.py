@@ -1,25 +1,15 @@
 """Where a survey's masks come from: a model, or files that are masks already."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from crackbench.arrays import Mask, Photo
-from crackbench.discovery import LabelFiles
-from crackbench.discovery.contents import look_of
-from crackbench.discovery.encoding import describe_masks, label_encoding
-from crackbench.errors import CrackbenchError
 from crackbench.inference import LoadedModel
-from crackbench.inspection.inputs.survey_files import mask_pieces
-from crackbench.io.files import name_list
-from crackbench.io.masks import Encoding, check_same_size
 from crackbench.io.photo_files import PhotoFile, Pixels
-from crackbench.io.rasters import read_raster
 from crackbench.io.windows import Box, Size, shrink_by_window
-from crackbench.progress import log
 
 CRACK_GREY, SURFACE_GREY = 70, 225
 
@@ -45,32 +35,15 @@ def predicted_mask(model: LoadedModel, file: PhotoFile) -> SparseMask:
     return sparse.block_array(list(rows.values()), format="csr")
 
 
-class MaskFinder:
-    """Reads masks, having decided from all of them which value is the crack."""
-
-    def __init__(self, files: Iterable[Path], crack_value: str | int | None, fix: str) -> None:
-        self._encoding = Encoding()
-        if masks := LabelFiles().all_stats(piece for file in files for piece in mask_pieces(file)):
-            if look_of(list(masks)) == "photo":
-                raise CrackbenchError(f"{name_list(masks, 3)} look like photos. {fix}")
-            asked = None if crack_value is None else str(crack_value)
-            self._encoding = label_encoding(masks, asked, {})
-            log.info(f"{len(masks)} {describe_masks(self._encoding, masks)}")
+class MaskFinder(Protocol):
+    """Reads the user's own masks."""
 
     @property
     def key(self) -> str:
-        """Text that changes whenever the way that masks are read does."""
-        return repr(self._encoding)
+        """Text that changes whenever the way that they are read does."""
 
     def find(self, path: Path) -> SparseMask:
         """Return the mask in a file, or the union of those in a folder."""
-        first, *others = mask_pieces(path)
-        mask = self._encoding.decode(read_raster(first))
-        for other in others:
-            piece = self._encoding.decode(read_raster(other))
-            check_same_size(other, piece.shape, first, mask.shape, "Give both at the photo's size.")
-            mask |= piece
-        return sparse_mask(mask)
 
 
 class DrawnMask(PhotoFile):

@@ -15,7 +15,7 @@ from crackbench.inspection.outputs.rendering import render, typeset
 from crackbench.inspection.records import Photo, Survey
 from crackbench.io.files import count
 
-MAX_SHEETS = 500
+MAX_SHEETS = 250
 
 
 def report_files(

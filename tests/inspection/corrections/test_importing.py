@@ -135,7 +135,7 @@ def test_a_log_that_has_lost_entries_stops_the_command_until_they_are_back(loss,
 
 def paint(name):
     """Erase the wide crack and the middle of the next, and paint one that the model missed."""
-    mask = (three_cracks() & (np.arange(200) > 70)[:, None]) | stroke(5, (270, 30), (270, 130))
+    mask = (three_cracks() & (np.arange(200) > 70)[:, None]) | stroke(5, (285, 10), (285, 190))
     mask[90:110, 130:150] = False
     save(Path(f"survey/masks/{name}.png"), mask)
     return mask
@@ -144,8 +144,8 @@ def paint(name):
 def test_what_is_painted_is_added_and_what_is_erased_is_rejected():
     paint("a")
     photo = crackbench.measure("survey").photos[0]
-    assert sorted(c.length_px for c in photo.cracks) == pytest.approx([92, 93, 105, 201], abs=3)
-    assert [c.judged_at.x for c in photo.cracks if c.added] == [270]
+    assert sorted(c.length_px for c in photo.cracks) == pytest.approx([92, 93, 185, 201], abs=3)
+    assert [c.judged_at.x for c in photo.cracks if c.added] == [285]
     assert photo.rejected[0].id == "A1" and photo.mask_source == "corrected"
 
 

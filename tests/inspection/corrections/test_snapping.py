@@ -12,7 +12,7 @@ from crackbench.inspection.calibration import Scale
 from crackbench.inspection.corrections import snap
 from crackbench.inspection.corrections.added import added_trace
 from crackbench.inspection.corrections.polylines import resampled
-from crackbench.inspection.cracks import measure_cracks, ranked_crack
+from crackbench.inspection.sizes import measure_cracks, measured
 from crackbench.io.orthophotos import open_photo
 from crackbench.io.photos import read_photo
 
@@ -21,7 +21,7 @@ def added(photo, clicks, tmp_path, **options):
     save(tmp_path / "photo.png", photo / 255)
     with open_photo(tmp_path / "photo.png") as file:
         trace = added_trace(file, snap(file, clicks, **options), [])
-    return ranked_crack([trace], Scale.none())[1]
+    return measured([trace], Scale.none()).crack
 
 
 @pytest.mark.parametrize("width_px", [1, 2, 4, 8, 16])
@@ -37,13 +37,13 @@ def test_three_clicks_give_a_generated_cracks_length_and_width(width_px, tmp_pat
 def test_clicks_beside_a_straight_crack_do_not_lengthen_it(tmp_path):
     crack = added(wall_photo(), [(41, 296), (170, 334), (299, 364)], tmp_path)
     assert crack.length == pytest.approx(np.hypot(*np.subtract(*MISSED[1:])), rel=0.01)
-    x, y = crack.branches[0].points.T
+    x, y = crack.branches[0].centreline.T
     assert np.abs(y - 300 - (x - 40) * 60 / 260).max() < 1
 
 
 @pytest.mark.parametrize("clicks", [[(0, 0), (599, 0)], [(5, 5), (5, 9)], [(-3, 399), (50, 402)]])
 def test_clicks_on_a_blank_surface_give_a_line_in_the_photo(clicks, tmp_path):
-    points = added(np.full((400, 600, 3), 128, np.uint8), clicks, tmp_path).branches[0].points
+    points = added(np.full((400, 600, 3), 128, np.uint8), clicks, tmp_path).branches[0].centreline
     assert (points >= -0.5).all() and (points <= (599.5, 399.5)).all()
 
 
@@ -57,8 +57,8 @@ def test_a_hairline_on_brick_is_not_left_for_a_joint(joint_level, beside_px, tmp
     grey = cv2.GaussianBlur(grey, (0, 0), 0.7) + np.random.default_rng(0).normal(0, 4, y.shape)
     clicks = np.linspace(start, end, 6) + [(0, 2), (0, -2)] * 3
     crack = added(np.dstack([grey] * 3), clicks, tmp_path)
-    assert KDTree(np.linspace(start, end, 999)).query(crack.branches[0].points)[0].max() < 3
-    assert crack.length == pytest.approx(280, rel=0.02) and crack.judged.width < 2
+    assert KDTree(np.linspace(start, end, 999)).query(crack.branches[0].centreline)[0].max() < 3
+    assert crack.length == pytest.approx(280, rel=0.02) and crack.judged_width < 2
 
 
 def test_real_hairlines_keep_their_labels_course_and_length(real_data, tmp_path):
@@ -66,10 +66,10 @@ def test_real_hairlines_keep_their_labels_course_and_length(real_data, tmp_path)
     for path in sorted((folder / "test_img").iterdir()):
         label = read_photo(folder / "test_lab" / f"{path.stem}.png")[..., 0] == 255
         longest = max(measure_cracks(label, Scale.none()), key=lambda crack: crack.length)
-        line = resampled(longest.branches[0].points)
+        line = resampled(longest.branches[0].centreline)
         crack = added(read_photo(path), line[np.linspace(0, len(line) - 1, 6, dtype=int)], tmp_path)
-        shares.append(crack.length / longest.branches[0].lengths.sum())
-        distances.append(KDTree(line).query(crack.branches[0].points)[0].mean())
+        shares.append(crack.length / longest.branches[0].length)
+        distances.append(KDTree(line).query(crack.branches[0].centreline)[0].mean())
     assert np.median(shares) == pytest.approx(1, abs=0.04) and np.median(distances) < 1.5
 
 
