@@ -29,6 +29,7 @@ from crackbench.scoring import (
 )
 
 CHECKPOINT_PIXELS = 16_000_000  # tells checkpoints apart; the final choice sees every image
+THRESHOLD_STEPS = (-0.15, -0.1, -0.05, 0.05, 0.1, 0.15, 0.2)  # from an inherited threshold
 
 
 class Validator:
@@ -36,8 +37,9 @@ class Validator:
 
     Each set that is only validated on counts as much as the training sets together.
 
-    A fine-tuned model starts from the post-processing that it has ``inherited``. It keeps that
-    where the validation photos are too few to choose another.
+    A fine-tuned model starts from the post-processing that it has ``inherited``. Where the
+    validation photos are too few to choose another, only its threshold moves, and only a little,
+    by those and the training photos together.
 
     Attributes:
         metric: The metric in use.
@@ -57,7 +59,11 @@ class Validator:
         self.metric = registry().metrics[settings["select_by"]]
         self.samples, self.tiling = [s for group in self._groups for s in group], tiling
         self._fixed, self._start = settings["post_processing"], inherited
-        if inherited and len({(s.set_name, s.source) for s in self.samples}) < FEWEST_PHOTOS:
+        self._also: list[Sample] = []
+        if inherited and _photos(self.samples) < FEWEST_PHOTOS:
+            labelled = [sample for sample in data.train if sample.label is not None]
+            if _photos([*self.samples, *labelled]) >= FEWEST_PHOTOS:
+                self._also = [] if self._fixed.get("threshold") else spread(labelled, FEWEST_PHOTOS)
             given = {name: value for name, value in self._fixed.items() if value is not None}
             self._fixed = asdict(inherited) | given
         share = CHECKPOINT_PIXELS // len(self._groups)
@@ -84,6 +90,15 @@ class Validator:
             return replace(cases[index], read_prediction=lambda: np.array(map_array(path)))
 
         kept = list(map_in_order(keep, range(len(cases)), "Predicting the validation images"))
+        if self._start and self._also:
+            near = [round(self._start.threshold + step, 4) for step in THRESHOLD_STEPS]
+            search = [("threshold", [each for each in near if 0 < each < 1])]
+            both = [*kept, *network_cases(network, self.tiling, self._also)]
+            free = self._fixed | {"threshold": None}
+            moved = choose(
+                both, registry().metrics["crack_error"], free, search, start=self._start
+            ).post_processing
+            self._fixed = asdict(moved)
         return self._choose(kept, FULL, self._groups), kept
 
     def probe(
@@ -112,3 +127,7 @@ class Validator:
             log.warning(f"{error} Choosing by crack_error instead.")
             self.metric = registry().metrics["crack_error"]
             return self._choose(cases, search, groups)
+
+
+def _photos(samples: Sequence[Sample]) -> int:
+    return len({(sample.set_name, sample.source) for sample in samples})
