@@ -27,12 +27,14 @@ nav:
       - Measuring cracks: inspection.md
       - Widths and photographing: widths.md
       - Cracks and quantities: cracks.md
+      - The report and the drawings: report.md
       - Correcting a survey: review.md
       - The shipped models: models.md
   - Results:
       - The zoo: results/zoo.md
       - The shipped models: results/models.md
       - Widths: results/widths.md
+      - What each rule is worth: results/rules.md
       - Repeatability: results/cracks.md
       - Orthophotos: results/orthophotos.md
       - The review page: results/review.md

@@ -61,6 +61,7 @@ def desk(tmp_path_factory):
     make_data(folder / "other-bridge", count=5, seed=6)
     shutil.copytree(data / "test_img", folder / "photos")
     shutil.copytree(data / "val_lab", folder / "val_predictions")
+    shutil.copy(next(data.glob("test_lab/*")), folder / "logo.png")
     for name in PREDICTIONS:
         shutil.copytree(data / "test_lab", folder / name)
     for text in (text for page in PAGES for text in blocks(page, "python")):
