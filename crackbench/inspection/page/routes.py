@@ -1,15 +1,18 @@
-"""What the review page's server answers: the page, the photos' tiles and the survey's outputs."""
+"""What the review page's server answers: the page, tiles, outputs and the project's form."""
 
+import json
 from functools import cache
-from pathlib import Path
+from mimetypes import guess_type
+from typing import Annotated
 
-from fastapi import FastAPI, HTTPException
-from fastapi.responses import FileResponse, PlainTextResponse, Response
+from fastapi import FastAPI, File, Form, HTTPException
+from fastapi.responses import PlainTextResponse, Response
 from nicegui import ui
 
 from crackbench.errors import CrackbenchError
-from crackbench.inspection.page.page import Page
-from crackbench.inspection.page.session import Session
+from crackbench.inspection.outputs import SUMMARIES
+from crackbench.inspection.page.tab import Tab
+from crackbench.io.files import printable
 
 RECONNECT_S = 30  # for how long a tab that has lost its connection keeps its state
 
@@ -21,28 +24,31 @@ def application() -> FastAPI:
 
     @app.get("/tiles/{key}/{zoom}/{column}/{row}")
     def tile(key: str, zoom: int, column: int, row: int) -> Response:
-        session: Session = app.state.session
-        if not (
-            found := key in session.rows and session.open(key).tiles.encoded(-zoom, column, row)
-        ):
+        tiles = key in app.state.session.photos and app.state.session.open(key).tiles
+        if not (found := tiles and tiles.encoded(-zoom, column, row)):
             raise HTTPException(404)
         return Response(found[0], media_type=found[1], headers={"Cache-Control": "max-age=86400"})
 
-    @app.get("/survey/{name:path}")
+    @app.get("/survey/{name}")
     def output(name: str) -> Response:
-        session: Session = app.state.session
-        session.write_outputs()
-        if path := _own_output(session, name):
-            return FileResponse(path, headers={"Cache-Control": "no-store"})
-        return PlainTextResponse(session.failure or "The survey has no such output.", 404)
+        if name not in SUMMARIES:
+            raise HTTPException(404)
+        content, kind = app.state.session.output(name), guess_type(name)[0]
+        headers = {"Cache-Control": "no-store"}
+        return Response(content, media_type=kind or "application/octet-stream", headers=headers)
 
+    @app.post("/project")
+    def project(changes: Annotated[str, Form()], logo: Annotated[bytes, File()] = b"") -> None:
+        app.state.session.set_project(json.loads(changes), logo)
+
+    @app.exception_handler(OSError)
     @app.exception_handler(CrackbenchError)
     def refuse(request: object, error: Exception) -> Response:
-        return PlainTextResponse(ascii(str(error)), 409)
+        return PlainTextResponse(printable(str(error)), 409)
 
     @ui.page("/")
-    def page(photo: str = "") -> None:
-        Page(app.state.session, photo)
+    def page() -> None:
+        Tab(app.state.session)
 
     ui.run_with(
         app,
@@ -57,14 +63,3 @@ def application() -> FastAPI:
         show_welcome_message=False,
     )
     return app
-
-
-def _own_output(session: Session, name: str) -> Path | None:
-    """Return a file that ``measure`` wrote in the survey, and nothing else that lies there."""
-    root = session.folder.root.resolve()
-    try:
-        if Path(name).anchor or not (path := (root / name).resolve()).is_relative_to(root):
-            return None
-        return path if session.folder.ledger.is_ours(path) else None
-    except (OSError, ValueError, RuntimeError):
-        return None

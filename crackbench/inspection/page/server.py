@@ -3,10 +3,10 @@
 import socket
 import time
 from threading import Thread
-from types import TracebackType
 from typing import TYPE_CHECKING
 
 from crackbench.errors import CrackbenchError
+from crackbench.inspection.folder import INVENTORY
 
 if TYPE_CHECKING:
     from crackbench.inspection.page.session import Session
@@ -51,8 +51,8 @@ class ReviewServer:
         self._thread.start()
         while self._thread.is_alive() and not self._server.started:
             time.sleep(0.01)
-        if not session.is_current:  # the last page was killed
-            Thread(target=session.write_outputs, daemon=True).start()
+        if not (session.root / INVENTORY).exists():  # the last page was killed
+            Thread(target=self._write_outputs, daemon=True).start()
 
     def wait(self) -> None:
         """Serve until an interrupt."""
@@ -60,18 +60,23 @@ class ReviewServer:
             time.sleep(0.2)
 
     def close(self) -> None:
-        """Stop serving, and write the outputs that the edits have changed."""
+        """Stop serving, and write the survey's outputs."""
         if self._app.state.session is not self._session:
             return
         self._server.should_exit = True
         self._thread.join()
         self._app.state.session = None
-        self._session.write_outputs()
+        failure = self._write_outputs()
         self._session.close()
-        if self._session.failure:
-            raise CrackbenchError(
-                f"The edits are saved, and the report is not. {self._session.failure}"
-            )
+        if failure:
+            raise CrackbenchError(f"The edits are saved, and the report is not. {failure}")
+
+    def _write_outputs(self) -> Exception | None:
+        try:
+            self._session.output(INVENTORY)
+        except (CrackbenchError, OSError) as error:
+            return error
+        return None
 
     def __repr__(self) -> str:
         return f"<ReviewServer at {self.url}>"
@@ -79,7 +84,5 @@ class ReviewServer:
     def __enter__(self) -> "ReviewServer":
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *error: object) -> None:
         self.close()

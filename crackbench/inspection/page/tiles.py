@@ -14,8 +14,8 @@ from crackbench.io.photo_files import PhotoFile, Pixels
 from crackbench.io.windows import Box, Size
 
 TILE_PX = 512
-MOST_OVERVIEW_PX = 4096
-MOST_LEVEL = 12
+MAX_OVERVIEW_PX = 4096
+MAX_LEVEL = 12
 BLOCK_PX = 2048  # no more is read at once
 
 
@@ -27,6 +27,7 @@ class SharedPhoto(PhotoFile):
         weakref.finalize(self, self._thread.submit, stack.close).atexit = False
         self._file = self._thread.submit(stack.enter_context, opening).result()
         self.size, self.georeference = self._file.size, self._file.georeference
+        self.notes = self._file.notes
 
     def read(self, box: Box) -> Pixels:
         """Return a window."""
@@ -43,11 +44,11 @@ class Tiles:
     def __init__(self, file: PhotoFile) -> None:
         self._file, self._turn = file, Lock()
         self._overview: Photo | None = None
-        self._overview_level = max(1, math.ceil(math.log2(max(file.size) / MOST_OVERVIEW_PX)))
+        self._overview_level = max(1, math.ceil(math.log2(max(file.size) / MAX_OVERVIEW_PX)))
 
     def encoded(self, level: int, column: int, row: int) -> tuple[bytes, str] | None:
         """Return a tile's file and media type, if there is such a tile. Level 0 loses nothing."""
-        if not 0 <= level <= MOST_LEVEL or min(column, row) < 0:
+        if not 0 <= level <= MAX_LEVEL or min(column, row) < 0:
             return None
         source = self._overview_level if level >= self._overview_level else 0
         span, size = TILE_PX << (level - source), self._size(source)

@@ -1,104 +1,73 @@
-"""The page's tools: how many clicks each takes, what it asks, and the edit that it makes."""
+"""The edit that each of the page's tools makes of its clicks and answers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError
+from crackbench.inspection import Crack
 from crackbench.inspection import corrections as edits
-from crackbench.inspection.cracks import Crack
-from crackbench.inspection.inputs.review import BOUNDS, MOST_GAUGE_MM
+from crackbench.inspection.corrections import Place, stored_points
 from crackbench.inspection.inputs.sheets import may_be_thousands, parse_number
-from crackbench.inspection.page.session import Shown
-from crackbench.inspection.tracing import Place
-
-SIMPLIFIED_PX = 0.5
+from crackbench.inspection.page.photos import Shown
 
 
-@dataclass(frozen=True)
-class Clicks:
-    """Where the engineer has clicked on a photo, and how far off that may be at their zoom."""
+class Clicks(NamedTuple):
+    """Where the engineer has clicked on a photo.
+
+    Attributes:
+        reach_px: How far off a click may be at their zoom. A click on a pin has none.
+        snaps: Whether an added crack follows the dark line between the clicks.
+    """
 
     shown: Shown
-    places: tuple[Place, ...] = ()
-    reach_px: float = 5
-    stretches: dict[object, Floats] = field(default_factory=dict)
+    places: Sequence[Place]
+    reach_px: float
+    snaps: bool
 
     def crack_at(self, place: Place) -> Crack | None:
         """Return the standing crack that a click means, if any."""
-        cracks = [each.crack for each in self.shown.survey.findings if not each.crack.only_gauged]
-        nearest = min(cracks, key=lambda crack: crack.distance_to(*place), default=None)
-        return nearest if nearest and nearest.distance_to(*place) <= self.reach_px else None
+        traced = (crack for crack in self.shown.photo.cracks if not crack.only_gauged)
+        return edits.nearest_crack(traced, *place, self.reach_px) if self.reach_px else None
 
-    @property
     def cracks(self) -> list[Crack]:
-        """The crack of each click."""
+        """Return the crack of each click."""
         found = [crack for place in self.places if (crack := self.crack_at(place))]
         if len(found) < len(self.places):
             raise CrackbenchError("There is no crack there. Click on an outlined one.")
         return found
 
-    @property
     def place(self) -> Place:
-        """The first click, moved onto its crack if it has one."""
-        place = np.array(self.places[0])
-        if crack := self.crack_at(self.places[0]):
-            place = (points := _points(crack))[np.hypot(*(points - place).T).argmin()]
-        x, y = place.round(1).tolist()
-        return x, y
+        """Return the first click, moved onto its crack if it has one."""
+        x, y = place = self.places[0]
+        if crack := self.crack_at(place):
+            x, y = (points := _points(crack))[np.hypot(*(points - place).T).argmin()].tolist()
+        return round(x, 2), round(y, 2)
 
-    @cached_property
-    def snapped(self) -> Floats:
-        """The dark line through all of them."""
-        return edits.snap(self.shown.photo.file, self.places, self.reach_px, self.stretches)
-
-
-@dataclass(frozen=True)
-class Tool:
-    """A way to edit.
-
-    Attributes:
-        icon: Its name among the Material icons.
-        clicks: How many it needs. If ``open_ended``, it takes more until Enter.
-        questions: What it then asks.
-        make: Gives the edit, from the clicks and the answers.
-        on_cracks: Whether each click must be on a crack.
-    """
-
-    label: str
-    key: str
-    icon: str
-    hint: str
-    make: Callable[..., edits.Edit] | None = None
-    clicks: int = 1
-    open_ended: bool = False
-    questions: Sequence[str] = ()
-    on_cracks: bool = False
+    def line(self) -> Floats:
+        """Return the crack through all of them: x, y and its rough width."""
+        if not self.shown.viewed.job.source.photo:
+            raise CrackbenchError("There is only a mask, so an added crack could not be measured.")
+        reach_px = self.reach_px / 2  # a click that traces is aimed better than one that picks
+        return edits.snap(self.shown.viewed.file, self.places, reach_px, follow=self.snaps)
 
 
 def rejection(crack: Crack) -> edits.Reject:
     """Return the edit that rejects a whole crack."""
-    return _rejection([branch.points for branch in crack.branches])
-
-
-def _rejection(lines: Sequence[Floats]) -> edits.Reject:
-    return edits.Reject(tuple(_plain(edits.simplified(line, SIMPLIFIED_PX)) for line in lines))
+    return edits.Reject(edits.Course.of(crack).lines)
 
 
 def _reject_part(clicks: Clicks) -> edits.Reject:
     """Reject the shortest way along a crack between two clicks."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import dijkstra
-
-    crack, other = clicks.cracks
+    crack, other = clicks.cracks()
     if crack is not other:
         raise CrackbenchError("Those are two cracks. Click both ends of a part of one.")
-    points, starts = _points(crack), np.cumsum([0, *(len(b.points) for b in crack.branches)])
+    points, starts = _points(crack), np.cumsum([0, *(len(b.widths) for b in crack.branches)])
     tree, lasts = KDTree(points), starts[1:] - 1
     pairs = [(at, at + 1) for at in np.setdiff1d(np.arange(len(points)), lasts).tolist()]
     widths = np.concatenate([branch.widths_px for branch in crack.branches])
@@ -113,37 +82,36 @@ def _reject_part(clicks: Clicks) -> edits.Reject:
         way.append(before[way[-1]])
     if len(way) < 4:
         raise CrackbenchError("Click two places that are apart, at both ends of the part.")
-    return _rejection([points[way]])
+    return edits.Reject(edits.stored_lines([points[way]]))
 
 
 def _join(clicks: Clicks) -> edits.Join:
     """Join two cracks where they come closest."""
-    crack, other = clicks.cracks
+    crack, other = clicks.cracks()
     if crack is other:
         raise CrackbenchError("That is one crack already. Click two.")
     own, others = _points(crack), _points(other)
     gaps, nearest = KDTree(others).query(own)
-    return edits.Join(_plain(np.array([own[gaps.argmin()], others[nearest[gaps.argmin()]]])))
+    return edits.Join(stored_points(np.array([own[gaps.argmin()], others[nearest[gaps.argmin()]]])))
 
 
 def _gauge(clicks: Clicks, reading: str) -> edits.Gauge:
-    sign = next((sign for sign in BOUNDS if reading.startswith(sign)), "")
-    if (mm := _millimetres(reading.removeprefix(sign))) > MOST_GAUGE_MM:
+    sign = next((sign for sign in edits.BOUNDS if reading.startswith(sign)), "")
+    if (mm := _millimetres(reading.removeprefix(sign))) > edits.MAX_GAUGE_MM:
         raise CrackbenchError(f"A crack is not {mm:g} mm wide. Give its width in mm.")
-    bound: Any = BOUNDS.get(sign, "")
-    return edits.Gauge(clicks.place, mm, bound)
+    return edits.Gauge(clicks.place(), mm, edits.BOUNDS.get(sign, ""))
 
 
 def _note(clicks: Clicks, text: str) -> edits.Note:
-    if not text:
+    if not text.strip():
         raise CrackbenchError("The note is empty. Write one, or cancel.")
-    return edits.Note(clicks.place, text)
+    return edits.Note(clicks.place(), text)
 
 
 def _scale(clicks: Clicks, *lengths: str) -> edits.SetScale:
     if doubtful := [length for length in lengths if may_be_thousands(length, "mm")]:
         raise CrackbenchError(f"{doubtful[0]} may be read in two ways. Write it as 1250 or 1.25.")
-    return edits.SetScale(_plain(np.array(clicks.places)), tuple(map(_millimetres, lengths)))
+    return edits.SetScale(stored_points(np.array(clicks.places)), tuple(map(_millimetres, lengths)))
 
 
 def _millimetres(text: str) -> float:
@@ -153,52 +121,18 @@ def _millimetres(text: str) -> float:
 
 
 def _points(crack: Crack) -> Floats:
-    return np.vstack([branch.points for branch in crack.branches])
+    return np.vstack([branch.centreline for branch in crack.branches])
 
 
-def _plain(points: Floats) -> Any:
-    return tuple(map(tuple, points.round(2).tolist()))
-
-
-SELECT = Tool("Select", "v", "near_me", "Click a crack to select it. Drag to move, scroll to zoom.")
-ADD = Tool(
-    "Add", "a", "gesture", "Click a few points from one end of a missed crack to the other.",
-    lambda clicks: edits.Add(_plain(clicks.snapped)), clicks=2, open_ended=True,
-)  # fmt: skip
-TOOLS = (
-    SELECT,
-    Tool(
-        "Reject", "x", "block", "Click what is no crack.",
-        lambda clicks: rejection(clicks.cracks[0]), on_cracks=True,
-    ),
-    Tool(
-        "Part", "p", "auto_fix_normal", "Click both ends of the part of a crack to reject.",
-        _reject_part, clicks=2, on_cracks=True,
-    ),
-    ADD,
-    Tool("Join", "j", "link", "Click two cracks that are one.", _join, clicks=2, on_cracks=True),
-    Tool(
-        "Split", "s", "content_cut", "Click where a crack is to be split.",
-        lambda clicks: edits.Split(clicks.place), on_cracks=True,
-    ),
-    Tool(
-        "Exclude", "e", "hide_image", "Click round a region that is not part of the surface.",
-        lambda clicks: edits.Exclude(_plain(np.array(clicks.places))), clicks=3, open_ended=True,
-    ),
-    Tool(
-        "Gauge", "g", "speed", "Click where you read the gauge.",
-        _gauge, questions=["Reading in mm, such as 0.25 or <0.1"],
-    ),
-    Tool(
-        "Note", "t", "chat_bubble_outline", "Click a crack or a place to write a note on it.",
-        _note, questions=["Note for the report"],
-    ),
-    Tool(
-        "Scale", "c", "straighten", "Click two points whose distance you know.",
-        _scale, clicks=2, questions=["Distance in mm"],
-    ),
-    Tool(
-        "Corners", "k", "crop_free", "Click a rectangle's corners in turn, from the top left.",
-        _scale, clicks=4, questions=["Width in mm", "Height in mm"],
-    ),
-)  # fmt: skip
+TOOLS: dict[str, Callable[..., edits.Edit]] = dict(
+    Reject=lambda clicks: rejection(clicks.cracks()[0]),
+    Part=_reject_part,
+    Add=lambda clicks: edits.Add(stored_points(clicks.line())),
+    Join=_join,
+    Split=lambda clicks: clicks.cracks() and edits.Split(clicks.place()),
+    Exclude=lambda clicks: edits.Exclude(stored_points(np.array(clicks.places))),
+    Gauge=_gauge,
+    Note=_note,
+    Scale=_scale,
+    Corners=_scale,
+)

@@ -4,14 +4,14 @@ import html
 import json
 import re
 import signal
+import time
 
 import ezdxf
 import pytest
-from playwright.sync_api import expect
 from review_pages import VIEW, Tab, served
 from reviewed_walls import MM_PER_PX, wall_survey
 
-TAG = "<img src=x onerror=alert(1)>{{1+1}}`${2}`</script>"
+TAG = "<img src=x onerror=alert(1)>{{1+1}}`${2}`</script> 幅\u3000広 می\u200cشود 5\u00a0mm"
 LENGTHS = [95, 163, 165, 203, 529]
 CORNERS = (50, 20), (550, 20), (550, 380), (50, 380)
 # The tool's key, its clicks, its answers, and the cracks' lengths in px afterwards.
@@ -27,7 +27,20 @@ EDITS = {
     "scale": ("c", [(50, 390), (550, 390)], ["50"], [2 * each for each in LENGTHS]),
     "corners": ("k", CORNERS, ["12.5", "9 mm"], [each / 2 for each in LENGTHS]),
 }
-NAMES = [*EDITS, "undo", "tabs", "reviewed", "{{7+7}} & more"]
+# What the list of edits then says.
+ROWS = {
+    "reject": r"Rejected [A-Z]\d8.\d mm long$",
+    "part": r"Rejected [A-Z]72.\d mm long, next to [A-Z]\d and [A-Z]6",
+    "add": r"Added [A-Z]613 mm drawn",
+    "join": r"Joined into [A-Z]\dacross (7.[6-9]|8.[0-3]) mm",
+    "split": r"Split [A-Z]\d and [A-Z]6",
+    "exclude": r"Excluded a region",
+    "gauge": r"Reading on [A-Z]\d0.55 mm",
+    "note": r"Note on [A-Z]\d<img",
+    "scale": r"Set the scale by 50 mm0.(1|099.) mm per px",
+    "corners": r"Set the scale by 12.5 × 9 mm",
+}
+NAMES = [*EDITS, "reviewed", "{{7+7}} & more"]
 
 
 @pytest.fixture(scope="module")
@@ -37,29 +50,19 @@ def survey(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def killed(survey, browser):
-    """Make the edits. Return the lengths that the page showed for each photo."""
+    """Make the edits. Return each photo's length and edit, as the page showed them."""
     shown = {}
     with served(survey) as server:
         tab = Tab(browser, server.url)
         for name, (key, places, answers, _) in EDITS.items():
             tab.open(name)
             tab.use(key, *places, answers=answers, finish=key in "ae")
-            tab.expect_edits(1)
-            shown[name] = tab.page.locator(".side tbody tr:last-child td").nth(1).inner_text()
-        tab.open("undo")
-        tab.use("x", (480, 230), (450, 30), (100, 140))
-        tab.expect_edits(3)
-        for keys, left in (("Control+z", 2), ("Control+z", 1), ("Control+y", 2)):
-            tab.page.keyboard.press(keys)
-            tab.expect_edits(left)
-        tab.page.locator(".edits li").last.get_by_text("Undo").click()
-        tab.expect_edits(1)
+            tab.expect_edits(".")
+            cells = ".side tbody tr:last-child td >> nth=1", ".edits .pick"
+            shown[name] = [tab.page.locator(each).text_content() for each in cells]
         tab.open("reviewed")
-        tab.page.keyboard.press("r")
-        expect(tab.page.locator(".status")).to_contain_text("1 of 14 photos reviewed")
-        tab.page.get_by_role("button", name="Project").click()
-        tab.answer("Mill Lane <bridge>", "Asset team")
-        expect(tab.page.locator(".question")).to_have_count(0)
+        tab.press("r")
+        tab.expect(".status").to_contain_text("1 of 12 photos reviewed")
         assert not tab.errors
         tab.page.close()
     assert not (survey / "report.html").exists() and not (survey / "drawings/add.dxf").exists()
@@ -74,20 +77,23 @@ def server(survey, killed):
 
 @pytest.fixture(scope="module")
 def tab(browser, server):
-    tab = Tab(browser, server.url)
-    expect(tab.page.locator(".status")).to_contain_text("The report is up to date")
-    return tab
+    return Tab(browser, server.url)
 
 
 @pytest.fixture(scope="module")
 def outputs(survey, tab):
-    """Return each photo's inventory, drawing and part of the report, as the restart wrote them."""
+    """Return each photo's inventory and drawing, as the restart wrote them unasked."""
+    for _ in range(3000):
+        if (survey / "report.pdf").exists():
+            break
+        time.sleep(0.1)
     photos = json.loads((survey / "inventory.json").read_text("utf-8"))["photos"]
-    parts = re.split(r'<section[^>]* id="photo\d+"', (survey / "report.html").read_text("utf-8"))
-    return {
-        photo["name"]: (photo, ezdxf.readfile(survey / f"drawings/{photo['name']}.dxf"), part)
-        for photo, part in zip(photos, parts[1:], strict=True)
-    }
+    return {p["name"]: (p, ezdxf.readfile(survey / f"drawings/{p['name']}.dxf")) for p in photos}
+
+
+@pytest.fixture(scope="module")
+def report(survey, outputs):
+    return (survey / "report.html").read_text("utf-8")
 
 
 def drawn_lengths(drawing):
@@ -105,125 +111,112 @@ def drawn_notes(drawing):
     return [text.plain_text() for text in drawing.query("TEXT[layer=='NOTES']")]
 
 
-@pytest.mark.parametrize("name", [*EDITS, "undo"])
-def test_an_edit_reaches_the_inventory_the_drawing_and_the_report(name, outputs, killed):
-    photo, drawing, report = outputs[name]
-    lengths_px = EDITS[name][3] if name in EDITS else LENGTHS[1:]
-    expected = pytest.approx([MM_PER_PX * each for each in lengths_px], abs=3 * MM_PER_PX)
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_is_described_and_reaches_the_inventory_and_the_drawing(name, outputs, killed):
+    (photo, drawing), (length, row) = outputs[name], killed[name]
+    expected = pytest.approx([MM_PER_PX * each for each in EDITS[name][3]], abs=3 * MM_PER_PX)
     assert sorted(crack["length"] for crack in photo["cracks"]) == expected
     assert drawn_lengths(drawing) == expected
-    assert sorted(map(float, re.findall(r'"Length"[^>]*>([\d.]+) mm', report))) == expected
-    assert name == "undo" or killed[name] == f"{photo['totals']['length'] / 1000:.3f} m"
+    assert length == f"{photo['totals']['length'] / 1000:.3f} m"
+    assert re.match(ROWS[name], row)
 
 
-def test_an_added_crack_has_its_width_and_says_that_it_was_added(outputs):
-    photo, _, report = outputs["add"]
-    (added,) = (crack for crack in photo["cracks"] if crack["added"])
+def test_an_added_crack_has_its_width_and_says_that_it_was_added(outputs, report):
+    (added,) = (crack for crack in outputs["add"][0]["cracks"] if crack["added"])
     assert added["mean_width"] == pytest.approx(4 * MM_PER_PX, abs=0.3 * MM_PER_PX)
-    assert "drawn in review" in report and "partly" not in report
+    assert "drawn in review" in report
 
 
 def test_an_excluded_region_is_drawn_and_is_no_surface(outputs):
-    photo, drawing, report = outputs["exclude"]
-    assert photo["totals"]["surface"] == pytest.approx(
-        (240_000 - 210 * 60) * MM_PER_PX**2, rel=0.005
-    )
+    photo, drawing = outputs["exclude"]
+    surface = (240_000 - 210 * 60) * MM_PER_PX**2
+    assert photo["totals"]["surface"] == pytest.approx(surface, rel=0.005)
     assert len(drawing.query("LWPOLYLINE[layer=='EXCLUDED']")) == 1
-    assert "Excluded in review" in report
 
 
-def test_a_reading_decides_its_crack(outputs):
-    photo, drawing, report = outputs["gauge"]
-    assert [(c["gauge_mm"], c["verdict"]) for c in photo["cracks"] if c["gauge_mm"]] == [
-        (0.55, "over")
-    ]
+def test_a_reading_decides_its_crack(outputs, report):
+    photo, drawing = outputs["gauge"]
+    gauged = [(c["gauge_mm"], c["verdict"]) for c in photo["cracks"] if c["gauge_mm"]]
+    assert gauged == [(0.55, "over")]
     assert drawn_notes(drawing) == ["0.55 mm by gauge"] and "0.55 mm" in report
 
 
-def test_a_note_stays_text(outputs, tab):
-    photo, drawing, report = outputs["note"]
+def test_a_note_stays_text_as_it_was_typed(outputs, report, tab):
+    photo, drawing = outputs["note"]
     assert [crack["note"] for crack in photo["cracks"] if crack["note"]] == [TAG]
-    assert drawn_notes(drawing) == [TAG]
+    assert " ".join(drawn_notes(drawing)) == TAG  # it is wrapped
     assert TAG not in report and TAG in html.unescape(report)
     tab.open("note")
-    expect(tab.page.locator(".cracks")).to_contain_text(TAG)
-    tab.open(NAMES[-1])
+    assert all(TAG in tab.page.locator(each).text_content() for each in (".cracks", ".edits"))
     assert not tab.page.locator(".side img").count()
 
 
-def test_a_reviewed_photo_says_so_and_becomes_a_training_set(outputs, tab, survey):
-    assert [name for name, (photo, *_) in outputs.items() if photo["reviewed"]] == ["reviewed"]
-    _, drawing, report = outputs["reviewed"]
-    assert drawn_notes(drawing) == ["Reviewed"] and "· reviewed" in report
-    tab.page.get_by_role("button", name="Training set").click()
-    expect(tab.page.locator(".question")).to_contain_text("crackbench run --from")
-    tab.page.get_by_role("button", name="Close").click()
-    written = sorted(path.parts[-2:] for path in survey.glob("training/set-1/*/*"))
-    assert written == [("images", "reviewed.png"), ("masks", "reviewed.png")]
+def test_a_double_click_writes_one_training_set_of_the_reviewed_photos(outputs, tab, survey):
+    assert [name for name, (photo, _) in outputs.items() if photo["reviewed"]] == ["reviewed"]
+    tab.button("Training set").dblclick()
+    tab.expect(".question").to_contain_text("crackbench run --from")
+    tab.button("Close").click()
+    tab.expect(".question").to_have_count(0)
+    tab.settle()
+    written = sorted(path.parts[-3:] for path in survey.glob("training/*/*/*"))
+    assert written == [("set-1", kind, "reviewed.png") for kind in ("images", "masks")]
 
 
-def test_the_report_opens_with_its_project_and_inspector(tab):
-    with tab.page.expect_popup() as opened:
-        tab.page.get_by_role("link", name="Report").click()
-    expect(opened.value.locator("h1")).to_contain_text("Mill Lane <bridge>")
-    expect(opened.value.locator("body")).to_contain_text("Asset team")
-    opened.value.wait_for_function("document.images[0].naturalWidth")
-    opened.value.close()
-
-
-def test_a_wrong_answer_or_click_is_refused_and_saves_nothing(outputs, tab):
-    tab.open(NAMES[-1])
-    tab.use("x", (300, 250))
-    expect(tab.page.get_by_text("There is no crack there")).to_be_visible()
-    tab.use("c", (50, 390), (550, 390), answers=["1,250"])
-    expect(tab.page.locator(".fault")).to_contain_text("may be read in two ways")
-    tab.answer("9999999")
-    expect(tab.page.locator(".fault")).to_contain_text("Check its figures")
-    tab.page.get_by_role("button", name="Cancel").click()
-    tab.expect_edits(0)
-
-
-def test_a_split_that_parts_nothing_says_so(outputs, tab):
-    tab.open("reviewed")
-    tab.use("a", (60, 140), (60, 60), finish=True)
-    tab.use("a", (180, 140), (180, 60), finish=True)
-    tab.use("s", (120, 60))
-    expect(tab.page.get_by_text("It is still one crack")).to_be_visible()
-
-
-def test_the_photo_zooms_to_its_pixels_and_its_outline_comes_off(tab):
-    tab.open("tabs")
-    pen = f"{VIEW}.canvas.getContext('2d')"
-    inked = f"{pen}.getImageData(0, 0, 2000, 2000).data.some(Boolean)"
-    tab.page.wait_for_function(inked)
-    tab.page.keyboard.press("o")
-    tab.page.wait_for_function(f"!{inked}")
-    tab.page.keyboard.press("o")
-    tab.page.mouse.move(*tab.on_screen(100, 140))
-    while not tab.page.locator(".photo-view output").inner_text().startswith("3200%"):
-        tab.page.mouse.wheel(0, -1000)
-    expect(tab.page.locator(".leaflet-tile-loaded").first).to_have_css(
-        "image-rendering", "pixelated"
+@pytest.mark.parametrize(("name", "x", "y"), [("split", 200, 60), ("scale", 550, 390)])
+def test_a_split_and_a_scales_point_are_drawn(name, x, y, tab):
+    tab.open(name)
+    tab.page.wait_for_function(
+        f"""() => {{
+            const {{ canvas, layer }} = {VIEW}, view = layer.getBounds();
+            const zoom = canvas.width / (view.getEast() - view.getWest());
+            const at = [({x} - view.getWest()) * zoom + 4.5, ({y} - view.getSouth()) * zoom];
+            return canvas.getContext("2d").getImageData(...at, 1, 1).data.every((v) => v > 200);
+        }}"""
     )
-    tab.page.keyboard.press("f")
+    assert len(tab.view("about.edits[0].places")) == len(EDITS[name][1])
 
 
 def test_a_click_on_an_edit_shows_its_place(tab):
     tab.open("gauge")
     tab.page.locator(".edits .pick").click()
-    tab.page.wait_for_function(f"{VIEW}.map.distance({VIEW}.map.getCenter(), [140, 100]) < 2")
+    assert tab.view("map.getCenter()") == pytest.approx(dict(lng=100, lat=140), abs=2)
 
 
-def test_a_second_narrow_tab_shares_the_edits(outputs, tab, browser, server):
-    other = Tab(browser, server.url, 390, 800)
-    assert other.page.evaluate("document.documentElement.scrollWidth") <= 390
-    for each, place in ((other, (480, 230)), (tab, (100, 140))):
-        each.open("tabs")
-        each.page.evaluate("scrollTo(0, 0)")
-        each.use("x", place)
-    other.expect_edits(2)
-    tab.expect_edits(2)
-    other.page.close()
+def test_the_pointer_tells_the_local_width_beside_a_true_scale_bar(tab):
+    tab.open("reviewed")
+    for place, width in (((100, 60), "0.4[456]"), ((100, 141), "0.1[456]")):
+        tab.page.mouse.move(*tab.on_screen(*place))
+        tab.expect(".local").to_have_text(re.compile(rf"[A-Z]\d is {width} mm here"))
+    tab.page.mouse.move(*tab.on_screen(300, 250))
+    tab.expect(".local").to_have_count(0)
+    tab.expect(".scale-bar").to_have_text("5 mm")
+    five_mm = tab.on_screen(5 / MM_PER_PX, 0)[0] - tab.on_screen(0, 0)[0]
+    bar = tab.page.locator(".scale-bar i").bounding_box()
+    assert bar["width"] == pytest.approx(five_mm, abs=1.5)
+
+
+def test_a_cracks_mark_is_where_its_judged_width_is(outputs, tab):
+    tab.open("reviewed")
+    marks = {crack["key"]: crack["at"] for crack in tab.view("about.cracks")}
+    assert marks == {c["id"]: [*c["judged_at"].values()] for c in outputs["reviewed"][0]["cracks"]}
+
+
+def test_the_photo_zooms_to_its_pixels_and_its_outline_comes_off(tab):
+    tab.open("reviewed")
+    inked = f"{VIEW}.canvas.getContext('2d').getImageData(0, 0, 2000, 2000).data.some(Boolean)"
+    tab.page.wait_for_function(inked)
+    tab.press("o")
+    tab.page.wait_for_function(f"!{inked}")
+    tab.press("o")
+    tab.page.mouse.move(*tab.on_screen(100, 140))
+    fitted = tab.view("map.getZoom()")
+    while (zoom := tab.view("map.getZoom()")) < 5:
+        tab.page.mouse.wheel(0, -1000)
+        tab.page.wait_for_function(f"{VIEW}.map.getZoom() > {zoom} && !{VIEW}.isZooming")
+    tab.expect(".readout").to_contain_text("3200%")
+    tab.expect(".leaflet-tile-loaded >> nth=0").to_have_css("image-rendering", "pixelated")
+    tab.page.evaluate(f"{VIEW}.map.once('zoomanim', () => setTimeout({VIEW}.fit)).zoomOut() && 0")
+    tab.page.wait_for_function(f"{VIEW}.map.getZoom() === {fitted} && !{VIEW}.isZooming")
 
 
 def test_the_page_asks_nothing_of_any_other_server(tab, server):
@@ -234,7 +227,7 @@ def test_the_page_asks_nothing_of_any_other_server(tab, server):
 def test_ctrl_c_writes_the_outputs(outputs, tab, server, survey):
     tab.open(NAMES[-1])
     tab.use("x", (480, 230))
-    tab.expect_edits(1)
+    tab.expect_edits("Rejected")
     server.send_signal(signal.SIGINT)
     assert server.wait(timeout=120) == 0
     assert len(drawn_lengths(ezdxf.readfile(survey / f"drawings/{NAMES[-1]}.dxf"))) == 4

@@ -1,7 +1,6 @@
 """The server's guards and tiles, asked of a server that the tests start on the loopback address."""
 
 import io
-import re
 import sys
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -15,11 +14,14 @@ from PIL import Image
 from reviewed_walls import wall_survey
 
 import crackbench
+from crackbench.api.measure import surveying
 from crackbench.cli import main
 from crackbench.data import load_set
-from crackbench.inspection.corrections import EditLog, Entry, Reviewed
-from crackbench.inspection.outputs import Snapshots, SurveyFolder, read_index
+from crackbench.inspection import OpenPhoto, SurveyFolder
+from crackbench.inspection.corrections import Entry
+from crackbench.inspection.inputs import Options
 from crackbench.inspection.page import tiles
+from crackbench.inspection.page.photos import key_of
 from crackbench.io.orthophotos import open_photo
 
 SOCKET = "/_nicegui_ws/socket.io/?EIO=4&transport="
@@ -71,6 +73,11 @@ def test_another_sites_page_gets_nothing(url, path):
     assert ask(url, path, method="POST").status == 403
 
 
+def test_another_sites_form_cannot_change_the_project(url):
+    assert ask(url, "/project", {"Origin": url}, "POST").status == 422  # it has no fields
+    assert ask(url, "/project", {"Origin": "http://other.example"}, "POST").status == 403
+
+
 def test_only_its_own_page_gets_a_websocket(url):
     path, other = f"{SOCKET}websocket", f"other.example:{urlsplit(url).port}"
     assert ask(url, path, UPGRADE | {"Origin": url}).status == 101
@@ -92,14 +99,15 @@ def test_only_the_surveys_own_outputs_are_served(url, survey):
     (survey / "mine.txt").write_text("private")
     (survey / "link.txt").symlink_to(survey.parent / "private.txt")
     for name in ("../private.txt", "%2e%2e/private.txt", survey.parent / "private.txt", "link.txt",
-                 "mine.txt", ".crackbench-survey/survey.json", "%00", "x" * 300, ""):  # fmt: skip
+                 "mine.txt", ".crackbench-survey/state.json", "%00", "x" * 300, ""):  # fmt: skip
         assert ask(url, f"/survey/{name}").status == 404, name
-    assert ask(url, "/survey/drawings/wall.dxf").body == (survey / "drawings/wall.dxf").read_bytes()
+    assert ask(url, "/survey/cracks.csv").body == (survey / "cracks.csv").read_bytes()
     assert ask(url, "/docs").status == ask(url, "/openapi.json").status == 404
 
 
 def test_a_tile_at_full_size_has_the_photos_own_pixels(url, survey):
-    key = re.search(r'"key":"([0-9a-f]{16})"', ask(url, "/").body.decode())[1]
+    (photo,) = crackbench.read_survey(survey).photos
+    key = key_of(photo.id, photo.pixels)
     tile = Image.open(io.BytesIO(ask(url, f"/tiles/{key}/0/1/0").body))
     assert np.array_equal(tile, np.array(Image.open(survey.parent / "photos/wall.png"))[:, 512:])
     for wrong in (f"{key}/0/2/0", f"{key}/1/0/0", f"{key}/-999/0/0", f"{key}/0/-1/0", "wall/0/0/0"):
@@ -108,7 +116,7 @@ def test_a_tile_at_full_size_has_the_photos_own_pixels(url, survey):
 
 @pytest.mark.parametrize("level", range(5))
 def test_a_geotiff_is_tiled_by_window(level, tmp_path, monkeypatch):
-    for name, px in dict(TILE_PX=32, BLOCK_PX=64, MOST_OVERVIEW_PX=64).items():
+    for name, px in dict(TILE_PX=32, BLOCK_PX=64, MAX_OVERVIEW_PX=64).items():
         monkeypatch.setattr(tiles, name, px)
     grey = np.add.outer(np.arange(320) / 4, np.arange(512) / 3).astype(np.uint8)
     tags = [(33550, "d", 3, (0.001, 0.001, 0)), (33922, "d", 6, (0, 0, 0, 5, 5, 0))]
@@ -142,10 +150,11 @@ def test_without_the_extra_the_command_says_how_to_get_it(survey, monkeypatch):
 
 def test_a_training_set_is_written_by_the_command_and_read_as_a_dataset(tmp_path):
     survey = wall_survey(tmp_path, ["pier/1", "deck/1", "unseen"])
-    index, log = read_index(folder := SurveyFolder(survey)), EditLog(survey)
-    for name in ("pier/1", "deck/1"):
-        mark = Reviewed(Snapshots(folder).read(name).mask_digest)
-        log.append(Entry.of(name, index.digests[name], mark))
+    with surveying(Options(), SurveyFolder(survey)) as run:
+        for job in (job for job in run.jobs if job.source.name != "unseen"):
+            with run.surveyor.opened(job.source) as file:
+                mark = OpenPhoto(run.surveyor, job, file).reviewed_mark()
+            run.log.append([Entry.of(job.identity, mark)])
     words = ["review", str(survey), "--training-set", str(tmp_path / "set")]
     result = CliRunner().invoke(main, words)
     assert result.exit_code == 0 and "crackbench run --from" in result.output

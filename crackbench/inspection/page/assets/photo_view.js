@@ -1,20 +1,24 @@
 // Draws what the server sends, and reports clicks in the photo's px. It measures nothing.
 import { leaflet as L } from "nicegui-leaflet";
 
-const MOST_ZOOM = 5; // a pixel is then 32 px wide
+const MAX_ZOOM = 5; // a pixel is then 32 px wide
 const CLICK_PX = 12; // on the screen: how far off a click may be
-const MOST_LABELS = 10; // of the worst cracks in view
+const MIN_REACH_PX = 3; // in the photo
+const MAX_LABELS = 10; // of the worst cracks in view
+const MAX_LETTERS = 28; // of a note on the photo
+const SCALE_BAR_PX = 140; // at most
+const POINT = 4; // numbers in a line for each point: x, y, the width in px and in the photo's unit
 const DRAFT = "#22d3ee", INK = "#111827";
 const latLng = ([x, y]) => [y, x];
 
 // The part of a crack that is in view, as one path for each width, as finely as the screen shows.
 function pathsByWidth(lines, zoom, view) {
-  const paths = new Map(), step = 3 * Math.max(1, Math.floor(1.5 / zoom));
+  const paths = new Map(), step = POINT * Math.max(1, Math.floor(1.5 / zoom));
   const [left, top, right, bottom] = [view.getWest(), view.getSouth(), view.getEast(), view.getNorth()];
   for (const line of lines) {
     let last = null;
-    for (let from = 0; from < line.length - 3; from += step) {
-      const to = Math.min(from + step, line.length - 3);
+    for (let from = 0; from < line.length - POINT; from += step) {
+      const to = Math.min(from + step, line.length - POINT);
       const x = line[to], y = line[to + 1], reach = line[to + 2] + step;
       const width = Math.round(2 * line[to + 2] * zoom) / 2;
       if (x + reach < left || x - reach > right || y + reach < top || y - reach > bottom) {
@@ -36,8 +40,39 @@ function pathOf(points, closed) {
   return path;
 }
 
+// The crack whose edge is nearest to a place and within reach, with its width there.
+function widthAt(cracks, [x, y], reach) {
+  let found = null;
+  for (const crack of cracks) {
+    for (const line of crack.lines) {
+      for (let at = 0; at < line.length; at += POINT) {
+        const gap = Math.hypot(line[at] - x, line[at + 1] - y);
+        if (gap <= reach + line[at + 2] / 2 && !(found?.gap < gap)) found = { gap, crack, width: line[at + 3] };
+      }
+    }
+  }
+  return found;
+}
+
+function onSurface(homography, [x, y]) {
+  const [u, v, w] = homography.map(([a, b, c]) => a * x + b * y + c);
+  return [u / w, v / w];
+}
+
 export default {
-  template: "<div><div ref='map' class='map'></div><output ref='readout'></output></div>",
+  props: ["photo", "about", "draft", "selected", "outline"],
+  emits: ["ready", "place", "finish"],
+  template: `
+    <div class="photo-view">
+      <div ref="map" class="map"></div>
+      <output ref="readout" class="readout"></output>
+      <output v-if="bar" class="scale-bar"><i :style="{ width: bar.px + 'px' }"></i>{{ bar.label }}</output>
+      <output v-if="local" class="local" :style="local.style">{{ local.label }}</output>
+    </div>`,
+  data: () => ({ bar: null, local: null }),
+  watch: {
+    photo: "open", about: "redraw", draft: "redraw", selected: "redraw", outline: "redraw",
+  },
   async mounted() {
     const href = import.meta.resolve("nicegui-leaflet/leaflet/leaflet.css");
     await new Promise((onload) =>
@@ -46,19 +81,20 @@ export default {
     // Pixel centres are whole numbers, and y runs downwards.
     const crs = { ...L.CRS.Simple, transformation: new L.Transformation(1, 0.5, 1, 0.5) };
     this.map = L.map(this.$refs.map, {
-      crs, minZoom: -12, maxZoom: MOST_ZOOM, zoomSnap: 0, wheelPxPerZoomLevel: 50, center: [0, 0], zoom: 0,
+      crs, minZoom: -12, maxZoom: MAX_ZOOM, zoomSnap: 0, wheelPxPerZoomLevel: 50, center: [0, 0], zoom: 0,
       attributionControl: false, doubleClickZoom: false, fadeAnimation: false, boxZoom: false,
     });
-    this.state = { outline: true, draft: {}, selected: null };
     this.canvas = document.createElement("canvas");
     this.layer = L.svgOverlay(this.canvas, this.map.getBounds()).addTo(this.map);
+    this.map.on("zoomanim zoomend", ({ type }) => (this.isZooming = type === "zoomanim"));
     this.map.on("moveend", () => this.draw());
     this.map.on("click", ({ latlng, originalEvent }) => {
-      if (originalEvent.detail === 2 && this.state.draft.open) return this.$emit("finish");
-      const reach = CLICK_PX / 2 ** this.map.getZoom();
-      this.$emit("place", { photo: this.photo?.key, x: latlng.lng, y: latlng.lat, reach });
+      if (originalEvent.detail > 1) return this.$emit("finish");
+      const place = [latlng.lng, latlng.lat], reach = Math.max(MIN_REACH_PX, CLICK_PX / 2 ** this.map.getZoom());
+      if (this.photo) this.$emit("place", { place, reach, crack: widthAt(this.about.cracks, place, reach)?.crack.key });
     });
     this.map.on("mousemove", ({ latlng }) => this.read(latlng));
+    this.map.on("mouseout movestart", () => this.read());
     new ResizeObserver(() => this.map.invalidateSize()).observe(this.$el);
     const waiting = setInterval(() => {
       if (!window.socket?.id) return;
@@ -67,49 +103,69 @@ export default {
     }, 20);
   },
   methods: {
-    close() {
+    open() {
+      const photo = this.about.tiles;
       this.tiles?.remove();
-      this.set({ overlay: null });
-    },
-    open(photo) {
-      this.close();
-      this.photo = photo;
+      if (!photo) return;
       this.bounds = L.latLngBounds([-0.5, -0.5], [photo.height - 0.5, photo.width - 0.5]);
-      this.tiles = L.tileLayer(`tiles/${photo.key}/{z}/{x}/{y}`, {
-        tileSize: photo.tile, bounds: this.bounds, minZoom: -12, maxZoom: MOST_ZOOM, maxNativeZoom: 0,
+      this.tiles = L.tileLayer(`tiles/${this.photo}/{z}/{x}/{y}`, {
+        tileSize: photo.side, bounds: this.bounds, minZoom: -12, maxZoom: MAX_ZOOM, maxNativeZoom: 0,
         updateWhenZooming: false,
       });
       this.fit();
       this.tiles.addTo(this.map);
     },
     fit() {
+      if (!this.photo) return;
+      if (this.isZooming) return void this.map.once("zoomend", this.fit); // Leaflet would ignore it
       this.map.setMinZoom(-12);
       this.map.fitBounds(this.bounds, { animate: false, padding: [12, 12] });
       this.map.options.minZoom = Math.min(this.map.getZoom(), 0) - 1;
     },
-    look(corners) {
-      this.map.fitBounds(corners.map(latLng), { animate: false, padding: [60, 60], maxZoom: 3 });
+    look(places) {
+      if (places.length) this.map.fitBounds(places.map(latLng), { animate: false, padding: [60, 60], maxZoom: 3 });
     },
-    set(changes) {
-      Object.assign(this.state, changes);
-      this.$refs.map.style.cursor = this.state.draft.aiming ? "crosshair" : "";
+    lookAtCrack({ lines }) {
+      this.look(lines.flatMap((line) => line.flatMap((x, at) => (at % POINT ? [] : [[x, line[at + 1]]]))));
+    },
+    redraw() {
       cancelAnimationFrame(this.frame);
       this.frame = requestAnimationFrame(() => this.draw());
     },
     read(at) {
-      const place = at ? ` · x ${Math.round(at.lng)}, y ${Math.round(at.lat)}` : "";
-      this.$refs.readout.textContent = `${Math.round(100 * 2 ** this.map.getZoom())}%${place}`;
+      const zoom = 2 ** this.map.getZoom(), place = at ? ` · x ${Math.round(at.lng)}, y ${Math.round(at.lat)}` : "";
+      this.pointer = at;
+      this.$refs.readout.textContent = `${Math.round(100 * zoom)}%${place}`;
+      const traced = at && this.photo ? this.about.cracks.filter((crack) => crack.action) : [];
+      const found = at && widthAt(traced, [at.lng, at.lat], CLICK_PX / zoom);
+      if (!found) return (this.local = null);
+      const { x, y } = this.map.latLngToContainerPoint(at), { unit } = this.about;
+      const width = found.width.toFixed(unit === "mm" && found.width < 1 ? 2 : 1);
+      const side = x > this.$el.clientWidth / 2 ? { right: `${this.$el.clientWidth - x + 14}px` } : { left: `${x + 14}px` };
+      this.local = { label: `${found.crack.key} is ${width} ${unit} here`, style: { ...side, top: `${y + 14}px` } };
+    },
+    // Under perspective it holds for the middle of the view.
+    scaleBar(zoom) {
+      const { homography, unit } = this.about, { lng, lat } = this.map.getCenter();
+      const [x, y] = [Math.min(Math.max(lng, 0), this.about.tiles.width), Math.min(Math.max(lat, 0), this.about.tiles.height)];
+      const [[a, b], [c, d]] = [onSurface(homography, [x, y]), onSurface(homography, [x + 1, y])];
+      const perPx = Math.hypot(c - a, d - b) / zoom, power = 10 ** Math.floor(Math.log10(SCALE_BAR_PX * perPx));
+      const size = Number((power * ([5, 2].find((each) => each * power <= SCALE_BAR_PX * perPx) ?? 1)).toPrecision(1));
+      const where = homography[2][0] || homography[2][1] ? " in the middle" : "";
+      return { px: size / perPx, label: `${size} ${unit}${where}` };
     },
     draw() {
-      const { overlay, outline, draft, selected } = this.state;
+      const { about: overlay, outline, draft, selected } = this;
       const view = this.map.getBounds().pad(0.1), zoom = 2 ** this.map.getZoom();
       const [left, top, dense] = [view.getWest(), view.getSouth(), zoom * devicePixelRatio];
       this.canvas.width = Math.round((view.getEast() - left) * dense);
       this.canvas.height = Math.round((view.getNorth() - top) * dense);
       this.layer.setBounds(view);
       this.$refs.map.dataset.pixels = zoom >= 3;
-      this.read();
-      if (!overlay) return;
+      this.$refs.map.style.cursor = draft.aiming ? "crosshair" : "";
+      this.read(this.pointer);
+      this.bar = this.photo && this.scaleBar(zoom);
+      if (!this.photo) return;
       const pen = this.canvas.getContext("2d");
       pen.setTransform(dense, 0, 0, dense, -left * dense, -top * dense);
       pen.lineCap = pen.lineJoin = "round";
@@ -119,24 +175,26 @@ export default {
         pen.stroke(path);
       };
       const fill = (path, colour) => Object.assign(pen, { fillStyle: colour }).fill(path);
+      // A broad stroke with its middle taken out, so that the crack itself stays in sight.
+      const air = Math.max(0, 5 - 1.25 * zoom), drafted = draft.crack ? [draft.crack] : [];
+      const [standing, rejected] = outline ? [overlay.cracks, overlay.rejected] : [[], []];
+      const all = [...rejected, ...standing, ...drafted];
+      const paths = new Map(all.map((crack) => [crack, pathsByWidth(crack.lines, zoom, view)]));
+      const band = (cracks, colour, more) => {
+        for (const crack of cracks) {
+          for (const [width, path] of paths.get(crack)) stroke(path, colour ?? crack.outline, width + air + more);
+        }
+      };
+      const chosen = standing.filter((crack) => crack.key === selected);
+      band(rejected, "#475569", 4);
+      band(rejected, "#cbd5e1", 2);
+      band(chosen, "white", 8);
+      band(standing.toReversed(), null, 3.5);
+      band(drafted, DRAFT, 3.5);
+      pen.globalCompositeOperation = "destination-out";
+      band(all, "black", 0);
+      pen.globalCompositeOperation = "source-over";
       if (outline) {
-        // A broad stroke with its middle taken out, so that the crack itself stays in sight.
-        const air = Math.max(0, 5 - 1.25 * zoom);
-        const all = [...overlay.rejected, ...overlay.cracks];
-        const paths = new Map(all.map((crack) => [crack, pathsByWidth(crack.lines, zoom, view)]));
-        const band = (cracks, colour, more) => {
-          for (const crack of cracks) {
-            for (const [width, path] of paths.get(crack)) stroke(path, colour ?? crack.colour, width + air + more);
-          }
-        };
-        const chosen = overlay.cracks.filter((crack) => crack.number === selected);
-        band(overlay.rejected, "#475569", 4);
-        band(overlay.rejected, "#cbd5e1", 2);
-        band(chosen, "white", 8);
-        band(overlay.cracks.toReversed(), null, 3.5);
-        pen.globalCompositeOperation = "destination-out";
-        band(all, "black", 0);
-        pen.globalCompositeOperation = "source-over";
         const unassessed = new Path2D(), hatch = new Path2D(), height = this.canvas.height / dense;
         for (const [x, y, right, bottom] of overlay.unassessed) unassessed.rect(x - 0.5, y - 0.5, right - x, bottom - y);
         for (let x = left - height; x < view.getEast() && overlay.unassessed.length; x += 12 / zoom) {
@@ -151,7 +209,9 @@ export default {
           stroke(path, "white", 1.5, [6, 5]);
         }
       }
-      if (draft.line) stroke(pathOf(draft.line, draft.closed), DRAFT, 2, draft.dashed ? [6, 5] : []);
+      const marked = outline ? overlay.edits.filter((edit) => edit.mark) : [];
+      for (const { places } of marked) stroke(pathOf(places, places.length > 2), "white", 1.5, [6, 5]);
+      if (!draft.crack) stroke(pathOf(draft.places, draft.places.length > 2), DRAFT, 2, [6, 5]);
 
       // The rest keeps its size on the screen.
       pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
@@ -181,16 +241,20 @@ export default {
         fill(path, back);
         Object.assign(pen, { fillStyle: ink }).fillText(label, corner[0] + 6, corner[1] + 10.5);
       };
-      if (outline) {
-        for (const { at, label } of overlay.pins) {
-          tag(at, label, "white", INK);
-          ring(at, "white");
-        }
-        const inView = overlay.cracks.filter((crack) => shown.contains(latLng(crack.at)));
-        const named = [...inView.filter((crack) => crack.number === selected), ...inView.slice(0, MOST_LABELS)];
-        for (const { at, label } of new Set(named)) tag(at, label, "#111827d8", "white");
+      for (const { at, label } of drafted) tag(at, label, DRAFT, INK);
+      for (const { places, mark } of marked) {
+        tag(places[0], mark.length > MAX_LETTERS ? `${mark.slice(0, MAX_LETTERS - 1)}…` : mark, "white", INK);
+        for (const at of places) ring(at, "white");
       }
-      for (const at of draft.places ?? []) ring(at, DRAFT);
+      // A label points at a diamond: a place where the crack has the width that it is judged by.
+      const inView = standing.filter((crack) => shown.contains(latLng(crack.at)));
+      for (const crack of new Set([...inView.filter((each) => each.key === selected), ...inView.slice(0, MAX_LABELS)])) {
+        tag(crack.at, crack.label, "#111827d8", "white");
+        const [x, y] = onScreen(crack.at), diamond = pathOf([[x - 6, y], [x, y - 6], [x + 6, y], [x, y + 6]], true);
+        Object.assign(pen, { strokeStyle: INK, lineWidth: 3.5 }).stroke(diamond);
+        Object.assign(pen, { strokeStyle: "white", lineWidth: 1.5 }).stroke(diamond);
+      }
+      for (const at of draft.places) ring(at, DRAFT);
     },
   },
 };

@@ -1,12 +1,13 @@
 export default {
   props: ["rows", "selected"],
+  emits: ["pick", "act"],
   template: `
-    <ul @mousedown.prevent>
+    <ul class="rows">
       <li v-for="row in rows" :key="row.key" :class="{ selected: row.key === selected }">
         <button class="pick" @click="$emit('pick', row.key)">
           <i v-if="row.colour" class="dot" :style="{ background: row.colour }"></i>
           <span><b>{{ row.title }}</b><small v-if="row.detail">{{ row.detail }}</small></span>
-          <q-icon v-if="row.icon" :name="row.icon" />
+          <q-icon v-if="row.reviewed" name="check_circle" />
         </button>
         <button v-if="row.action" class="act" @click="$emit('act', row.key)">{{ row.action }}</button>
       </li>
