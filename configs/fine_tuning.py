@@ -12,7 +12,9 @@ augmentations = dict(
     camera=dict(),
 )
 # Where labels lie beside the crack, as in few photos some do, Dice and a centreline loss widen it.
-custom_loss = dict(type="CrossEntropyDice", loss_weight=2, dice_weight=0.1, class_weight=[1, 0.8])
+custom_loss = dict(
+    _delete_=True, type="CrossEntropyDice", loss_weight=2, dice_weight=0.1, class_weight=[1, 0.8]
+)
 optim_wrapper = dict(optimizer=dict(lr=4e-4))
 validations = 1  # a few validation photos would choose a checkpoint by luck
 post_processing = dict(opening=0)  # or erase the hairlines that they happen to lack

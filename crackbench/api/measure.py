@@ -147,6 +147,9 @@ def measure(
     )
     names = [set_aside] if isinstance(set_aside, str) else set_aside
     with surveying(options, folder, fresh=fresh, overwrite=overwrite, set_aside=names) as run:
+        kept = {k: v for k, v in run.plan.options.given().items() if k not in options.given()}
+        if words := Options(**kept).as_words():
+            log.info(printable(f"As {out} remembers: {words}"))
         return run.write(folder, move_edited=overwrite) if folder else run.records()
 
 
@@ -228,8 +231,6 @@ def _with_remembered(given: Options, folder: SurveyFolder, *, fresh: bool) -> Op
                 fix = f"Give {flag(name)} again. To go on without, give all options with --fresh."
             what = "a folder" if path.name.startswith(HIDDEN) else path.name
             raise CrackbenchError(f"{folder.root} was last made with {what}, which is gone. {fix}")
-    if words := kept.as_words():
-        log.info(printable(f"As {folder.root} remembers: {words}"))
     return Options(**kept.given() | given.given())
 
 

@@ -5,6 +5,7 @@ import re
 import secrets
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,9 @@ class Ledger:
 
     def is_ours(self, path: Path) -> bool:
         """Return whether a file is as it was written."""
-        return path.is_file() and file_digest(path) in self._ours
+        with suppress(FileNotFoundError):  # another process may just have removed it
+            return path.is_file() and file_digest(path) in self._ours
+        return False
 
     def is_taken(self, path: Path) -> bool:
         """Return whether a path holds something of the user's, or something that they edited."""

@@ -198,7 +198,7 @@ def test_a_crack_full_of_lime_is_found_and_is_over_the_limit(model):
     options = dict(model=model, mm_per_px=0.05, limits=0.3)
     (photo,) = crackbench.measure(saved([drawn(inside, 228)]), **options).photos
     assert photo.verdict.name == "OVER"
-    assert photo.cracks[0].measured.width == pytest.approx(0.8, rel=0.15)
+    assert photo.cracks[0].judged_width == pytest.approx(0.8, rel=0.15)
 
 
 @pytest.mark.parametrize("width_px", [60, 120, 200])

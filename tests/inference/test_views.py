@@ -18,11 +18,27 @@ def banded(width_px, top=440):
     return photo
 
 
-@pytest.mark.parametrize(("width_px", "score"), [(20, 1), (100, 3 / 7), (200, 1 / 7)])
+@pytest.mark.parametrize(("width_px", "score"), [(1, 4 / 7), (2, 6 / 7), (20, 1)])
 def test_each_view_counts_by_its_resolution(width_px, score):
-    scores = VIEWS.predict(knows_up_to_60_px, banded(width_px))
+    def knows(tile):  # a view in which the band fills no whole row misses it
+        return np.float32(ndimage.maximum_filter1d(tile[..., 0] < 50, 3, axis=0))
+
+    scores = VIEWS.predict(knows, banded(width_px))
     assert scores[440 + width_px // 2] == pytest.approx(score)
     assert not scores[:430].any() and not scores[450 + width_px :].any()
+
+
+@pytest.mark.parametrize("width_px", [96, 200])
+def test_a_gap_that_only_the_small_views_show_is_found_if_two_of_them_agree(width_px):
+    def only_a_quarter(tile):
+        return knows_up_to_60_px(tile) * (tile.shape[1] == 256)
+
+    photo, middle = banded(width_px), 440 + width_px // 2
+    scores = VIEWS.predict(knows_up_to_60_px, photo)[:, 500]
+    assert scores[middle] == pytest.approx(1) and (scores > 0.5).sum() == pytest.approx(
+        width_px, abs=4
+    )
+    assert VIEWS.predict(only_a_quarter, photo)[middle] == pytest.approx(1 / 7)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (37, 101), (225, 417), (1100, 1300)])
