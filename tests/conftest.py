@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -29,7 +30,11 @@ def small_set(tmp_path_factory):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on the PATH")
+    name = os.environ.get("TEST_BROWSER", "chromium")
+    if not (program := shutil.which(name) or shutil.which(f"{name}-browser")):
+        pytest.skip(f"{name} is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        if name.startswith("firefox"):
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        else:
+            yield playwright.chromium.launch(executable_path=program)
