@@ -25,7 +25,7 @@ from crackbench.inference import SHIPPED, VIEWS, Metadata, PostProcessing, Shipp
 from crackbench.runs import WEIGHTS, Ancestor, Run, RunStore, SeenPhotos, TrainingSet
 
 BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
-ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (4_200, 2.5e-3))  # steps, and the learning rate
+ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3))  # steps, and the learning rate
 TINY_STEPS = 7_000
 POST_PROCESSING = {
     BASE: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.55),

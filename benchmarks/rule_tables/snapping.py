@@ -33,7 +33,6 @@ RULES = {
     "Fine lines are not centred": {"FINE_PX": 0},
     "A second search for the edges": {"SEARCH_WIDTHS": (1,)},
     "Smoothing": {"WIGGLE_PX": 0.1},
-    "More smoothing of a wide crack": {"WIGGLE_WIDTHS": 0},
 }
 
 

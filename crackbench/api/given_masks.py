@@ -26,7 +26,7 @@ class GivenMasks:
                 raise CrackbenchError(f"{name_list(masks, 3)} look like photos. {fix}")
             asked = None if crack_value is None else str(crack_value)
             self._encoding = label_encoding(masks, asked, {})
-            log.info(f"{len(masks)} {describe_masks(self._encoding, masks)}")
+            log.info(f"Reading {describe_masks(self._encoding, masks)}")
 
     @property
     def key(self) -> str:

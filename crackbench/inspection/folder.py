@@ -107,9 +107,7 @@ class SurveyFolder:
         if name:
             own = [self.part(kind, name) for kind in PARTS]
         else:
-            own = [
-                path for each in ("pictures", "drawings") for path in self.root.glob(f"{each}/**/*")
-            ]
+            own = [*self.root.glob("pictures/**/*"), *self.root.glob("drawings/**/*")]
         for path in [*(self.root / each for each in SUMMARIES), *sorted(own, reverse=True)]:
             if self.ledger.is_ours(path) and path.resolve() not in spared:
                 path.unlink(missing_ok=True)
@@ -138,9 +136,8 @@ class SurveyFolder:
         """Move the user's files out of the outputs' way."""
         for path in paths:
             places = (self.root / REPLACED / f"{path.stem}-{n}{path.suffix}" for n in count(1))
-            (place := next(each for each in places if not each.exists())).parent.mkdir(
-                exist_ok=True
-            )
+            place = next(each for each in places if not each.exists())
+            place.parent.mkdir(exist_ok=True)
             path.rename(place)
             log.warning(f"{path} was edited, and is kept as {place}.")
 

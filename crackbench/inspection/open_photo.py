@@ -15,21 +15,11 @@ from crackbench.inference import LoadedModel
 from crackbench.inspection import corrections as edits
 from crackbench.inspection.assessment import assess
 from crackbench.inspection.cache import Cache
-from crackbench.inspection.calibration import (
-    Calibration,
-    Camera,
-    Scale,
-    picked_scale,
-)
+from crackbench.inspection.calibration import Calibration, Camera, Scale, picked_scale
 from crackbench.inspection.corrections import Editor, Entry, Identity, Stage
 from crackbench.inspection.finding import Traced, mask_digest, mask_parts, trace_photo
 from crackbench.inspection.folder import KnownPhoto, Memory, SurveyFolder
-from crackbench.inspection.inputs import (
-    Facts,
-    MaskFinder,
-    SparseMask,
-    predicted_mask,
-)
+from crackbench.inspection.inputs import Facts, MaskFinder, SparseMask, predicted_mask
 from crackbench.inspection.planning import Source
 from crackbench.inspection.records import Photo, PhotoScale, short
 from crackbench.inspection.verdicts import Judge
@@ -98,11 +88,8 @@ class OpenPhoto:
         """Its mask before any edit: the user's, or the model's."""
         finder, source, size = self._settings.finder, self.job.source, self.file.size
         if not isinstance(finder, LoadedModel):
-            mask, fix = (
-                finder.find(path := source.mask or source.path),
-                "Give it at the photo's size.",
-            )
-            check_same_size(path, mask.shape, source.path, size, fix)
+            mask = finder.find(path := source.mask or source.path)
+            check_same_size(path, mask.shape, source.path, size, "Give it at the photo's size.")
             return mask
         parts = self._settings.cache.memo(
             f"{self.job.known.id}.mask",
@@ -145,9 +132,9 @@ class OpenPhoto:
         notes = [*self.file.notes, *notes, *map(_idle_note, stage.idle)]
         if marks and not reviewed:
             notes.append("Its cracks were found anew after its review. The edits still apply.")
-        advice = ["Check its scale. Two points of known distance settle it."] * (
-            scale.file_factor > 1
-        )
+        advice = []
+        if scale.file_factor > 1:
+            advice.append("Check its scale. Two points of known distance settle it.")
         if job.facts.unlisted:
             advice.append("The table has no row for it, so the command's own options apply.")
         source = "corrected" if paint else "given" if job.source.mask else "model"

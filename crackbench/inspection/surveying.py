@@ -101,22 +101,16 @@ class Surveying:
             return surveyor.survey(*work, drawn=drawn)
 
         work = {job.source.name: (job, entries[job.known.id]) for job in self.jobs}
-        photos, classes = (
-            list(self._each(survey, work, "Measuring").values()),
-            surveyor.width_classes,
-        )
+        photos = list(self._each(survey, work, "Measuring").values())
+        classes = surveyor.width_classes
         places = {name: (each.structure, each.element) for name, each in self.plan.facts.items()}
-        because = self.plan.unmeasured | dict.fromkeys(
-            self.errors, "its file or its mask cannot be used"
-        )
+        unusable = dict.fromkeys(self.errors, "its file or its mask cannot be used")
+        because = self.plan.unmeasured | unusable
         for job in (job for job in self.jobs if job.contents.pages > 1):
-            name = f"{job.source.name}, page 2" + f" to {job.contents.pages}" * (
-                job.contents.pages > 2
-            )
-            because[name], places[name] = (
-                "only a file's first page is read",
-                places[job.source.name],
-            )
+            last = f" to {job.contents.pages}" if job.contents.pages > 2 else ""
+            name = f"{job.source.name}, page 2{last}"
+            because[name] = "only a file's first page is read"
+            places[name] = places[job.source.name]
         model = surveyor.finder.describe() if isinstance(surveyor.finder, LoadedModel) else None
         return Inventory(
             created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -165,9 +159,8 @@ class Surveying:
                 log.warning(error)
                 return str(error)
 
-        results = dict(
-            zip(items, map_anywhere(attempt, [*items.values()], description), strict=True)
-        )
+        outcomes = map_anywhere(attempt, [*items.values()], description)
+        results = dict(zip(items, outcomes, strict=True))
         self.errors |= {name: each for name, each in results.items() if isinstance(each, str)}
         return {name: each[0] for name, each in results.items() if not isinstance(each, str)}
 

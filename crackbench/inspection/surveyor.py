@@ -11,17 +11,11 @@ from typing import Any
 import numpy as np
 
 from crackbench.inference import LoadedModel
-from crackbench.inspection.calibration import (
-    unused_scales,
-)
+from crackbench.inspection.calibration import unused_scales
 from crackbench.inspection.corrections import Entry
 from crackbench.inspection.finding import pixel_digest
 from crackbench.inspection.folder import SurveyFolder
-from crackbench.inspection.inputs import (
-    DrawnMask,
-    SparseMask,
-    mask_pieces,
-)
+from crackbench.inspection.inputs import DrawnMask, SparseMask, mask_pieces
 from crackbench.inspection.open_photo import Contents, Job, OpenPhoto, Settings
 from crackbench.inspection.outputs import PARTS, draw
 from crackbench.inspection.planning import Source

@@ -23,7 +23,7 @@ WIDTH_SIGMAS = 4  # a line's rough width, in the σ that shows it best
 BARE_COST = 10  # of a px of bare surface, against one on the line
 FINE_PX = 4  # the edges of a narrower line are too noisy to move it by
 SEARCH_WIDTHS = (1, 0.5)  # how far off the edges are looked for, at first and then again
-WIGGLE_PX, WIGGLE_WIDTHS = 1.5, 0.05  # a wiggle that is finer than their sum is noise
+WIGGLE_PX = 1.5  # a finer wiggle is noise
 
 
 def snap(
@@ -56,7 +56,7 @@ def snap(
     line = np.vstack([_centred(file, path, WIDTH_SIGMAS * sigma) for path in paths])
     line = smoothed(resampled(line), WIGGLE_PX)
     # Blur and a crack's own width round its corners off. Smoothing it again shows by how much.
-    rounder = smoothed(line, 2 * (WIGGLE_PX + WIGGLE_WIDTHS * float(np.median(line[:, 2]))))
+    rounder = smoothed(line, 2 * WIGGLE_PX)
     line[:, :2] = (2 * line - rounder)[:, :2].clip(0, np.subtract(file.size[::-1], 1))
     return resampled(line)
 
@@ -68,7 +68,7 @@ def _centred(file: PhotoFile, path: Floats, width_px: float) -> Floats:
     from crackbench.inspection.widths.running import running_median
 
     for search in SEARCH_WIDTHS:
-        line = resampled(smoothed(resampled(path), WIGGLE_PX + WIGGLE_WIDTHS * width_px))
+        line = resampled(smoothed(resampled(path), WIGGLE_PX))
         rows, columns = box = box_round(line, 3 * width_px, file.size)
         normals, outline = tangents(line) * (1, -1), np.full(len(line), width_px)  # row first
         points = line[:, ::-1] - (rows.start, columns.start)

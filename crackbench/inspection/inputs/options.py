@@ -84,9 +84,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
         for name, value in self.given().items():
             mark = "," if name == "width_classes" else " "
             text = mark.join(map(str, value)) if isinstance(value, tuple) else value
-            words += [f"{flag(name)} {text}" if value is not True else flag(name)] * (
-                name != "photos"
-            )
+            if name != "photos":
+                words.append(flag(name) if value is True else f"{flag(name)} {text}")
         return " ".join(words)
 
     def relative_to(self, folder: Path) -> "Options":
