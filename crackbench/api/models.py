@@ -131,9 +131,13 @@ def check_unexplained(name: str, conventions: Conventions) -> None:
 def _of_run(run: Run) -> LoadedModel:
     """Open a run's model on ONNX Runtime, or with torch if it could not be exported."""
     about = run.metadata()
-    if (run.folder / ONNX).exists():
-        # The file has its own tiling if the network could be exported for one size only.
-        model = exported_model(OnnxFile(run.folder / ONNX))
+    if (file := run.folder / ONNX).exists():
+        try:  # the file has its own tiling if the network could be exported for one size only
+            model = exported_model(OnnxFile(file))
+        except CrackbenchError as error:
+            raise CrackbenchError(
+                f"{file} is damaged. Write it again with: crackbench export {run.folder}"
+            ) from error
         return replace(model, name=run.name, trained_on=about.trained_on, terms=about.terms)
     with quietly():
         from crackbench.engine import Predictor, rebuild_model

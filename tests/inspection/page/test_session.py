@@ -68,7 +68,7 @@ def test_a_changed_table_shows_once_another_command_lets_go_of_the_folder(tab, s
 def test_a_painted_mask_shows_and_can_be_undone(tab, survey):
     cracks = tab.page.locator(".cracks li").count()
     mask = Image.open(path := survey / "masks" / "wall.png").convert("L")
-    mask.paste(255, (350, 378, 550, 382))
+    mask.paste(255, (500, 270, 504, 390))  # far from every line, so that no gap is bridged
     mask.save(path)
     tab.expect(".edits b >> nth=0").to_have_text("Painted the mask")
     tab.expect(".cracks li").to_have_count(cracks + 1)
