@@ -89,7 +89,7 @@ class Plan:
                 sources.append(Source(name, photos.get(name), path if o.masks else masks.get(name)))
         pieces = [piece for mask in masks.values() for piece in mask_pieces(mask)]
         inputs = {path.resolve() for path in (*files.values(), *pieces, *tables, *reviews)}
-        return cls(options, sources, unmeasured, facts, read_cells(reviews), inputs)
+        return cls(options, sources, unmeasured, facts, read_cells(reviews, files), inputs)
 
 
 def _is_same(path: Path, other: str | None) -> bool:

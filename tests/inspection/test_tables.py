@@ -232,6 +232,12 @@ def test_a_row_of_totals_is_no_review(total, tmp_path):
     assert [(cell.number, cell.value) for cell in found] == [(1, (0.5, ""))]
 
 
+def test_summed_places_are_no_review_unless_a_photo_has_that_name(tmp_path):
+    assert not reviewed(tmp_path, "photo,crack,x,y,gauge_mm\nTotal,3,728,270,1.7")
+    cells = read_cells([tmp_path / "review.csv"], {"total": tmp_path / "total.jpg"})
+    assert [cell.value for cell in cells if cell.value] == [(1.7, "")]
+
+
 @pytest.mark.parametrize("state", ["hidden", "veryHidden"])
 def test_a_hidden_sheet_is_skipped(state, masks, tmp_path):
     book = openpyxl.Workbook()

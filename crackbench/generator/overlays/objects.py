@@ -47,7 +47,8 @@ def add_rebar(rng: Rng, photo: Photo, mask: Mask) -> tuple[Photo, Mask]:
     # The cover has spalled round the bars, and in places still lies over them.
     cover = np.asarray(flakes + blobs(rng, canvas.shape, 8 * width_px), np.float32)
     bare = above(cover, rng.uniform(-3, 0), 0.3)
-    scar = above(width_px * (rng.uniform(0.5, 2) + 0.5 * flakes) - to_bar, 0, 3) * bare
+    reach_px = width_px * (rng.uniform(0.5, 2) + 0.5 * flakes)
+    scar = above(np.asarray(reach_px - to_bar, np.float32), 0, 3) * bare
     canvas.tint(scar * rng.random(), (0.85, 0.7, 0.55))
     canvas.shade(np.asarray(np.exp(0.2 * scar * flakes)))
     bars = above(width_px / 2 * (1 + 0.12 * ribs + 0.06 * flakes) - to_bar, 0, 1) * bare

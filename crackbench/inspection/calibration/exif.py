@@ -108,7 +108,7 @@ class Camera:
                 raise _no_such_sensor(sensor_mm)
             return equivalent_mm / FULL_FRAME_MM * self._sensor_diagonal_px(equivalent_mm)
         unit = str(self.tags.get(Base.FocalPlaneResolutionUnit, 2))
-        unit_mm = CAMERAS["resolution_units_mm"].get(unit, math.inf)
+        unit_mm: float = CAMERAS["resolution_units_mm"].get(unit, math.inf)
         px_per_mm = self._number(Base.FocalPlaneXResolution) / unit_mm * long / (taken[1] or long)
         if not (focal_px := self._number(Base.FocalLength) * px_per_mm):
             raise CrackbenchError("its EXIF gives no focal length and sensor size")

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_uppercase
@@ -20,7 +20,7 @@ from crackbench.inspection.corrections.edits import (
     Undo,
 )
 from crackbench.inspection.corrections.log import Entry, Identity, in_force
-from crackbench.inspection.inputs.photo_table import PHOTO
+from crackbench.inspection.inputs.photo_table import PHOTO, PhotoNames
 from crackbench.inspection.inputs.sheets import BLANKS, Column, Row, read_sheet, refuse_unread
 from crackbench.inspection.records import Photo
 
@@ -68,12 +68,12 @@ class Target:
     known: Sequence[Course]
 
 
-def read_cells(files: Sequence[Path]) -> list[Cell]:
-    """Return the cells of some review tables."""
-    cells = []
+def read_cells(files: Sequence[Path], photos: Mapping[str, Path] = {}) -> list[Cell]:
+    """Return the cells of some review tables. A row of sums is skipped, unless it names a photo."""
+    cells, known = [], PhotoNames(photos)
     for path in files:
         columns = CRACK, ID, X, Y, LENGTH_PX, Column("confidence"), REJECT, GAUGE, NOTE
-        rows = [row for row in read_sheet(path, PHOTO, *columns) if not _is_total(row)]
+        rows = [row for row in read_sheet(path, PHOTO, *columns) if not _is_total(row, known)]
         refuse_unread(rows, lambda row: [] if row.text(GAUGE) else [GAUGE])
         cells += [cell for row in rows for cell in _cells(row)]
         names: dict[str, str] = {}
@@ -119,8 +119,8 @@ def _is_read_again(earlier: Edit, new: Edit) -> bool:
     return False
 
 
-def _is_total(row: Row) -> bool:
-    return row.is_total(CRACK) or (row.is_total(PHOTO) and not (row.text(ID) or row.text(X)))
+def _is_total(row: Row, photos: PhotoNames) -> bool:
+    return row.is_total(CRACK) or (row.is_total(PHOTO) and not (row.text(ID) or photos.find(row)))
 
 
 def _cells(row: Row) -> Iterator[Cell]:
