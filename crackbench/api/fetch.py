@@ -15,7 +15,8 @@ def data_fetch(name: str, *, out: str | Path | None = None, url: str | None = No
     crackbench.errors.CrackbenchError: There is no public set called uav57. Did you mean uav75?
 
     Args:
-        name: ``crackforest``, ``deepcrack`` or ``uav75``.
+        name: ``crackforest``, ``crackmap``, ``deepcrack``, ``facades``, ``marble``, ``masonry``,
+            ``plaster``, ``textures`` or ``uav75``.
         out: A new or empty folder; by default the set's name, in the current folder.
         url: A mirror of the same zip file.
     """

@@ -13,11 +13,14 @@ from crackbench.cli import options
 @click.option("--url", metavar="URL", help="A mirror of the authors' zip file.")
 @options.as_json
 def command(name: str, out: Path | None, url: str | None, as_json: bool) -> None:
-    """Download the public set NAME from its authors: crackforest, deepcrack or uav75."""
+    """Download the public set NAME from its authors.
+
+    NAME is crackforest, crackmap, deepcrack, facades, marble, masonry, plaster, textures or uav75.
+    """
     from crackbench.api.fetch import data_fetch
 
     fetched = data_fetch(name, out=out, url=url)
     if as_json:
         options.print_json(fetched.to_json())
     else:
-        click.echo(f"Fetched {fetched.pairs} labelled photos. Use them with: {fetched.options}")
+        click.echo(f"Fetched {fetched.pairs} photos. Use them with: {fetched.options}")

@@ -7,67 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
+from crackbench.data.public_sets import PUBLIC_SETS, PublicSet
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.host import swapped
+from crackbench.io.files import IMAGE_SUFFIXES
 from crackbench.io.writing import new_folder
 from crackbench.progress import log
 from crackbench.tabular import short_repr
 
 CHUNK_BYTES = 1 << 16
-
-
-@dataclass(frozen=True)
-class PublicSet:
-    """Where a set is published, and on what terms.
-
-    Attributes:
-        url: A zip file, at a fixed commit of the authors' repository.
-        folders: The folders of photos and of their labels, in pairs.
-        sha256: The file's checksum. The zips that GitHub packs on request have no lasting one.
-        crack_value: What ``--crack-value`` must be, if the labels hold more than the crack.
-    """
-
-    name: str
-    url: str
-    credit: str
-    terms: str
-    folders: tuple[tuple[str, str], ...]
-    sha256: str | None = None
-    crack_value: str | None = None
-
-
-PUBLIC_SETS = {
-    public.name: public
-    for public in (
-        PublicSet(
-            "crackforest",
-            "https://github.com/cuilimeng/CrackForest-dataset/archive/"
-            "ed57c2d96754e6c7d105805cd29aeeb3a799f267.zip",
-            credit="Shi, Cui, Qi, Meng and Chen, IEEE Trans. Intell. Transp. Syst. 17 (2016)",
-            terms="non-commercial research only",
-            folders=(("image", "groundTruth"),),
-        ),
-        PublicSet(
-            "deepcrack",
-            "https://raw.githubusercontent.com/yhlleo/DeepCrack/"
-            "8202a60701068645c883ed68b95fd3f30914d90c/dataset/DeepCrack.zip",
-            credit="Liu, Yao, Lu, Xie and Li, Neurocomputing 338 (2019)",
-            terms="non-commercial research and education only",
-            folders=(("train_img", "train_lab"), ("test_img", "test_lab")),
-            # The authors give none. This is the one that several who downloaded the file report.
-            sha256="ec3fc2bee3b71c2cc3c74739cbc51c97b77f78193d08ce3dda0e16d7d41bf585",
-        ),
-        PublicSet(
-            "uav75",
-            "https://github.com/ben-z-original/uav75/archive/"
-            "eb552d046fe50b3325e89644aa9ae75e7bc7cbcc.zip",
-            credit="Benz, Debus, Ha and Rodehorst, IVCNZ (2019)",
-            terms="GPL-3.0",
-            folders=(("train_img", "train_lab"), ("val_img", "val_lab"), ("test_img", "test_lab")),
-            crack_value="255",
-        ),
-    )
-}
 
 
 @dataclass(frozen=True)
@@ -82,7 +30,7 @@ class FetchedSet:
         folder: Where it is.
         source: Its ``name``, ``credit`` and ``terms``.
         url: Where it came from.
-        pairs: The number of labelled photos.
+        pairs: The number of photos.
     """
 
     folder: Path
@@ -93,6 +41,9 @@ class FetchedSet:
     @property
     def options(self) -> str:
         """The options that make a command use it."""
+        photos, labels = self.source.folders[0]
+        if labels is None:
+            return shlex.join(["--negatives", (self.folder / photos).as_posix()])
         value = ["--crack-value", self.source.crack_value] if self.source.crack_value else []
         return shlex.join(["--data", self.folder.as_posix(), *value])
 
@@ -117,7 +68,7 @@ def fetch(name: str, folder: Path | None = None, url: str | None = None) -> Fetc
         log.info(f"{source.name} is by {source.credit}. Terms: {source.terms}.")
         log.info(f"Downloading {url}")
         root = _root(_download(url, source.sha256, Path(scratch)), source, url)
-        pairs = sum(_keep_labelled(root, draft, *names) for names in source.folders)
+        pairs = sum(_keep(root / source.within, draft, *names) for names in source.folders)
         for notice in (*root.glob("README*"), *root.glob("LICEN[CS]E*")):
             notice.rename(draft / notice.name)
         credit = f"# {source.name}\n\nBy {source.credit}.\n\nTerms: {source.terms}.\n\nFrom {url}\n"
@@ -155,8 +106,8 @@ def _download(url: str, sha256: str | None, scratch: Path) -> Path:
 
 
 def _root(unpacked: Path, source: PublicSet, url: str) -> Path:
-    """Return the folder of the archive that holds the set. GitHub wraps it in one."""
-    names = [name for pair in source.folders for name in pair]
+    """Return the folder of the archive that holds the repository. GitHub wraps it in one."""
+    names = [Path(source.within, n).as_posix() for pair in source.folders for n in pair if n]
     for root in (unpacked, *sorted(unpacked.glob("[!_]*"))):
         if all((root / name).is_dir() for name in names):
             return root
@@ -166,13 +117,14 @@ def _root(unpacked: Path, source: PublicSet, url: str) -> Path:
     )
 
 
-def _keep_labelled(root: Path, draft: Path, photos: str, labels: str) -> int:
-    """Move a folder of photos and its labels into the draft, and return the number of pairs."""
-    labelled = {label.stem for label in (root / labels).glob("[!.]*")} - {"Thumbs"}
-    # CrackForest has photos without a label, which would stop a run.
-    for photo in (root / photos).glob("*.*"):
-        if photo.stem not in labelled:
+def _keep(parent: Path, draft: Path, photos: str, labels: str | None) -> int:
+    """Move a folder of photos and its labels into the draft, and return the number of photos."""
+    labelled = {label.stem for label in (parent / labels).glob("[!.]*")} if labels else None
+    # CrackForest has photos without a label, and the facades have labels of other things.
+    for photo in (parent / photos).glob("*.*"):
+        lacks_label = labelled is not None and labelled.isdisjoint((photo.stem, photo.name))
+        if lacks_label or photo.suffix.lower() not in IMAGE_SUFFIXES:
             photo.unlink()
-    for name in (photos, labels):
-        (root / name).rename(draft / name)
+    for name in filter(None, (photos, labels)):
+        (parent / name).rename(draft / name)
     return len(list((draft / photos).glob("*.*")))

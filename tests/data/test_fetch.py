@@ -14,8 +14,9 @@ from PIL import Image
 from scipy.io import savemat
 
 from crackbench.cli import main
-from crackbench.data.fetch import PUBLIC_SETS, fetch
+from crackbench.data.fetch import fetch
 from crackbench.data.load import load_data
+from crackbench.data.public_sets import PUBLIC_SETS
 from crackbench.errors import CrackbenchError
 from crackbench.generator import generate_photo
 
@@ -142,6 +143,27 @@ def test_crackforest_loads_without_its_unlabelled_photos(server):
     samples = load_data([fetched.folder]).sets[0].samples
     assert fetched.pairs == len(samples) == 10
     assert all(np.array_equal(s.read_mask(), made[int(s.name)].mask) for s in samples)
+
+
+def test_one_of_several_sets_in_a_repository_is_taken(server):
+    files = {"top/README.md": "about"}
+    for folder, names in {"validation": "ab", "source_synthetic": "cde"}.items():
+        for name in names:
+            files[f"top/project/{folder}/img/{name}.jpg"] = "photo"
+            files[f"top/project/{folder}/ann/{name}.jpg.json"] = "{}"
+    server.body = zipped(files)
+    folder = fetch("plaster").folder
+    kept = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
+    pairs = {"img/a.jpg", "img/b.jpg", "ann/a.jpg.json", "ann/b.jpg.json"}
+    assert kept == pairs | {"README.md", "CREDIT.md"}
+
+
+def test_photos_without_cracks_come_without_their_other_labels(server):
+    names = ("a.jpg", "_annotations.coco.json")
+    server.body = zipped({f"top/{s}/{n}": "x" for s in ("train", "valid", "test") for n in names})
+    fetched = fetch("facades")
+    assert (fetched.pairs, fetched.options) == (3, "--negatives facades/train")
+    assert not list(fetched.folder.rglob("*.json"))
 
 
 def test_an_archive_cannot_write_outside_its_folder(server, tmp_path):
