@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from crackbench.discovery.classes import EVERY_CLASS, asked_for, choose_classes, fold, garbled
-from crackbench.discovery.encoding import Masks, label_encoding, value_totals
+from crackbench.discovery.encoding import WHITES, Masks, label_encoding, value_totals
 from crackbench.discovery.findings import Findings
 from crackbench.discovery.label_files import LabelFiles, is_raster
 from crackbench.discovery.spec import SPEC_FILE, DatasetSpec
@@ -44,6 +44,7 @@ class Discovery:
         decided = spec.masks if masks else spec.crack_classes is not None
         if decided and not (self.strict and self.asked):
             _check_occurs(spec, masks, drawings)
+            _check_one_white(spec, masks)
             return spec
         named = asked_for(self.asked or "", spec.crack_classes or ())  # the masks of one class
         strict = self.strict and not (masks and (drawings or named))
@@ -65,6 +66,23 @@ def _check_occurs(spec: DatasetSpec, masks: Masks, drawings: Sequence[Drawing]) 
             f"{spec.pairs[0].label} and the rest hold {name_list(sorted(map(str, held)), 12)}. "
             "Correct the spec, or remove it."
         )
+
+
+def _check_one_white(spec: DatasetSpec, masks: Masks) -> None:
+    """Refuse masks that a spec would read as empty because their white is another number."""
+    if not spec.masks or not (spec.masks.band or WHITES.intersection(spec.masks.crack)):
+        return
+    crisp = {path: m for path, m in masks.items() if not (m.blended or m.palette.lossy)}
+    empty = {path for path, mask in crisp.items() if not spec.masks.decode(mask.palette).any()}
+    # A value that has a name, or shares a mask with the crack, is a class of its own.
+    classes = {value for path in crisp.keys() - empty for value in crisp[path].values()}
+    for white in WHITES - classes - set(spec.mask_classes.values()):
+        if lost := sorted(path for path in empty if crisp[path].values().keys() == {0, white}):
+            raise CrackbenchError(
+                f"{name_list(lost)} hold 0 and {white}, and would be read as empty, since "
+                f"{SPEC_FILE} does not call {white} crack.\nSave them like the other masks, or "
+                f"remove the spec. If {white} is another class, name it in the spec's mask_classes."
+            )
 
 
 def crack_classes(

@@ -30,8 +30,8 @@ def check_outlines(drawings: Sequence[Drawing], *, rectangles: bool) -> list[Dra
         for each in drawings
     }
     boxed = [drawing for drawing in drawings if boxes[drawing]]
-    if 2 * sum(boxes.values()) > sum(len(drawing.shapes) for drawing in drawings):
-        fix = "Export them for segmentation, not for detection."
+    if 2 * sum(boxes.values()) > sum(not s.erases for each in drawings for s in each.shapes):
+        fix = "Outline the cracks, and export them for segmentation, not for detection."
         if rectangles and any(drawing.upright_boxes() for drawing in boxed):
             fix += (
                 "\nIf these upright rectangles are the cracks' outlines, write \"rectangles: "
@@ -123,7 +123,7 @@ class LabelFiles:
 
         boxed = check_outlines(drawn, rectangles=spec.rectangles == "boxes")
         what = "a crack has a box but no outline in {image}"
-        fix = "Until it is outlined, a box is background, and a box saved as a polygon is crack."
+        fix = "Until it is outlined, a box is background, and a drawn rectangle is crack."
         findings.problem("box", what, (drawing.photo or drawing.path for drawing in boxed), fix)
         what = "line strips, which have no width, in {image}"
         fix = "No width or tip error is reported against them."

@@ -146,3 +146,26 @@ def test_a_slip_in_the_yaml_is_named_with_its_line(tmp_path):
     save(write_set(tmp_path) / "dataset-spec.yaml", "format: 1\nwhite: 255: 3\n")
     with pytest.raises(CrackbenchError, match=r"spec\.yaml.*line 2"):
         load_set(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("usual", "added", "suffix"), [(255, 1, "png"), (1, 255, "png"), (255, 1, "jpg")]
+)
+def test_a_mask_with_another_white_than_the_specs_is_not_read_as_empty(
+    tmp_path, usual, added, suffix
+):
+    write_set(tmp_path, masks="masks/{}." + suffix, encode=lambda mask: mask * np.uint8(usual))
+    file = saved(tmp_path)
+    save(tmp_path / "masks/3.png", crack(3) * np.uint8(added))
+    edit(file, lambda spec: spec["pairs"][3].update(label="masks/3.png"))
+    with pytest.raises(CrackbenchError, match=rf"3\.png hold 0 and {added}.*read as empty"):
+        load_set(tmp_path)
+    edit(file, lambda spec: spec.update(mask_classes={"rust": added}))
+    assert [s.name for s in load_set(tmp_path).samples if not s.crack_pixels] == ["3"]
+
+
+def test_a_value_that_occurs_beside_the_crack_may_be_alone_in_a_mask(tmp_path):
+    write_set(tmp_path, encode=lambda mask: np.select([mask, PLANKS], [1, 255]).astype(np.uint8))
+    save(tmp_path / "masks/3.png", white(PLANKS))
+    saved(tmp_path, crack_value=1)
+    assert [s.name for s in load_set(tmp_path).samples if not s.crack_pixels] == ["3"]

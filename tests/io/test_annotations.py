@@ -101,6 +101,21 @@ def test_labelme_shapes_fill_their_outline(tmp_path, shapes):
     assert_masks(write_labelme(tmp_path, shapes), bar(1))
 
 
+@pytest.mark.parametrize(
+    "box",
+    [
+        shape([[10, 20], [50, 40]], "rectangle"),
+        shape([[10, 20], [50, 20], [50, 40], [10, 40]], "rectangle"),
+        shape([[10, 20], [50, 20], [50, 40], [10, 40]]),
+    ],
+)
+def test_labelme_rectangles_are_boxes_unless_the_spec_says_otherwise(tmp_path, box):
+    with pytest.raises(CrackbenchError, match="boxes, not outlines"):
+        load_set(write_labelme(tmp_path, [box]))
+    save(tmp_path / "dataset-spec.yaml", "rectangles: outlines")
+    assert [sample.crack_pixels for sample in load_set(tmp_path).samples[:1]] == [41 * 21]
+
+
 def test_labelme_files_find_their_photo_by_path_or_carry_it(tmp_path):
     write_labelme(tmp_path / "renamed", [shape()])
     (tmp_path / "renamed/json/1.json").rename(tmp_path / "renamed/json/other.json")

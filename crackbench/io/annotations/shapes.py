@@ -104,18 +104,17 @@ class Drawing:
         return scores
 
     def upright_boxes(self) -> int:
-        """Return how many polygons are upright rectangles, too wide to be a crack's outline."""
-        outlines = (s.points for s in self.shapes if s.fill and s.points is not None)
-        sides = [np.ptp(points, axis=0) for points in outlines if _is_upright_rectangle(points)]
+        """Return how many shapes are upright rectangles, too wide to be a crack's outline."""
+        sides = [np.ptp(s.points, axis=0) for s in self.shapes if _is_upright_rectangle(s)]
         if sides and self.format == "YOLO":
             sides = [each * photo_size(self.photo)[::-1] for each in sides] if self.photo else []
         return sum(bool(each.min() > WIDEST_BAR_PX + 0.01) for each in sides)
 
 
-def _is_upright_rectangle(points: Floats) -> bool:
-    if len(points) not in (4, 5):
-        return False
-    corners = set(map(tuple, points.tolist()))
+def _is_upright_rectangle(shape: Shape) -> bool:
+    if shape.erases or shape.kind != "polygon" or len(shape.points) not in (4, 5):
+        return shape.kind == "rectangle" and not shape.erases
+    corners = set(map(tuple, shape.points.tolist()))
     return len(corners) == 4 and all(len(set(axis)) == 2 for axis in zip(*corners, strict=True))
 
 

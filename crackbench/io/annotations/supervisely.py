@@ -39,7 +39,8 @@ def _shape(figure: dict[str, Any]) -> Shape:
     if kind != "polygon" or not has_area(points):
         return shape("line" if kind == "polygon" else KINDS[kind], points)
     holes = [as_points(hole) for hole in figure["points"].get("interior") or ()]
-    return shape("polygon", fill=partial(_fill, points, holes))
+    fill = partial(_fill, points, holes)
+    return shape("mask", fill=fill) if holes else shape("polygon", points, fill=fill)
 
 
 def _fill(outline: Floats, holes: list[Floats], mask: NDArray[np.uint8]) -> None:
