@@ -383,6 +383,14 @@ def test_photos_are_not_scored_as_predictions(tmp_path, caplog):
     assert "Are they photos?" in caplog.text
 
 
+def test_scores_with_an_uneven_background_are_not_taken_for_photos(tmp_path, caplog):
+    def scores(mask):
+        return np.maximum(soft(mask), photo(0)[..., 0] - 120)
+
+    pair_predictions(*write_folders(tmp_path, scores))
+    assert "Are they photos?" not in caplog.text
+
+
 def test_scores_on_another_scale_get_a_warning(tmp_path, caplog):
     pair_predictions(*write_folders(tmp_path, soft))
     assert "highest score" not in caplog.text

@@ -7,6 +7,7 @@ import pytest
 from crack_sets import by_mask, crack, photo, save, splits_of, white, write_set
 from PIL import Image
 from scipy import ndimage
+from scipy.special import expit
 
 import crackbench
 from crackbench.data.load import load_set
@@ -173,6 +174,7 @@ def test_class_numbers_saved_as_jpeg_are_not_scored(tmp_path):
         (lambda p: 100 * p, "percentages", 50 / 255),
         (lambda p: 4095 * p, "12-bit", 1 / 32),
         (np.log, "log-probabilities", 1 / 3),
+        (expit, "second sigmoid", expit(0.5)),
     ],
 )
 def test_scores_of_a_doubtful_scale_need_a_threshold(tmp_path, scale, cause, threshold):
@@ -181,6 +183,13 @@ def test_scores_of_a_doubtful_scale_need_a_threshold(tmp_path, scale, cause, thr
         with pytest.raises(CrackbenchError, match=cause):
             dice(*given)
         assert dice(*given, threshold=threshold) > 0.95
+
+
+@pytest.mark.parametrize("rounding", [np.rint, np.floor])
+def test_grey_images_after_a_second_sigmoid_are_refused(tmp_path, rounding):
+    files = folders(tmp_path, encode=lambda mask: np.uint8(rounding(255 * expit(chances(mask)))))
+    with pytest.raises(CrackbenchError, match="second sigmoid"):
+        dice(*files)
 
 
 def test_lists_of_files_pair_by_name_or_else_by_order(tmp_path):

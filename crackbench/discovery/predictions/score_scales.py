@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from msgspec.structs import replace
 
 from crackbench.discovery.classes import asked_for
@@ -9,6 +10,7 @@ from crackbench.discovery.contents import look_of
 from crackbench.discovery.crack_choice import Discovery
 from crackbench.discovery.encoding import (
     MOST_CRACK,
+    NOISE,
     WHITES,
     Masks,
     brightness,
@@ -34,6 +36,7 @@ KINDS = ("probabilities", "logits", "black-on-white")
 """What a user may say that predictions are. A mask that is white on black is probabilities."""
 LEAST_BACKGROUND = 0.9  # no model worth scoring calls this much of a set crack
 HIGHEST_LOGIT = 50
+SIGMOID_TWICE = (0.495, 0.735)  # the sigmoids of 0 and of 1, each give or take a grey level
 
 
 def check_kind(kind: str | None) -> None:
@@ -56,8 +59,11 @@ def may_be_logits(low: float, high: float) -> bool:
 
 
 def check_one_scale(what: str, low: float, high: float) -> None:
-    """Refuse scores that hold no crack as they are read, but would on another common scale."""
-    if low >= 0 and HIGHEST_LOGIT < high <= 100:
+    """Refuse scores that are all crack or none as they are read, but not on another scale."""
+    if SIGMOID_TWICE[0] <= low / full_scale(high) < high / full_scale(high) <= SIGMOID_TWICE[1]:
+        other = "probabilities that went through a second sigmoid, which makes every pixel crack"
+        fix, read = "Remove that sigmoid", "meant as they are"
+    elif low >= 0 and HIGHEST_LOGIT < high <= 100:
         other, fix, read = "percentages", "Divide them by 100", "faint scores from 0 to 255"
     elif low >= 0 and full_scale(high) > 255 and high <= 10_000:
         other, fix = "thousandths or 12-bit levels", "Scale them from 0 to 1"
@@ -149,7 +155,16 @@ def _report(meaning: Encoding | ScoreScale, masks: Masks, findings: Findings) ->
             raise CrackbenchError(
                 f"{name_list(masks, 3)} are photos or overlays, not masks or scores."
             )
-        findings.problem("photos", "no plain background in {prediction}", masks, "Are they photos?")
+        if _has_dark_marks(masks):
+            what = "no plain background in {prediction}"
+            findings.problem("photos", what, masks, "Are they photos?")
+
+
+def _has_dark_marks(masks: Masks) -> bool:
+    """Return whether levels reach far below their median. Those of scores reach above it."""
+    levels = level_totals(masks)
+    low, median, high = np.searchsorted(levels.cumsum() / levels.sum(), [0.001, 0.5, 0.999])
+    return bool(median - low > max(NOISE, (high - median) / 3))
 
 
 def _meaning(
