@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,7 @@ from crackbench.api.models import (
     locate_model,
     open_checkpoint,
     open_model,
+    open_module,
 )
 from crackbench.api.paths import Paths, names, paths
 from crackbench.config import Maker
@@ -84,7 +86,7 @@ class _Test:
 
 
 def evaluate(
-    run: str | Path | None = None,
+    run: str | Path | Maker | None = None,
     test_data: Paths = None,
     *,
     model: str | Maker | None = None,
@@ -108,7 +110,8 @@ def evaluate(
     'other-bridge'
 
     Args:
-        run: A run's folder; a name in ``runs``, for all its seeds; a shipped model; an ONNX file.
+        run: A run's folder; a name in ``runs``, for all its seeds; a shipped model; an ONNX file;
+            a ``torch.nn.Module`` with its weights.
         test_data: The sets.
         model: In place of ``run``, a PyTorch network: its class, or ``FILE.py:CLASS``.
         weights: Its checkpoint. Loading it never runs code.
@@ -118,7 +121,7 @@ def evaluate(
         val_data: A set on whose validation images its post-processing is chosen.
         threshold: Its threshold. By default its own, or else 0.5.
         normalise: How an imported network takes photos: ``imagenet``, ``unit``, ``symmetric``,
-            ``none``, or ``MEANS/DEVIATIONS``. For ``model``, ImageNet's by default.
+            ``none``, or ``MEANS/DEVIATIONS``. For PyTorch, ImageNet's by default.
         bgr: Whether it takes BGR in place of RGB.
         output: Which of its outputs is the answer, by name or index.
         predicted_class: The crack's class, where it gives more than two.
@@ -131,6 +134,8 @@ def evaluate(
     """
     if not paths(test_data):
         raise CrackbenchError("Name a set to score the model on, with --test-data.")
+    if run is None and weights is None and isinstance(getattr(model, "training", None), bool):
+        run, model = model, None  # a module, and not its class
     if (run is None) == (model is None) or (model is None) != (weights is None):
         raise CrackbenchError(
             "Name one model: a run, a shipped model or an ONNX file, or else "
@@ -139,8 +144,9 @@ def evaluate(
     if name is not None:
         check_run_name(name)
     store, changes = RunStore(runs), check_conditions(names(conditions))
+    found = locate_model(run, runs, quietly=True) if isinstance(run, str | PathLike) else None
     conventions = Conventions(
-        normalise=normalise or ("imagenet" if model else None),
+        normalise=normalise or (None if found else "imagenet"),
         bgr=bgr,
         output=output,
         predicted_class=predicted_class,
@@ -150,8 +156,6 @@ def evaluate(
     def read_sets() -> Sequence[Dataset]:
         return load_data((), test_data=paths(test_data), crack_value=crack_value).test_sets
 
-    checkpoint = Path(weights or "").expanduser()
-    found = checkpoint if model else locate_model(run, runs, quietly=True)
     if isinstance(found, Run):
         found.metadata()  # refuses a run that has no model
         check_unexplained(found.name, conventions)
@@ -168,10 +172,14 @@ def evaluate(
             _add_lacking(seed, stored, stored.post_processing, tests)
         return leaderboard(found.folder.resolve().parent).holding(seeds)
     with ExitStack() as stack:
-        if model is None:
+        if found:
             outside = open_model(found, conventions)
             known = _origin_of_file(outside, store)
+        elif model is None:
+            outside = stack.enter_context(open_module(run, conventions))
+            known = Ancestor(outside.name)
         else:
+            checkpoint = Path(weights or "").expanduser()
             outside = stack.enter_context(open_checkpoint(model, checkpoint, conventions))
             known = find_ancestor([checkpoint], store) or Ancestor(outside.name)
         validation = None if val_data is None else load_set(Path(val_data), crack_value)

@@ -120,6 +120,15 @@ def open_checkpoint(
         yield _foreign(name, graph, conventions, sha256, f"{name} {code} {sha256}")
 
 
+@contextmanager
+def open_module(module: object, conventions: Conventions) -> Iterator[LoadedModel]:
+    """Yield a PyTorch module that the caller has built, while it is in evaluation mode."""
+    with quietly():
+        from crackbench.engine.foreign_checkpoint import module_graph
+    with module_graph(module) as (graph, digest):
+        yield _foreign(graph.name, graph, conventions, digest, digest)
+
+
 def check_unexplained(name: str, conventions: Conventions) -> None:
     """Refuse options that would be passed over, since the model brings its own."""
     given = [key for key, v in vars(conventions).items() if v is not None and v is not False]

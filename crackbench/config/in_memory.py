@@ -49,9 +49,9 @@ def given_to(settings: Any) -> dict[str, Maker]:
     return {source: GIVEN[source] for source in sources}
 
 
-def code_digest(maker: Maker) -> bytes:
+def code_digest(code: object) -> bytes:
     """Return a hash that follows the user's code, wherever it stands and in any process."""
-    return hashlib.sha256("\0".join(_described(maker, set())).encode()).digest()
+    return hashlib.sha256("\0".join(_described(code, set())).encode()).digest()
 
 
 def _described(value: Any, seen: set[int]) -> Iterator[str]:

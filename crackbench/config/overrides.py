@@ -51,7 +51,7 @@ def apply_override(settings: Settings, key: str, value: Any) -> None:
             # These names are checked against the registered augmentations, and the data.
             if not last and node.get(part) is None:
                 node[part] = {}
-        elif part not in node and not (last and value is not None and _takes(node, part)):
+        elif part not in node and not (last and _takes(node, part, value)):
             raise CrackbenchError(
                 f"--set {key}: {parent} has no {part}. {_mend(settings, node, part)}"
             )
@@ -61,8 +61,11 @@ def apply_override(settings: Settings, key: str, value: Any) -> None:
             node = node[place]
 
 
-def _takes(part: Settings, name: str) -> bool:
+def _takes(part: Settings, name: str, value: Any) -> bool:
     """Whether a new key may be an argument of a class, which will itself refuse a wrong one."""
+    # A user's class has arguments that no config lists. Elsewhere None turns off what is there.
+    if value is None and "source" not in part:
+        return False
     return not part or ("type" in part and not get_close_matches(name, list(part), 1, 0.88))
 
 

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -28,6 +28,12 @@ KINDS = ("logits", "probabilities")
 INPUT_TYPES = {"uint8": "uint8", "float": "float32", "float16": "float16", "double": "float64"}
 ROUNDING = 0.01  # of a probability in half precision
 PROBE_SIDE = 128
+FEWEST_INSTANCES = 16  # planes; a crack network has fewer classes
+YOLO_PROTOTYPES = 32
+INSTANCES_FIX = (
+    "A network that gives a mask for each query, as Mask2Former does, needs a wrapper that "
+    "combines them into one map."
+)
 
 
 @dataclass(frozen=True)
@@ -162,15 +168,12 @@ class ForeignNetwork:
                 f"({describe(error)}).\nMake it take any multiple of {STRIDE} px, or export it "
                 "as ONNX with one fixed size."
             ) from error
-        output = np.asarray(self._answer(outputs))
-        planes = output[:1] if output.ndim == 3 else output[0] if output.ndim == 4 else output
-        if planes.ndim == 3 and planes.shape[2] < planes.shape[0]:
-            planes = planes.transpose(2, 0, 1)
-        shrunk = np.divide(photo.shape[:2], planes.shape[1:]) if planes.ndim == 3 else [0, 1]
-        if output.ndim < 3 or not math.isclose(*shrunk, rel_tol=0.05) or max(shrunk) > STRIDE:
+        maps = {name: _as_planes(np.asarray(each), photo.shape) for name, each in outputs.items()}
+        self._refuse_instances(outputs, maps)
+        if (planes := maps[answer := self._answer(outputs)]) is None:
             raise CrackbenchError(
-                f"{graph.name} gives an output of shape {output.shape}, which is not a map of the "
-                "photo. Give a network that segments, or choose another --output."
+                f"{graph.name} gives an output of shape {np.shape(outputs[answer])}, which is not "
+                "a map of the photo. Give a network that segments, or choose another --output."
             )
         if planes.dtype.kind != "f" and len(planes) == 1:  # class numbers
             classes = 2 if planes.max() <= 1 else int(planes.max()) + 1
@@ -179,11 +182,26 @@ class ForeignNetwork:
             raise CrackbenchError(f"{graph.name} gives NaN or infinity. Check its weights.")
         return planes
 
-    def _answer(self, outputs: dict[str, Array]) -> Array:
+    def _refuse_instances(self, outputs: dict[str, Array], maps: dict[str, Array | None]) -> None:
+        """Refuse a table of detections with a stack of masks, whose planes are no classes."""
+        depths = [len(planes) for planes in maps.values() if planes is not None]
+        tables = [outputs[n].shape for n in maps if maps[n] is None and np.ndim(outputs[n]) == 3]
+        if not tables or min(depths, default=0) < FEWEST_INSTANCES:
+            return
+        if any(shape[1] in depths for shape in tables):
+            raise CrackbenchError(f"{self._graph.name} gives no map of classes. {INSTANCES_FIX}")
+        if depths == [YOLO_PROTOTYPES]:
+            raise CrackbenchError(
+                f"{self._graph.name} looks like a YOLO segmentation model: it gives detections and "
+                "mask prototypes, and no map of classes.\nSave its predictions with `yolo predict "
+                "save_txt=True save_conf=True`, and give their folder to `crackbench score`."
+            )
+
+    def _answer(self, outputs: dict[str, Array]) -> str:
         asked, names = "" if self._said.output is None else str(self._said.output), list(outputs)
         by_place = {str(place): names[place] for place in range(-len(names), len(names))}
         if name := asked if asked in outputs else by_place.get(asked or "0" * (len(names) == 1)):
-            return outputs[name]
+            return name
         found = ", ".join(f"{name} {np.shape(array)}" for name, array in outputs.items()) or "none"
         raise CrackbenchError(
             f"{self._graph.name} has the outputs {found}. "
@@ -200,6 +218,27 @@ class ForeignNetwork:
                 "Name the crack's class with --predicted-class."
             )
         return asked
+
+
+def is_map(size: Sequence[int], photo: Sequence[int]) -> bool:
+    """Return whether a height and a width are a photo's, at one scale."""
+    if not min(size):
+        return False
+    down, across = photo[0] / size[0], photo[1] / size[1]
+    return math.isclose(down, across, rel_tol=0.05) and max(down, across) <= STRIDE
+
+
+def _as_planes(output: Array, photo: Sequence[int]) -> Array | None:
+    """Return a batch's first output as classes × H × W, or ``None`` if it is no map."""
+    if output.ndim not in (3, 4) or not output.size:
+        return None
+    planes: Array = output[0] if output.ndim == 4 else output[:1]
+    if output.ndim == 3 and output.shape[2] < FEWEST_INSTANCES:
+        for stride in (1, 2, 4, 8):  # Keras models often give a row for each pixel
+            if (height := photo[0] // stride) * (width := photo[1] // stride) == output.shape[1]:
+                return planes.reshape(height, width, -1).transpose(2, 0, 1)
+    layouts = [planes, planes.transpose(2, 0, 1)]
+    return min((each for each in layouts if is_map(each.shape[1:], photo)), key=len, default=None)
 
 
 def _are_probabilities(planes: Array) -> bool:

@@ -24,24 +24,30 @@ class OnnxFile:
     """Runs a file's graph, on a GPU if ONNX Runtime has one. Threads may share it.
 
     Attributes:
-        sha256: Of the file.
+        sha256: Of the file, with any weights that lie beside it.
         session: ONNX Runtime's.
     """
 
     def __init__(self, path: Path) -> None:
         self.path, self._turn = path, threading.Lock()
-        content = path.read_bytes()  # as bytes, so that it cannot name other files to read
-        self.sha256 = hashlib.sha256(content).hexdigest()
+        content = path.read_bytes()
         # Its official builds report usage unless this is set before they load.
         with environment(ORT_DISABLE_TELEMETRY="1"):
             try:
+                if b"location" in content:  # the key under which a tensor names another file
+                    from crackbench.inference.external_data import with_weights_inside
+
+                    content = with_weights_inside(path, content)
                 self.session = _accelerated(content) or _session(content, {})
+            except CrackbenchError:
+                raise
             except Exception as error:
                 raise CrackbenchError(
                     f"{path} is damaged, or is not an ONNX file ({describe(error)}).\nExport it "
                     "again as one file, with its weights inside. For a PyTorch checkpoint, give "
                     "`evaluate` --model FILE.py:CLASS --weights FILE."
                 ) from error
+        self.sha256 = hashlib.sha256(content).hexdigest()
 
     def run(self, inputs: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
         """Return all outputs. Threads take turns, since each call uses every core."""

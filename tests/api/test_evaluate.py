@@ -1,9 +1,11 @@
 """Networks that call a pixel crack if its red is under 100, on photos where that is right."""
 
+import argparse
 import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from click.testing import CliRunner
@@ -31,11 +33,20 @@ class Red(nn.Module):
     def forward(self, x):
         return {"side": -self.layer(x), "fused": self.layer(x)}
 """
+FLAT = """c = Concat<axis=3>(n, z)  s = Constant<value_ints=[1, -1, 2]>()  t = Reshape(c, s)
+    y = Softmax<axis=2>(t)"""
 RED_100 = (100 - 123.675) / 58.395  # as ImageNet's normalisation has it
 WEIGHTS = {
     "layer.weight": torch.tensor([-20.0, 0, 0]).view(1, 3, 1, 1),
     "layer.bias": torch.tensor([20 * RED_100]),
 }
+
+
+def instances(planes, table):
+    """Return a graph that gives a table of detections and a stack of masks."""
+    ending = f"""s = Constant<value_ints={table}>()  t = ConstantOfShape(s)
+        y = Concat<axis=1>({", ".join("z" * planes)})"""
+    return dict(ending=ending, gives="float[] t, float[] y")
 
 
 def write_set(root, numbers):
@@ -72,6 +83,7 @@ def dice(result):
             dict(ending="c = Concat<axis=1>(n, z)  y = ArgMax<axis=1>(c)", gives="int64[] y"),
             dict(normalise="none"),
         ),
+        (dict(given="uint8[1,64,64,3]", axis=3, ending=FLAT), {}),
     ],
 )
 def test_anyones_onnx_file_is_scored(graph, options):
@@ -87,6 +99,9 @@ def test_anyones_onnx_file_is_scored(graph, options):
         (dict(ending="y = Concat<axis=1>(n, n, z)"), "--normalise none", "--predicted-class"),
         (dict(ending="y = Abs(z)"), "--normalise none", "--prediction-kind"),
         (dict(ending="y = GlobalMaxPool(z)"), "--normalise none", "not a map of the photo"),
+        (instances(32, [1, 37, 336]), "--normalise none", "YOLO"),
+        (instances(32, [1, 300, 38]), "--normalise none --output 1 --predicted-class 0", "YOLO"),
+        (instances(100, [1, 100, 3]), "--normalise none --output y", "Mask2Former"),
         (dict(given="float[N,1,H,W]"), "--normalise none", "N × 3 × H × W"),
         ({}, "--normalise none --conditions blurr", "Did you mean blur"),
         ({}, "--normalise none --conditions blur:sigma=900", "from 0.1 to 50"),
@@ -98,6 +113,53 @@ def test_what_is_unclear_is_asked_for_and_leaves_no_run(graph, options, question
     result = CliRunner().invoke(main, words, catch_exceptions=False)
     assert result.exit_code == 1 and question in result.stderr
     assert not list(Path().glob("runs/net*"))
+
+
+def test_anyones_onnx_file_predicts_and_measures():
+    options = dict(model=write_onnx(), normalise="none")
+    masks = crackbench.predict("piers/images", "out", **options).masks
+    assert np.array_equal(Image.open(masks["0"]), white(crack(0)))
+    survey = crackbench.measure("piers/images", out="survey", **options)
+    assert [len(each.cracks) for each in survey.photos] == [1, 1]
+
+
+def write_with_sidecar(location="net.onnx.data", cut=100):
+    """Write model/net.onnx, whose cut is kept in another file."""
+    Path("model").mkdir(exist_ok=True)
+    model = onnx.load(write_onnx("model/net.onnx"))
+    (tensor,) = (each for each in model.graph.initializer if each.name == "cut")
+    tensor.ClearField("float_data")
+    tensor.data_location = onnx.TensorProto.EXTERNAL
+    tensor.external_data.add(key="location", value=str(location))
+    Path("model", location).write_bytes(np.float32(cut).tobytes())
+    Path("model/net.onnx").write_bytes(model.SerializeToString())
+    return "model/net.onnx"
+
+
+def test_weights_beside_an_onnx_file_are_read_and_are_part_of_its_identity():
+    for cut in (100, 0):
+        result = crackbench.evaluate(write_with_sidecar(cut=cut), "piers", normalise="none")
+    assert [row.metrics["dice"] for row in result.boards[0].rows] == [1, 0]
+    Path("model/net.onnx.data").rename("net.onnx.data")
+    with pytest.raises(CrackbenchError, match=r"(?s)keeps weights in net\.onnx\.data.*beside it"):
+        crackbench.load_model("model/net.onnx", normalise="none")
+
+
+@pytest.mark.parametrize("way", ["relative", "absolute", "link"])
+def test_an_onnx_file_never_reads_outside_its_folder(way, tmp_path):
+    location = {"relative": "../cut", "absolute": tmp_path / "cut", "link": "up/cut"}[way]
+    Path("model").mkdir()
+    Path("model/up").symlink_to(tmp_path)
+    with pytest.raises(CrackbenchError, match="outside the model's folder"):
+        crackbench.load_model(write_with_sidecar(location), normalise="none")
+
+
+def test_a_sparse_tensor_never_reads_outside_the_folder_either():
+    model = onnx.load(file := write_with_sidecar("../cut"), load_external_data=False)
+    model.graph.sparse_initializer.add().values.CopyFrom(model.graph.initializer.pop(1))
+    Path(file).write_bytes(model.SerializeToString())
+    with pytest.raises(CrackbenchError, match="outside the model's folder"):
+        crackbench.load_model(file, normalise="none")
 
 
 def test_each_condition_is_a_set_that_all_models_share():
@@ -144,6 +206,30 @@ def test_a_network_is_scored_with_its_checkpoint(wrapped):
     assert dice(crackbench.evaluate(**options, output=-1 if wrapped else "fused")) == 1
 
 
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_checkpoint_may_hold_numpy_values_and_a_wrappers_buffers(zipped, caplog):
+    Path("net.py").write_text(NETWORK)
+    weights = {f"student.{k}": v for k, v in WEIGHTS.items()} | {"mean": torch.zeros(3)}
+    more = dict(best=np.float64(0.75), losses=np.ones(3), args=argparse.Namespace(lr=0.1))
+    torch.save({"state_dict": weights, **more}, "net.pth", _use_new_zipfile_serialization=zipped)
+    options = dict(model="net.py:Red", weights="net.pth", output="fused")
+    assert dice(crackbench.evaluate(test_data="piers", **options)) == 1
+    assert "under student. in net.pth, and not mean" in caplog.text
+
+
+def test_a_live_module_is_scored_and_left_as_it_was():
+    network = torch.nn.Sequential(torch.nn.Conv2d(3, 1, 1), torch.nn.Dropout(0.9)).double()
+    network[0].eval().load_state_dict({k.removeprefix("layer."): v for k, v in WEIGHTS.items()})
+    assert dice(crackbench.evaluate(network, "piers")) == 1
+    assert [layer.training for layer in network.modules()] == [True, False, True]
+    assert len(crackbench.evaluate(model=network, test_data="piers").boards[0].entries) == 1
+    network[0].bias.data -= 1000
+    rows = crackbench.evaluate(network, "piers").boards[0].rows
+    assert [row.metrics["dice"] for row in rows] == [1, 0]
+    with pytest.raises(CrackbenchError, match="A dict cannot be scored"):
+        crackbench.evaluate(WEIGHTS, "piers")
+
+
 class MakesFolder:
     def __reduce__(self):
         return Path.mkdir, (Path("mark"),)
@@ -154,6 +240,9 @@ class MakesFolder:
     [
         (WEIGHTS | {"extra": MakesFolder()}, "could run code"),
         ({"layer.weight": WEIGHTS["layer.weight"]}, "does not fit"),
+        (WEIGHTS | {"second.weight": torch.ones(1)}, "does not fit"),
+        (WEIGHTS | {"extra": np.array([MakesFolder()])}, "could run code"),
+        ({f"{p}.{k}": v for p in "ab" for k, v in WEIGHTS.items()}, "several sets of weights: a"),
         ({"model": WEIGHTS, "ema": WEIGHTS}, "several sets of weights: model, ema"),
     ],
 )

@@ -13,7 +13,7 @@ import torch
 from click.testing import CliRunner
 from PIL import Image
 from safetensors.torch import load_file
-from training_jobs import NETWORKS, make_data, stored, train, weights
+from training_jobs import NETWORKS, SMALL, make_data, stored, train, weights
 
 import crackbench
 from crackbench import CrackbenchError
@@ -69,6 +69,35 @@ def test_every_output_is_trained_and_the_answer_is_the_one_exported(
 def test_an_answer_that_is_not_named_is_asked_for(output, small_set, tmp_path):
     with pytest.raises(CrackbenchError, match=r"outputs 0 \(2, 1, 64, 64\), 1 .* --output 2"):
         train(tmp_path, small_set, "Sides", output=output)
+
+
+class Queries(torch.nn.Conv2d):
+    """Has the outputs of transformers' Mask2Former."""
+
+    def __init__(self):
+        super().__init__(3, 100, 4, 4)
+
+    def forward(self, x):
+        masks = super().forward(x)
+        embeddings = masks.mean((2, 3))[..., None].expand(-1, -1, 256)
+        return dict(classes=embeddings[..., :3], masks=masks, hidden=embeddings)
+
+
+@pytest.mark.parametrize("output", [None, "hidden", "masks"])
+def test_query_embeddings_are_never_trained_as_a_map(output, small_set, tmp_path):
+    with pytest.raises(CrackbenchError, match=r"Mask2Former.*wrapper"):
+        crackbench.run(model=Queries, data=small_set, output=output, steps=1, runs=tmp_path)
+
+
+def test_none_is_passed_on_to_a_users_class(small_set, tmp_path):
+    def build(attention="scse"):
+        assert attention is None
+        return torch.nn.Conv2d(3, 1, 1)
+
+    overrides = SMALL | {"model.backbone.attention": None}
+    options = dict(data=small_set, overrides=overrides, steps=1, runs=tmp_path, test=False)
+    (run,) = crackbench.run(model=build, **options).runs
+    assert run.read_settings()["model"]["backbone"]["attention"] is None
 
 
 def test_parameters_with_no_gradient_are_reported(small_set, tmp_path, caplog):

@@ -14,6 +14,7 @@ from crackbench.config import GIVEN
 from crackbench.engine.networks.losses import IGNORE, crack_logit
 from crackbench.engine.user_code import load_file
 from crackbench.errors import CrackbenchError, describe_in, did_you_mean
+from crackbench.inference.foreign import INSTANCES_FIX, is_map
 
 SURE = 20.0  # log-odds
 ANSWERS = ("out", "logits", "fused")  # as torchvision, transformers and HED name it
@@ -54,7 +55,7 @@ class PlainNetwork(nn.Module):
         """Return the side outputs and then the answer, each logits of N × 1 or 2 × H × W."""
         returned = self.network(image)
         outputs = dict(named_tensors(returned))
-        maps = {name: each[:, None] if each.ndim == 3 else each for name, each in outputs.items()}
+        maps = {name: _with_channels(each, image) for name, each in outputs.items()}
         maps = {name: each for name, each in maps.items() if each.ndim == 4 and each.shape[1] <= 2}
         # One score for the whole photo, as from a classifying head, is no map.
         maps = {name: each for name, each in maps.items() if each.shape[-1] > 1}
@@ -63,6 +64,8 @@ class PlainNetwork(nn.Module):
             raise CrackbenchError(
                 f"{self.source} returned {got or type(returned).__name__}. Make it return logits "
                 "of shape N × 1 × H × W, or N × 2 × H × W with the crack second."
+                + f"\n{INSTANCES_FIX}"
+                * (len(outputs) > 1)
             )
         if any(map(_ends_in_probabilities, maps.values())):
             raise CrackbenchError(
@@ -166,6 +169,14 @@ def named_tensors(outputs: Any, name: str = "") -> Iterator[tuple[str, Tensor]]:
         parts = outputs.items() if isinstance(outputs, Mapping) else zip(keys, outputs, strict=True)
         for key, part in parts:
             yield from named_tensors(part, f"{name}.{key}" if name else str(key))
+
+
+def _with_channels(output: Tensor, image: Tensor) -> Tensor:
+    """Give N × H × W its axis of channels. Embeddings have three axes too, of other sizes."""
+    if output.ndim != 3:
+        return output
+    size, photo = ([int(side) for side in each.shape[-2:]] for each in (output, image))
+    return output[:, None] if is_map(size, photo) else output
 
 
 def _load(file: Path, name: str) -> Any:
