@@ -31,9 +31,10 @@ from crackbench.inference import (
     ForeignNetwork,
     LoadedModel,
     PostProcessing,
+    Shipped,
     check_run_name,
 )
-from crackbench.io.files import spread
+from crackbench.io.files import name_list, spread
 from crackbench.io.ledger import file_digest
 from crackbench.io.records import write_json
 from crackbench.parallel import map_in_order
@@ -50,8 +51,10 @@ from crackbench.runs import (
     SeenPhotos,
     TrainingSet,
     check_unseen,
+    exported_ancestor,
     find_ancestor,
     hash_photo,
+    holds_crops,
     shipped_ancestor,
 )
 from crackbench.scoring import check_conditions, network_cases, under_condition
@@ -174,7 +177,7 @@ def evaluate(
     with ExitStack() as stack:
         if found:
             outside = open_model(found, conventions)
-            known = _origin_of_file(outside, store)
+            known = _origin_of_file(outside, found, store)
         elif model is None:
             outside = stack.enter_context(open_module(run, conventions))
             known = Ancestor(outside.name)
@@ -189,14 +192,23 @@ def evaluate(
     return leaderboard(runs).holding([entered])
 
 
-def _origin_of_file(model: LoadedModel, store: RunStore) -> Ancestor:
+def _origin_of_file(model: LoadedModel, file: Shipped | Path, store: RunStore) -> Ancestor:
     """Return what an ONNX file has learned from. A copy has seen what its original has."""
+    if isinstance(file, Shipped):
+        return shipped_ancestor(file)
     for shipped in SHIPPED.values():
         if file_digest(shipped.file) == model.sha256:
             return shipped_ancestor(shipped)
     for run in store.read_all()[0]:
         if (own := run.folder / ONNX).is_file() and file_digest(own) == model.sha256:
             return run.as_ancestor()
+    if ancestor := exported_ancestor(file):
+        return ancestor
+    if model.trained_on:
+        log.warning(
+            f"{file} names its training sets, {name_list(model.trained_on)}, but not their photos. "
+            "Make sure that the test photos are not among them, or give its run with --runs."
+        )
     return Ancestor(model.name, tuple(map(TrainingSet, model.trained_on)), model.terms)
 
 
@@ -240,6 +252,7 @@ def _tests(
             others = as_run_splits(dataset).train
             learned = bool(seen.among(spread(others, PHOTOS_COMPARED)))
         check_unseen(origin.name, seen, dataset)
+        learned = learned or (not named and holds_crops(origin.name, seen, dataset))
         yield _Test(dataset, learned)
         yield from (_Test(under_condition(dataset, each), learned, each) for each in conditions)
 

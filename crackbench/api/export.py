@@ -80,5 +80,5 @@ def _own_file(run: Run) -> Path:
             from crackbench.engine import rebuild_model
             from crackbench.engine.export import export_onnx
 
-            export_onnx(rebuild_model(run), about, own)
+            export_onnx(rebuild_model(run), about, own, run.origin())
     return own

@@ -27,9 +27,9 @@ from crackbench.runs import (
     Plan,
     Run,
     RunStore,
-    SeenPhotos,
     check_unseen,
     find_ancestor,
+    holds_crops,
 )
 from crackbench.scoring import network_cases
 
@@ -121,12 +121,14 @@ class Trainer:
         sets = [each for each in self.data.tested if each.test and not has_scored(run, each.test)]
         if not sets:
             return
-        model, seen = open_model(run), SeenPhotos.read(run.folder)
+        model, seen = open_model(run), run.as_ancestor().seen
         for dataset in sets:
             check_unseen(run.folder.name, seen, dataset)
         for dataset in sets:
             cases = network_cases(model.network, model.tiling, dataset.test)
-            add_split(run.folder, self.store.labels, cases, model.post_processing, dataset, "test")
+            cut = dataset in self.data.test_sets and holds_crops(run.name, seen, dataset)
+            chosen, labels = model.post_processing, self.store.labels
+            add_split(run.folder, labels, cases, chosen, dataset, "test", trained_on=cut)
 
     def identify(self, job: Job, *more: object) -> str:
         """Return a name for all that decides a job's weights but its length, and for more."""

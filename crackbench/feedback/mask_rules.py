@@ -25,6 +25,7 @@ LEAST_TIP_RATIO = 1.2
 LEAST_SHARE = 0.08
 LEAST_BREAKS = 4
 LEAST_TIPS = 8
+BLURRED_RATIO = 2
 
 THIN = ("recall_under_2px", "recall_2_to_5px")
 WIDE = ("recall_5_to_10px", "recall_over_10px")
@@ -80,7 +81,7 @@ def scores_too_high(run: RunEvidence) -> Diagnosis | None:
 def scores_too_low(run: RunEvidence) -> Diagnosis | None:
     """Cracks would be thin or gone at 0.5, and the low threshold that hides it adds specks."""
     ratio, plain = run.metric("width_ratio"), run.probed("argmax", "width_ratio")
-    if ratio is None or ratio <= 1 / LEAST_RATIO or not _is_faint(run):
+    if ratio is None or ratio <= 1 / LEAST_RATIO or not _is_faint(run) or is_blurred(run):
         return None
     found = run.probed("argmax", "length_found")
     vanished = f" At 0.5 it finds {found:.0%} of their length." if _vanishes(run) else ""
@@ -214,6 +215,11 @@ def blunt_tips(run: RunEvidence) -> Diagnosis | None:
         figures={"tip_ratio": ratio, "paired_tips": tips},
         advice="" if run.settings else "Predict at full resolution, and leave out any smoothing.",
     )
+
+
+def is_blurred(run: RunEvidence) -> bool:
+    """Return whether no threshold suits: cracks are thin or gone at 0.5, and far too wide below."""
+    return _is_faint(run) and (run.metric("width_ratio") or 1) >= BLURRED_RATIO
 
 
 def _thinning(run: RunEvidence) -> list[Change]:

@@ -8,7 +8,9 @@ from typing import Any
 from crackbench.feedback import remedies
 from crackbench.feedback.evidence import RunEvidence
 from crackbench.feedback.hyperparameters import is_adaptive, read
+from crackbench.feedback.mask_rules import is_blurred
 from crackbench.feedback.remedies import HEALTHY_MOVEMENT
+from crackbench.io.files import count
 from crackbench.plugins import Diagnosis
 from crackbench.scoring import Scores
 
@@ -18,6 +20,7 @@ IDLE_RATE = 0.15  # of the highest
 IDLE_SHARE = 0.5  # a cosine spends a quarter of its steps under that rate
 MOSTLY = 0.5
 STILL_FALLING = 0.03
+FEW_STEPS, POOR_ERROR = 100, 50
 LEAST_GAP, LEAST_ERROR = 5, 10  # points of crack_error
 LEAST_PASSES, MANY_PASSES = 3, 30  # over the training photos, before they can be learned by heart
 
@@ -31,13 +34,20 @@ def underfit(run: RunEvidence) -> Diagnosis | None:
     decay = remedies.less_decay(run)
     if error < LEAST_ERROR or overfit(run):
         return None
-    if not slowness and fall < STILL_FALLING and not decay.settings:
+    # So early, the curves show little, and the masks' faults say nothing of the settings.
+    early = is_blurred(run) or (error >= POOR_ERROR and (run.info.steps or 0) < FEW_STEPS)
+    if not (early or slowness or fall >= STILL_FALLING or decay.settings):
         return None
-    stall = min(1, max(slowness, smothered) / DECADES_TO_STALL) ** 1.5
+    stall = 1 if early else min(1, max(slowness, smothered) / DECADES_TO_STALL) ** 1.5
     evidence = (
         f"crack_error is {error:.1f} on training images, and the loss "
         f"{'fell' if fall > 0 else 'rose'} by {abs(fall):.0%} in the last third."
     )
+    if early:
+        evidence = (
+            f"Train longer: after {count(run.info.steps or 0, 'step')}, crack_error is still "
+            f"{error:.1f} on training images."
+        )
     if slowness:
         evidence += (
             f" The weights move by {movement:.4%} a step; {HEALTHY_MOVEMENT:.1%} is healthy."
@@ -57,7 +67,7 @@ def underfit(run: RunEvidence) -> Diagnosis | None:
             remedies.less_elastic(run),
         ],
         figures={"training_crack_error": error, "movement": movement, "late_fall": fall},
-        advice="Train for more steps.",
+        advice="" if early else "Train for more steps.",
     )
 
 

@@ -1,5 +1,8 @@
+from .ancestry import ORIGIN_KEY as ORIGIN_KEY
 from .ancestry import check_unseen as check_unseen
+from .ancestry import exported_ancestor as exported_ancestor
 from .ancestry import find_ancestor as find_ancestor
+from .ancestry import holds_crops as holds_crops
 from .ancestry import shipped_ancestor as shipped_ancestor
 from .evaluation import SCORED_SET as SCORED_SET
 from .evaluation import SCORES as SCORES

@@ -4,14 +4,19 @@ import filecmp
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
+
 from crackbench.data.dataset import Dataset
 from crackbench.errors import CrackbenchError
 from crackbench.inference import Shipped
-from crackbench.io.files import name_list
+from crackbench.io.files import name_list, reading
 from crackbench.io.records import read_record
+from crackbench.progress import log
 from crackbench.runs.record import RECORD, WEIGHTS, Ancestor, Run
 from crackbench.runs.seen_photos import SeenPhotos, joined
 from crackbench.runs.store import RunStore
+
+ORIGIN_KEY = "crackbench_origin"  # in the metadata of a run's ONNX file
 
 
 def find_ancestor(weights: Sequence[Path], store: RunStore) -> Ancestor | None:
@@ -36,6 +41,27 @@ def find_ancestor(weights: Sequence[Path], store: RunStore) -> Ancestor | None:
 def shipped_ancestor(shipped: Shipped) -> Ancestor:
     """Return the sets and photos that shipped weights have learned from."""
     return read_record(shipped.ancestry, Ancestor, shipped.ancestry, "model")
+
+
+def exported_ancestor(file: Path) -> Ancestor | None:
+    """Return the sets and photos that an ONNX file says it has learned from, if it does."""
+    import onnx
+
+    stored = onnx.load_from_string(file.read_bytes()).metadata_props
+    if text := next((each.value for each in stored if each.key == ORIGIN_KEY), None):
+        with reading(file, "an exported model"):
+            return msgspec.json.decode(text, type=Ancestor)
+    return None
+
+
+def holds_crops(model: str, seen: SeenPhotos, dataset: Dataset) -> bool:
+    """Return whether a test set overlaps photos that a model has seen, and warn if it does."""
+    if crops := [sample.photo for sample in seen.cropped_among(dataset.test)]:
+        log.warning(
+            f"{dataset.name} counts as seen by {model}, whose training or validation photos "
+            f"overlap {name_list(crops, 3)}, and perhaps more. Test it on other photos too."
+        )
+    return bool(crops)
 
 
 def check_unseen(model: str, seen: SeenPhotos, dataset: Dataset) -> None:

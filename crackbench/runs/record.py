@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from crackbench.errors import CrackbenchError
 from crackbench.inference import (
@@ -22,7 +22,7 @@ from crackbench.inference import (
 from crackbench.io.records import FORMAT, as_json, read_record
 from crackbench.runs.evaluation import Evaluation
 from crackbench.runs.local_paths import restore_paths
-from crackbench.runs.seen_photos import SeenPhotos
+from crackbench.runs.seen_photos import FILE_DIGESTS, SeenPhotos
 from crackbench.tabular import short_repr
 
 T = TypeVar("T")
@@ -232,6 +232,11 @@ class Run:
     def as_ancestor(self) -> Ancestor:
         """Return what a run that starts from its weights inherits."""
         info, seen = self.info, SeenPhotos.read(self.folder)
+        if (self.folder / FILE_DIGESTS).exists():  # that file omits the validation photos
+            own = [each for each in self.evaluations("test") if each.data in info.trained_on]
+            labels = {image.label for each in self.evaluations("val") for image in each.images}
+            labels -= {image.label for each in own for image in each.images}
+            seen = structs.replace(seen, labels=tuple(sorted(labels)))
         return Ancestor(
             self.folder.name,
             info.training_sets,
@@ -250,6 +255,12 @@ class Run:
             )
         return Metadata(
             info.tiling, info.post_processing, info.trained_on, info.terms, info.calibration
+        )
+
+    def origin(self) -> Ancestor:
+        """Return the sets and photos that it has seen, as its ONNX file holds them."""
+        return Ancestor(
+            self.name, self.info.training_sets, self.info.terms, self.as_ancestor().seen
         )
 
     def evaluations(self, split: str) -> list[Evaluation]:

@@ -2,30 +2,33 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import chain, compress
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Struct
 from numpy.typing import NDArray
-from PIL import Image
 
 from crackbench.data.dataset import Sample
+from crackbench.io.files import spread
 from crackbench.io.ledger import file_digest
 from crackbench.io.records import read_record
 from crackbench.parallel import map_in_order
+from crackbench.runs.grain import Grain, any_among, as_bytes, patch_grains, photo_grain
+from crackbench.runs.label_store import mask_fingerprint
 
 SEEN = "seen.json"
 FILE_DIGESTS = "photos.json"  # what runs have that lack seen.json
 
-GRID = 16
 # Of the 256 bits. On DeepCrack, Crack500 and GAPs384, a photo halved and saved as JPEG differs
 # from its original in up to 28, and from the nearest other photo of its set in 95 or more.
 MOST_DIFFERING = 48
-LEAST_SET = 96  # half of the bits are set, unless the photo is so flat that most cells tie
-
-Grain = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+# A patch saved as JPEG mostly differs in under 24, and one of another public set in 64 or more.
+MOST_DIFFERING_IN_PATCH = 32
+PATCHES_KEPT = 4  # of a photo: a quarter of it then holds one about half of the time
+PHOTOS_TRIED, PATCHES_TRIED = 100, 128
 
 
 class PhotoHash(NamedTuple):
@@ -41,12 +44,7 @@ def hash_photo(sample: Sample) -> PhotoHash:
     photo = np.ascontiguousarray(sample.read_photo())
     digest = hashlib.sha256(repr(photo.shape).encode())
     digest.update(photo.data)
-    small = Image.fromarray(photo).convert("L").convert("F")
-    grey = np.asarray(small.resize((GRID + 2, GRID + 2), Image.Resampling.BILINEAR))
-    # Lighting is alike in many photos. The Laplacian leaves what is this photo's own.
-    sides = grey[2:, 1:-1] + grey[:-2, 1:-1] + grey[1:-1, 2:] + grey[1:-1, :-2]
-    grain = (4 * grey[1:-1, 1:-1] - sides).round(2)
-    return PhotoHash(digest.hexdigest()[:16], np.packbits(grain > np.median(grain)).tobytes().hex())
+    return PhotoHash(digest.hexdigest()[:16], photo_grain(photo))
 
 
 class SeenPhotos(Struct, frozen=True, dict=True, omit_defaults=True):
@@ -58,12 +56,16 @@ class SeenPhotos(Struct, frozen=True, dict=True, omit_defaults=True):
         files: Digests of their files, from runs that stored nothing else.
         tested: The exact digests of its own sets' test photos. A near copy among them was
             reported when the set was checked, and is not refused later.
+        patches: Perceptual hashes of a few patches of each, which a crop may keep.
+        labels: Fingerprints of the validation labels of the runs that stored only ``files``.
     """
 
     pixels: tuple[str, ...] = ()
     grains: tuple[Grain, ...] = ()
     files: tuple[str, ...] = ()
     tested: tuple[str, ...] = ()
+    patches: tuple[Grain, ...] = ()
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, run: Path) -> "SeenPhotos":
@@ -75,40 +77,51 @@ class SeenPhotos(Struct, frozen=True, dict=True, omit_defaults=True):
     def after(self, seen: Sequence[Sample], tested: Sequence[Sample]) -> "SeenPhotos":
         """Return those of a model that goes on from this one with more photos."""
         hashes, leaked = list(map_in_order(hash_photo, seen)), set(self.among(tested))
-        own = SeenPhotos(tuple(h.pixels for h in hashes), tuple(h.grain for h in hashes))
+        patches = map_in_order(partial(patch_grains, most=PATCHES_KEPT), seen)
+        own = SeenPhotos(
+            pixels=tuple(each.pixels for each in hashes),
+            grains=tuple(each.grain for each in hashes),
+            patches=tuple(chain.from_iterable(patches)),
+        )
         clean = map_in_order(hash_photo, [sample for sample in tested if sample not in leaked])
         return joined([self, own], [each.pixels for each in clean])
 
     def among(self, samples: Sequence[Sample]) -> list[Sample]:
         """Return the samples whose photos are these, or copies of these."""
-        if not (self.pixels or self.files):
+        pixels, files, labels = set(self.pixels), set(self.files), set(self.labels)
+        if not (pixels or files or labels):
             return []
-        pixels, files, tested = set(self.pixels), set(self.files), set(self.tested)
+        tested = set(self.tested)
 
         def is_seen(sample: Sample) -> bool:
             if (own := hash_photo(sample)).pixels in tested:
                 return False
-            same_file = bool(files) and file_digest(sample.photo)[:16] in files
-            return same_file or own.pixels in pixels or self._has_grain(own.grain)
+            if files and file_digest(sample.photo)[:16] in files:
+                return True
+            if labels and sample.crack_pixels and mask_fingerprint(sample.read_mask()) in labels:
+                return True
+            return own.pixels in pixels or any_among([own.grain], self._grains, MOST_DIFFERING)
 
         return [s for s, seen in zip(samples, map_in_order(is_seen, samples), strict=True) if seen]
 
-    @cached_property
-    def _words(self) -> NDArray[np.uint64]:
-        return np.frombuffer(bytes.fromhex("".join(self.grains)), np.uint64).reshape(-1, 1, 4)
+    def cropped_among(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Return samples that overlap these photos at the same scale. Not every crop is found."""
+        known, tried = as_bytes(self.patches), spread(samples, PHOTOS_TRIED) if self.patches else []
 
-    def _has_grain(self, grain: str) -> bool:
-        bits = np.unpackbits(np.frombuffer(bytes.fromhex(grain), np.uint8)).reshape(GRID, GRID)
-        turns = [np.rot90(side, k) for side in (bits, bits.T) for k in range(4)]
-        words = np.packbits(turns).view(np.uint64).reshape(8, 4)
-        differing = np.bitwise_count(self._words ^ words).sum(axis=2)
-        return bool(bits.sum() >= LEAST_SET and (differing <= MOST_DIFFERING).any())
+        def overlaps(sample: Sample) -> bool:
+            return any_among(patch_grains(sample, PATCHES_TRIED), known, MOST_DIFFERING_IN_PATCH)
+
+        return list(compress(tried, map_in_order(overlaps, tried)))
+
+    @cached_property
+    def _grains(self) -> NDArray[np.uint8]:
+        return as_bytes(self.grains)
 
 
 def joined(several: Sequence[SeenPhotos], tested: Sequence[str] = ()) -> SeenPhotos:
     """Return all that some models have seen. One's test photos may be another's training photos."""
-    pixels, grains, files = (
-        tuple(sorted({item for seen in several for item in getattr(seen, part)}))
-        for part in ("pixels", "grains", "files")
-    )
-    return SeenPhotos(pixels, grains, files, tuple(sorted(set(tested))))
+    parts = {
+        part: tuple(sorted({item for seen in several for item in getattr(seen, part)}))
+        for part in SeenPhotos.__struct_fields__
+    }
+    return SeenPhotos(**parts | {"tested": tuple(sorted(set(tested)))})

@@ -1,6 +1,8 @@
 """A score belongs to its photos and labels, and never to photos that the model has seen."""
 
+import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from training_jobs import make_data, train
 
 import crackbench
 from crackbench import CrackbenchError
+from crackbench.io.ledger import file_digest
 
 RESAVED = {
     "bmp": lambda image: image,
@@ -111,6 +114,43 @@ def test_a_copy_of_a_photo_that_was_seen_is_refused(run, tmp_path, split, suffix
     again = copy(stems, tmp_path / "again", RESAVED[suffix], suffix, masks_too=True)
     with pytest.raises(CrackbenchError, match=rf"1 of the 3 test photos .*{stems[-1]}"):
         crackbench.evaluate("Net", again)
+
+
+def test_an_exported_model_knows_its_photos_without_its_run(run, tmp_path):
+    file = crackbench.export("Net", "net.onnx")
+    again = copy(names(run, "val"), tmp_path / "again")
+    shutil.rmtree("runs")
+    with pytest.raises(CrackbenchError, match="was trained on"):
+        crackbench.evaluate(file, again)
+    assert crackbench.evaluate(file, "walls").boards[0].images == 2
+
+
+def test_a_run_that_stored_only_its_training_files_knows_its_validation_labels(run, tmp_path):
+    (run.folder / "seen.json").unlink()
+    digests = [file_digest(Path(f"walls/images/{n}.png"))[:16] for n in names(run, "train")]
+    (run.folder / "photos.json").write_text(json.dumps(digests))
+    again = copy([*names(run, "test"), names(run, "val")[0]], tmp_path / "again", suffix="jpg")
+    with pytest.raises(CrackbenchError, match="1 of the 3 test photos"):
+        crackbench.evaluate("Net", again)
+    assert crackbench.evaluate("Net", "walls").boards[0].images == 2
+
+
+@pytest.mark.parametrize("command", ["evaluate", "run", "resume"])
+def test_crops_of_training_photos_are_not_called_unseen(run, tmp_path, command, caplog):
+    def cut(image):
+        return ImageOps.mirror(image.crop((27, 0, 96, 75)))
+
+    crops = copy(names(run, "train"), tmp_path / "crops", cut, "jpg", masks_too=True)
+    sets = [crops, make_data(tmp_path / "piers", 10, seed=7)]
+    if command == "evaluate":
+        crackbench.evaluate("Net", sets)
+    else:
+        shutil.rmtree("runs")
+        if command == "resume":
+            train(Path.cwd(), "walls")
+        train(Path.cwd(), "walls", test_data=sets, resume=True)
+    (row,) = crackbench.across_sets(crackbench.leaderboard()).to_json()["rows"]
+    assert sorted(row["seen_sets"]) == ["crops", "walls"] and "crops counts as seen" in caplog.text
 
 
 @pytest.mark.parametrize("copied", [False, True])

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -43,6 +44,13 @@ def test_a_stopped_search_goes_on_and_only_its_winner_is_tested(small_set, tmp_p
     )
     assert weights(again.runs[0]) == weights(tuning.winner)
     assert again.advice.run == again.runs[0]
+
+
+def test_the_log_gives_a_trial_one_score_which_is_that_of_the_table(small_set, tmp_path, caplog):
+    with caplog.at_level("INFO", "crackbench"):
+        search = tune(tmp_path, small_set, steps=4, trials=1, test=False).search
+    logged = re.findall(r"crack_error\D*([\d.]+)", caplog.text)
+    assert logged == [f"{search.value(search.trials[0]):.4g}"]
 
 
 @pytest.mark.parametrize(

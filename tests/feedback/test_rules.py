@@ -140,6 +140,17 @@ def test_a_faint_model_that_a_low_threshold_thickens_is_neither_too_thin_nor_too
     assert names[0] == "scores_too_low" and not {"too_thin", "too_thick"} & set(names)
 
 
+@pytest.mark.parametrize(
+    ("scores", "more"),
+    [(0.2 * cracks(40, 5), dict(threshold=0.1)), (cracks(4, 0, end=100), dict(steps=10))],
+    ids=["blurred", "few steps"],
+)
+def test_a_barely_trained_network_is_told_to_train_longer(scores, more, tmp_path):
+    findings = crackbench.suggest(trained(tmp_path, scores, **more).folder).findings
+    assert findings[0].name == "underfit" and "Train longer" in findings[0].diagnosis.evidence
+    assert "scores_too_low" not in [each.name for each in findings]
+
+
 def test_fast_weights_at_a_usual_rate_are_no_fault(tmp_path):
     run = trained(tmp_path, POOR, {RATE: 2e-3}, curve=curve(moved=0.02))
     assert "unstable" not in [finding.name for finding in crackbench.suggest(run.folder).findings]

@@ -20,36 +20,42 @@ from crackbench.host import swapped
 from crackbench.inference import METADATA_KEY, Metadata, OnnxFile, Tiling, exported_model
 from crackbench.io.writing import replacing
 from crackbench.progress import log
+from crackbench.runs import ORIGIN_KEY, Ancestor
 
 TOLERANCE = 2e-3  # of a score: half a grey level
 TRACED_SIDE = 128
 FIXED_SIDE = 512
 
 
-def export_onnx(segmentor: Segmentor, about: Metadata, path: Path) -> None:
+def export_onnx(
+    segmentor: Segmentor, about: Metadata, path: Path, origin: Ancestor | None = None
+) -> None:
     """Write the file, if it agrees with the model at a size other than the traced one.
 
     A network whose code fixes the traced size in the graph is exported for tiles of one size. A
-    transformer's matrices are rounded to 8 bits after that check.
+    transformer's matrices are rounded to 8 bits after that check. ``origin`` is stored in the
+    file, so that it is not tested on its own photos once it has left its run.
     """
     segmentor = duplicate(segmentor).cpu().eval()
     try:
-        _export(segmentor, about, path)
+        _export(segmentor, about, path, origin)
     except CrackbenchError:
         if about.tiling.is_fixed:
             raise
         fixed = replace(Tiling.fixed(FIXED_SIDE), views=about.tiling.views)
-        _export(segmentor, msgspec.structs.replace(about, tiling=fixed), path)
+        _export(segmentor, msgspec.structs.replace(about, tiling=fixed), path, origin)
         log.info(f"The exported model takes tiles of {FIXED_SIDE} px only")
 
 
-def _export(segmentor: Segmentor, about: Metadata, path: Path) -> None:
+def _export(segmentor: Segmentor, about: Metadata, path: Path, origin: Ancestor | None) -> None:
     tiling = about.tiling
     try:
         graph = _trace(segmentor, tiling)
     except Exception as error:
         raise CrackbenchError(f"The model could not be exported: {describe(error)}.") from error
-    onnx.helper.set_model_props(graph, {METADATA_KEY: msgspec.json.encode(about).decode()})
+    records = {METADATA_KEY: about, ORIGIN_KEY: origin}
+    texts = {key: msgspec.json.encode(each).decode() for key, each in records.items() if each}
+    onnx.helper.set_model_props(graph, texts)
     with replacing(path) as draft:
         draft.write_bytes(graph.SerializeToString())
         photo, one_scale = _cracked_noise(150, 363), replace(tiling, views=1)

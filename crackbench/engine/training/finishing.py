@@ -34,6 +34,7 @@ from crackbench.runs import (
     Selection,
     TrainingSet,
     hide_paths,
+    holds_crops,
 )
 from crackbench.scoring import network_cases
 
@@ -50,7 +51,11 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
     validator.probe(network, validation, data.train, post_processing, folder)
     seconds = history.seconds + time.perf_counter() - start
     step = history.best["step"] if history.best else 0
-    log.info(f"Chosen on validation: step {step}, {post_processing}")
+    figure = "undefined" if choice.value is None else f"{choice.value:.4g}"
+    log.info(
+        f"Chosen on validation: step {step}, {post_processing}. "
+        f"With these, {validator.metric.name} is {figure}"
+    )
     if job.settings["start_from"] and history.val:
         _report_gain(job.settings["start_from"], history, len(validator.few))
 
@@ -58,15 +63,16 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
     for dataset in data.validated:
         cases, validation = validation[: len(dataset.val)], validation[len(dataset.val) :]
         add_split(folder, labels, cases, post_processing, dataset, "val")
+    shown = [*(data.train if training.learns else ()), *validator.samples]
+    tested = [sample for each in data.tested for sample in each.test]
+    seen = (plan.ancestor.seen if plan.ancestor else SeenPhotos()).after(shown, tested)
     for dataset in data.tested if test else ():
         if cases := network_cases(network, validator.tiling, dataset.test):
-            add_split(folder, labels, cases, post_processing, dataset, "test")
+            cut = dataset in data.test_sets and holds_crops(job.name, seen, dataset)
+            add_split(folder, labels, cases, post_processing, dataset, "test", trained_on=cut)
 
     write_weights(folder / WEIGHTS, snapshot(training.model.state_dict()))
-    seen = [*(data.train if training.learns else ()), *validator.samples]
-    tested = [sample for each in data.tested for sample in each.test]
-    inherited = plan.ancestor.seen if plan.ancestor else SeenPhotos()
-    write_json(folder / SEEN, inherited.after(seen, tested))
+    write_json(folder / SEEN, seen)
     write_json(folder / CONFIG, hide_paths(job.settings, labels.folder.parent))
     write_json(folder / CURVES, Curves(history.train, history.val))
     crops = history.step * job.settings["batch_size"]
@@ -95,7 +101,8 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
     write_json(folder / RECORD, info)
     try:
         # As it is stored, so that `export` makes the same file again.
-        export_onnx(training.model, Run.read(folder).metadata(), folder / ONNX)
+        run = Run.read(folder)
+        export_onnx(training.model, run.metadata(), folder / ONNX, run.origin())
     except CrackbenchError as error:
         log.warning(f"{error} The run is stored without {ONNX}.")
 

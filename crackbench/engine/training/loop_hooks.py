@@ -128,9 +128,9 @@ class HistoryHook(Hook):  # type: ignore[misc]
             history.best, history.best_weights = point, snapshot(runner.segmentor.state_dict())
         figure = "undefined" if choice.value is None else f"{choice.value:.4g}"
         state = f"loss {history.train[-1]['loss']:.4g}" if history.step else "as it started"
-        log.info(
-            f"Step {history.step}/{runner.max_iters}: {state}, validation {metric.name} {figure}"
-        )
+        # This score comes from a few thresholds only. A search shows the one that it ranks by.
+        estimate = "" if self.watch else f", validation {metric.name} about {figure}"
+        log.info(f"Step {history.step}/{runner.max_iters}: {state}{estimate}")
         if self.watch and history.step:
             self.watch(history.step, runner.max_iters, choice.value)
 
