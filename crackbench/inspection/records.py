@@ -328,6 +328,9 @@ class Inventory(Survey, kw_only=True):
     failures: dict[str, str]
     folder: Path | None
 
+    def __repr__(self) -> str:
+        return short_repr(self, photos=len(self.photos), failures=len(self.failures))
+
 
 def classes_of(lengths: list[ClassLength], unit: str) -> WidthClasses:
     """Return the classes that some lengths were summed in."""
