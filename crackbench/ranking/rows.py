@@ -91,13 +91,14 @@ def read_entries(run: Run, split: str, metrics: Sequence[Metric]) -> list[Entry]
 def by_board(entries: Iterable[Entry]) -> list[list[Entry]]:
     """Group the entries that were scored on the same labels and photos, keeping their order.
 
-    An entry whose photos are unknown joins its labels' board, unless that is in doubt.
+    An entry whose photos are unknown joins its labels' board, unless that is in doubt. A condition
+    raises no doubt: an entry that was scored under one says so.
     """
-    by_labels: dict[str, list[Entry]] = defaultdict(list)
+    by_labels: dict[tuple[str, str | None], list[Entry]] = defaultdict(list)
     for entry in entries:
-        by_labels[entry.evaluation.labels].append(entry)
+        by_labels[entry.evaluation.labels, entry.evaluation.condition].append(entry)
     boards: dict[str, list[Entry]] = defaultdict(list)
-    for labels, alike in by_labels.items():
+    for alike in by_labels.values():
         known = [entry for entry in alike if entry.evaluation.photos]
         # A trained run of an earlier release did have photos, and only its set's name tells which.
         older = [e for e in alike if e.info.kind == "trained" and not e.evaluation.photos]
@@ -107,7 +108,7 @@ def by_board(entries: Iterable[Entry]) -> list[list[Entry]]:
             for new in known
         )
         for entry in alike:
-            boards[labels if clear else entry.evaluation.photos or labels].append(entry)
+            boards[(known[0] if clear else entry).evaluation.fingerprint].append(entry)
     return list(boards.values())
 
 

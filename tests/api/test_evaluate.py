@@ -176,6 +176,18 @@ def test_each_condition_is_a_set_that_all_models_share():
     assert crackbench.across_sets(result).rows[0].mean("dice") == (1, None)
 
 
+@pytest.mark.parametrize("labels", ["piers", "copied"])
+def test_predictions_stay_on_the_board_of_a_model_that_is_tested_under_a_condition(labels):
+    shutil.copytree("piers/masks", "copied")
+    crackbench.score("copied", labels, name="rival")
+    crackbench.evaluate(write_onnx(), "piers", normalise="none", name="net", conditions="noise")
+    result = crackbench.leaderboard()
+    boards = {board.name: {row.name for row in board.rows} for board in result.boards}
+    assert boards == {"piers": {"rival", "net"}, "piers+noise": {"net"}}
+    assert [row.rank for row in crackbench.across_sets(result).rows] == [1, 1]
+    assert len(crackbench.compare("rival", "net").contests) == 1
+
+
 def test_the_command_prints_its_conditions_as_one_narrow_table():
     words = "--test-data piers --normalise none --conditions noise,darkness"
     printed = CliRunner().invoke(main, ["evaluate", str(write_onnx()), *words.split()]).stdout
