@@ -49,6 +49,7 @@ from crackbench.runs import (
     RunInfo,
     RunStore,
     SeenPhotos,
+    ThresholdSource,
     TrainingSet,
     check_unseen,
     exported_ancestor,
@@ -188,7 +189,7 @@ def evaluate(
         validation = None if val_data is None else load_set(Path(val_data), crack_value)
         origin = _origin(known, name or outside.name, names(trained_on), validation)
         tests = list(_tests(origin, read_sets(), changes, crack_value))
-        entered = _enter(store, outside, origin, _settle(outside, validation, threshold), tests)
+        entered = _enter(store, outside, origin, *_settle(outside, validation, threshold), tests)
     return leaderboard(runs).holding([entered])
 
 
@@ -264,14 +265,15 @@ def _was_held_out(seen: SeenPhotos, samples: Sequence[Sample]) -> bool:
 
 def _settle(
     model: LoadedModel, validation: Dataset | None, threshold: float | None
-) -> PostProcessing:
-    """Return the post-processing: chosen on validation images, or given, or the model's own."""
+) -> tuple[PostProcessing, ThresholdSource]:
+    """Return the post-processing, and where its threshold comes from."""
     own = model.post_processing
     own = own if threshold is None else replace(own, threshold=threshold)
     if validation is None:
         if threshold is None and isinstance(model.network, ForeignNetwork):
             log.info("The threshold is 0.5. To choose one as trained runs do, give --val-data")
-        return own
+            return own, "default"
+        return own, "model" if threshold is None else "given"
     if not any(sample.crack_pixels for sample in validation.val):
         raise CrackbenchError(
             f"{validation.root} has no validation image with a crack. "
@@ -282,7 +284,7 @@ def _settle(
     with TemporaryDirectory() as scratch:
         chosen = validator.settle(model.network, Path(scratch))[0]
     log.info(f"Chosen on the validation images of {validation.name}: {chosen.post_processing}")
-    return chosen.post_processing
+    return chosen.post_processing, "validation" if threshold is None else "given"
 
 
 def _enter(
@@ -290,6 +292,7 @@ def _enter(
     model: LoadedModel,
     origin: Ancestor,
     post_processing: PostProcessing,
+    threshold_from: ThresholdSource,
     tests: list[_Test],
 ) -> Run:
     """Add the scores to the run of this model and these settings, making one if need be."""
@@ -305,6 +308,7 @@ def _enter(
                 job=job,
                 ancestor=structs.replace(origin, seen=SeenPhotos()),
                 post_processing=post_processing,
+                threshold_from=threshold_from,
             )
             write_json(folder / RECORD, info)
             run = store.publish(folder)

@@ -14,6 +14,7 @@ from crackbench.errors import CrackbenchError
 from crackbench.geometry.hessian import Curvature
 from crackbench.inference import PostProcessing
 from crackbench.io.files import GENERATED_MARKER
+from crackbench.metrics import GREY_METRICS
 from crackbench.progress import log
 from crackbench.scoring.array_cases import array_cases
 from crackbench.scoring.cases import Case
@@ -65,6 +66,7 @@ def score(
         label: The same for the labels, or a whole dataset's folder. Leave it out if
             ``prediction`` is a folder of pairs.
         metrics: Names or ``Metric`` objects; ``"default"`` and ``"all"`` stand for several.
+            Without it, grey scores also get ``ods``, ``ois`` and ``best_f1``.
         threshold: A pixel whose score is above it is crack. 0.5 unless given or chosen.
         name: Enters the result in the leaderboard under this name.
         runs: The folder of stored runs.
@@ -121,7 +123,12 @@ def score(
         ignore_index=ignore_index,
     )
     data, split, cases = find(prediction, label, split)
-    details: dict[str, Any] = {"data": data, "split": split}
+    details: dict[str, Any] = {"data": data, "split": split, "threshold_from": "unknown"}
+    if any(case.read_prediction().dtype != bool for case in cases[:1]):  # grey scores
+        chosen = "validation" if threshold is None else "given"
+        details["threshold_from"] = "default" if unchosen else chosen
+        if not metrics:
+            wanted = wanted_metrics([*wanted, *GREY_METRICS])
     validation: Sequence[Case] = ()
     if val_predictions is not None:
         from crackbench.scoring.selection import choose
@@ -150,6 +157,7 @@ def score(
             split=split,
             generated=_is_generated(_path(label)),
             validation=validation,
+            threshold_from=details["threshold_from"],
         )
         details |= {"name": name, "run": str(run.folder)}
     # A run is stored without a scale, which a plugin's metric may read.

@@ -113,13 +113,16 @@ def command(predictions: Path, labels: Path | None, as_json: bool, **settings: A
 
 def _lines(scores: Scores) -> list[str]:
     from crackbench.io.terminal import columns
-    from crackbench.report.score.score_table import HEADER, heading, rows
+    from crackbench.report.score.score_table import HEADER, heading, notes, rows
 
     table = [HEADER, *rows(scores)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     # The descriptions come last, and are left out where they would wrap.
     fits = sum(widths) + 2 * len(widths) <= shutil.get_terminal_size().columns
     lines = [heading(scores), "", *columns(table if fits else [r[:-1] for r in table], "<><>><<")]
+    lines += notes(scores)
+    if scores.details["threshold_from"] == "default":
+        lines.append("To choose the threshold as trained runs do, give --val-predictions.")
     written = {"run": "Stored as", "report": "Report:"}
     return lines + [
         f"\n{written[key]} {scores.details[key]}" for key in written if key in scores.details

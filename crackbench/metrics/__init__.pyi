@@ -1,3 +1,4 @@
+from .catalogue import GREY_METRICS as GREY_METRICS
 from .catalogue import METRICS as METRICS
 from .formulas import WIDTH_WEIGHT as WIDTH_WEIGHT
 from .formulas import percent_error as percent_error

@@ -18,6 +18,9 @@ Pool = Callable[[Floats], Floats]
 
 SHARE, PERCENTAGE, FROM_ZERO = (0.0, 1.0), (0.0, 100.0), (0.0, math.inf)
 
+GREY_METRICS = ("ods", "ois", "best_f1")
+"""Those that grey scores are given without being asked for."""
+
 
 def _error(
     name: str, measure: Measure, text: str, pool: Pool | None = None, default: bool = True
@@ -132,14 +135,14 @@ def _by_width() -> list[Metric]:
 # fmt: off
 METRICS: list[Metric] = [
     Metric("crack_error", combined.crack_error, False, unit="%", bounds=PERCENTAGE,
-           description="Missed and false cracks, width errors and tip errors in one score"),
-    _error("ecwi", widths.ecwi, "Effective crack width index: the error of the width"),
-    _error("tcre", tips.tcre, "Tip curvature radius error, over paired tips"),
+           description="Missed and false cracks, wrong widths and wrong tips, from 0 to 100"),
+    _error("ecwi", widths.ecwi, "Error of the predicted width. A missed crack costs nothing"),
+    _error("tcre", tips.tcre, "Error of the radius of the predicted tips that lie near a true one"),
     weighted_metric(),
     Metric("width_bias", widths.width_bias, None, unit="%",
            description="ECWI with its sign: above 0 is too wide"),
-    _score("dice", overlap.dice, "Dice of the crack class"),
-    _score("iou", overlap.iou, "Intersection over union of the crack class"),
+    _score("dice", overlap.dice, "Twice the overlap with the label, over the sum of both areas"),
+    _score("iou", overlap.iou, "Overlap with the label, over the area that either covers"),
     _score("pixel_accuracy", overlap.pixel_accuracy, "Share of all pixels that are right"),
     _score("precision", overlap.precision, "Share of predicted pixels that are crack"),
     _score("recall", overlap.recall, "Share of crack pixels that are predicted"),

@@ -93,6 +93,7 @@ class ModelRow:
             "seen": {name: self.mean(name, True)[0] for name in first.records},
             "unseen": {name: self.mean(name, False)[0] for name in first.records},
             "seen_sets": [name for name in cells if self.has_seen(name)],
+            "threshold_from": {name: cell.threshold_from for name, cell in cells.items()},
             "by_set": {name: cell.metrics for name, cell in cells.items()},
             "deviations_by_set": {name: cell.deviations for name, cell in cells.items()},
         }

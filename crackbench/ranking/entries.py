@@ -13,7 +13,7 @@ from crackbench.geometry import CrackMask
 from crackbench.inference import PostProcessing, check_run_name
 from crackbench.io.records import write_json, write_mask
 from crackbench.io.writing import draft_in
-from crackbench.metrics import Metric, Pair
+from crackbench.metrics import GREY_METRICS, Metric, Pair
 from crackbench.parallel import map_in_order
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
@@ -28,6 +28,7 @@ from crackbench.runs import (
     RunStore,
     ScoredImage,
     ScoredSet,
+    ThresholdSource,
     hash_photo,
     hide_paths,
     mask_path,
@@ -46,9 +47,6 @@ from crackbench.scoring import (
     score_pairs,
     warn_of_masks,
 )
-
-GREY_METRICS = ("ods", "ois", "best_f1")
-"""Those of grey scores that every model is given."""
 
 
 def add_evaluation(
@@ -175,6 +173,7 @@ def enter_predictions(
     split: str = "test",
     generated: bool = False,
     validation: Sequence[Case] = (),
+    threshold_from: ThresholdSource = "unknown",
 ) -> tuple[Run, Scores]:
     """Score predictions made elsewhere, and store them as a run.
 
@@ -187,7 +186,12 @@ def enter_predictions(
         scores = add(cases, post_processing, metrics, split=split)
         if validation:
             add(validation, post_processing, metrics, split="val")
-        info = RunInfo(name=name, kind="outside", post_processing=post_processing)
+        info = RunInfo(
+            name=name,
+            kind="outside",
+            post_processing=post_processing,
+            threshold_from=threshold_from,
+        )
         write_json(folder / RECORD, info)
         return store.publish(folder), scores
 

@@ -17,7 +17,15 @@ from crackbench.metrics import Metric
 from crackbench.ranking.entries import stored_scores
 from crackbench.ranking.seeds import with_declared_seed
 from crackbench.ranking.significance import ALPHA, Estimate, Resampler
-from crackbench.runs import Evaluation, LabelStore, Run, RunInfo, ScoredImage, restore_paths
+from crackbench.runs import (
+    Evaluation,
+    LabelStore,
+    Run,
+    RunInfo,
+    ScoredImage,
+    ThresholdSource,
+    restore_paths,
+)
 from crackbench.scoring.set_scores import Scores
 from crackbench.tabular import short_repr
 
@@ -172,6 +180,18 @@ class Row:
         """Whether it is not significantly different from the best; ``None`` without a test."""
         return None if self.p is None else self.p >= ALPHA
 
+    @cached_property
+    def threshold_from(self) -> ThresholdSource:
+        """How its threshold was chosen. It is ``validation`` only if that holds for every seed."""
+        sources = [entry.run.threshold_from for entry in self.entries]
+        return min(sources, key=lambda source: source == "validation")
+
+    @property
+    def thresholds(self) -> list[float]:
+        """Each seed's threshold, or none if they are unknown."""
+        known = self.threshold_from != "unknown"
+        return [entry.info.post_processing.threshold for entry in self.entries if known]
+
     @property
     def steps(self) -> int | None:
         """The training steps, as a mean where a length in minutes made them differ."""
@@ -245,6 +265,8 @@ class Row:
             "trained_on": info.trained_on,
             "trained_on_generated": any(each.generated for each in info.training_sets),
             "pretrained": info.pretrained,
+            "threshold_from": self.threshold_from,
+            "thresholds": self.thresholds,
             "steps": self.steps,
             "parameters": info.parameters,
             "flops": info.flops,

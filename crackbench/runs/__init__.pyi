@@ -30,6 +30,7 @@ from .record import Curves as Curves
 from .record import Run as Run
 from .record import RunInfo as RunInfo
 from .record import Selection as Selection
+from .record import ThresholdSource as ThresholdSource
 from .record import TrainingPoint as TrainingPoint
 from .record import TrainingSet as TrainingSet
 from .record import ValidationPoint as ValidationPoint

@@ -1,5 +1,6 @@
 """A finished run's folder, and the records in it."""
 
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -27,6 +28,8 @@ from crackbench.tabular import short_repr
 
 T = TypeVar("T")
 Finite = Annotated[float, Meta(ge=0, lt=1e30)]
+ThresholdSource = Literal["validation", "model", "given", "default", "unknown"]
+"""``model`` is a threshold that came with the weights. That of imported masks is ``unknown``."""
 
 RECORD = "run.json"
 CONFIG = "config.json"
@@ -119,6 +122,7 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     megapixels_per_second: Finite | None = None
     selection: Selection | None = None
     post_processing: PostProcessing
+    threshold_from: ThresholdSource | None = None
     tiling: Tiling | None = None
     hardware: dict[str, str | int] | None = None
     versions: dict[str, str] = field(default_factory=lambda: {"crackbench": version("crackbench")})
@@ -210,6 +214,18 @@ class Run:
     def record(self) -> dict[str, Any]:
         """``info`` as JSON holds it."""
         return dict(as_json(self.info))
+
+    @cached_property
+    def threshold_from(self) -> ThresholdSource:
+        """How its threshold was chosen. For a trained run, its config says."""
+        if self.info.threshold_from:
+            return self.info.threshold_from
+        with suppress(CrackbenchError):
+            if self.info.kind == "trained":
+                fixed = self.read_file(CONFIG, dict[str, Any]).get("post_processing")
+                given = isinstance(fixed, dict) and fixed.get("threshold") is not None
+                return "given" if given else "validation"
+        return "unknown"
 
     def read_file(self, name: str, kind: type[T]) -> T:
         """Decode one of its JSON files."""

@@ -188,6 +188,21 @@ def test_predictions_stay_on_the_board_of_a_model_that_is_tested_under_a_conditi
     assert len(crackbench.compare("rival", "net").contests) == 1
 
 
+@pytest.mark.parametrize(
+    ("options", "source"),
+    [
+        ({}, "default"),
+        (dict(threshold=0.3), "given"),
+        (dict(val_data="walls"), "validation"),
+        (dict(val_data="walls", threshold=0.3), "given"),
+    ],
+)
+def test_a_row_records_how_its_threshold_was_chosen(options, source):
+    write_set("walls", range(10, 20))
+    result = crackbench.evaluate(write_onnx(), "piers", normalise="none", **options)
+    assert result.to_json()["boards"][0]["rows"][0]["threshold_from"] == source
+
+
 def test_the_command_prints_its_conditions_as_one_narrow_table():
     words = "--test-data piers --normalise none --conditions noise,darkness"
     printed = CliRunner().invoke(main, ["evaluate", str(write_onnx()), *words.split()]).stdout

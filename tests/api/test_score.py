@@ -193,6 +193,15 @@ def test_published_predictions_give_their_published_figures(real_data):
     assert [round(figures[name], 4) for name in names] == [0.839, 0.6031, 0.8204, 0.8255, 0.8479]
 
 
+def test_published_predictions_show_their_published_f1_by_default(real_data):
+    figures = crackbench.score(real_data("tut-predictions")).metrics
+    assert [round(figures[name], 4) for name in ("best_f1", "ods", "ois")] == [
+        0.839,
+        0.8204,
+        0.8255,
+    ]
+
+
 def test_settings_are_chosen_by_one_metric(tmp_path):
     predictions, labels = two_folders(tmp_path)
     with pytest.raises(CrackbenchError, match="names several metrics"):

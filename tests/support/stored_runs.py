@@ -46,6 +46,7 @@ def store_run(runs, name, widths, *, names=None, sources=None, top=20, data="wal
     if record:
         write_json(run.folder / "config.json", record.pop("config", {}))
         usual = dict(kind="trained", recipe=name, seed=0, steps=600, length="--steps 600")
+        usual["threshold_from"] = None
         trained_on = [{"name": data, "generated": generated}]
         edit(run.folder / "run.json", lambda old: old | usual | {"data": trained_on} | record)
     return run.folder

@@ -2,6 +2,7 @@
 
 from crackbench.inference import PostProcessing
 from crackbench.io.files import count
+from crackbench.report.metric_names import best_threshold_note
 from crackbench.scoring.set_scores import Scores
 
 HEADER = ("Metric", "Value", "", "95% interval", "Images", "Better", "Meaning")
@@ -17,10 +18,17 @@ def heading(scores: Scores) -> str:
     if photos < len(scores.names):
         parts[0] += f" from {count(photos, 'photo')}"
     if "post_processing" in details:
-        parts.append(str(PostProcessing(**details["post_processing"])))
+        threshold, *steps = str(PostProcessing(**details["post_processing"])).split(", ")
+        source = details.get("threshold_from", "unknown")
+        parts += ["masks" if source == "unknown" else f"{threshold} ({source})", *steps]
     if "mm_per_px" in details:
         parts.append(f"{details['mm_per_px']:g} mm per px")
     return ", ".join(parts)
+
+
+def notes(scores: Scores, paper: bool = False) -> list[str]:
+    """Return which scores choose their own threshold, if any do."""
+    return list(filter(None, [best_threshold_note(list(scores.records.values()), paper)]))
 
 
 def rows(scores: Scores) -> list[tuple[str, ...]]:
