@@ -7,18 +7,20 @@ from pathlib import Path
 from crackbench.api.paths import Paths, names, paths
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.io.files import name_list
-from crackbench.metrics import Metric
+from crackbench.metrics import GREY_METRICS, Metric
 from crackbench.plugins import pick
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking import GREY_METRICS, Leaderboard, rank_runs
+from crackbench.ranking import Leaderboard, rank_runs
 from crackbench.runs import RunStore, read_searches
 
 SHOWN = (
     "crack_error", "ecwi", "tcre", "weighted",
     "dice", "f1", "iou", "pixel_accuracy", "paired_tips",
 )  # fmt: skip
-FACTS = ("tips", "seeds", "steps", "parameters", "flops", "speed", "trained_on")
+FACTS = (
+    "interval", "tips", "threshold", "seeds", "steps", "parameters", "flops", "speed", "trained_on",
+)  # fmt: skip
 """The columns that are no metrics."""
 SPLITS = ("test", "val")
 
@@ -47,7 +49,7 @@ def leaderboard(
         by: The metric that ranks. One that a run lacks is measured from its stored masks.
         split: ``test`` or ``val``.
         metrics: More metrics to show, beside the usual ones and the plugins' default metrics.
-        columns: The only metrics and costs that printed tables show.
+        columns: The only metrics and costs that printed tables show, or ``all``.
         models: The only models to rank, by name, label or folder.
         sets: The only sets to rank on.
         html: A file for the page. It replaces an earlier page, and no other file.
@@ -66,7 +68,7 @@ def leaderboard(
     metrics, columns, models, sets, images = map(names, (metrics, columns, models, sets, images))
     if images and figure is None:
         raise CrackbenchError("--images chooses what a figure shows. Add --figure FILE.pdf.")
-    known = [*registry().metrics, *FACTS]
+    known = [*registry().metrics, *FACTS, "all"]
     for name in (name for name in columns if name not in known):
         raise CrackbenchError(f"No column is named {name}. {did_you_mean(name, known)}")
     asked = (*metrics, *(name for name in columns if name in registry().metrics))

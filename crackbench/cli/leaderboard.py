@@ -51,7 +51,7 @@ split = click.option(
 )
 @options.listed("--models", "The only models to rank.")
 @options.listed("--sets", "The only sets to rank on.")
-@options.listed("--columns", "The only metrics and costs to print, such as f1,ods,parameters.")
+@options.listed("--columns", "The only columns to print, such as f1,ods,parameters, or all.")
 @click.option(
     "--format",
     "form",

@@ -8,7 +8,6 @@ from .comparison import compare_runs as compare_runs
 from .comparison import differing as differing
 from .comparison import find_seeds as find_seeds
 from .comparison import model_name as model_name
-from .entries import GREY_METRICS as GREY_METRICS
 from .entries import add_split as add_split
 from .entries import enter_predictions as enter_predictions
 from .entries import has_scored as has_scored

@@ -10,12 +10,15 @@ from crackbench.inspection.outputs.words import quantities
 from crackbench.inspection.records import Survey
 from crackbench.ranking import Board, Comparison, Leaderboard, SetMatrix, SetTable, model_name
 from crackbench.report.advice_text import advice_heading, change_lines
+from crackbench.report.board.board_table import board_tables
 from crackbench.report.board.compare_table import contest_table, settings_table
-from crackbench.report.board.formats import board_tables, leaderboard_records
-from crackbench.report.board.printed import Table, tables_text
+from crackbench.report.board.formats import leaderboard_records
+from crackbench.report.board.printed import tables_text
 from crackbench.report.board.search_path import search_table
 from crackbench.report.board.set_tables import across_table, matrix_tables, set_records
+from crackbench.report.metric_names import name as metric_name
 from crackbench.report.score import score_table
+from crackbench.report.table import Table
 from crackbench.runs import SearchRecord
 from crackbench.scoring import Scores
 from crackbench.tabular import Tabular
@@ -25,7 +28,7 @@ Records = list[dict[str, Any]]
 
 def text(result: Tabular, form: str) -> str:
     """Return a result's tables in a format."""
-    return tables_text(_tables(result), form) or "There are no scores to show."
+    return tables_text(_tables(result, form), form) or "There are no scores to show."
 
 
 def columns(result: Tabular) -> list[str] | None:
@@ -61,22 +64,25 @@ def records(result: Tabular) -> Records:
     raise TypeError(f"{type(result).__name__} has no records")
 
 
-def _tables(result: Tabular) -> list[Table]:
+def _tables(result: Tabular, form: str) -> list[Table]:
+    paper = form == "latex"
     match result:
         case Scores():
             head, body = list(score_table.HEADER), list(map(list, score_table.rows(result)))
-            failures = list(result.failures.values())
-            return [Table(score_table.heading(result), head, body, "lrlrrll", failures)]
+            for line in body:
+                line[0] = metric_name(result.records[line[0]], paper)
+            notes = [*result.failures.values(), *score_table.notes(result, paper)]
+            return [Table(score_table.heading(result), head, body, "lrlrrll", notes)]
         case Board():
-            return _tables(_alone(result))
+            return _tables(_alone(result), form)
         case Leaderboard():
-            return board_tables(result, brief=True)
+            return board_tables(result, form)
         case SetTable():
-            return [across_table(result, result.by)] if result.rows else []
+            return [across_table(result, result.by, paper)] if result.rows else []
         case SetMatrix():
-            return matrix_tables(result.table, result.table.by)
+            return matrix_tables(result.table, result.table.by, paper)
         case Comparison():
-            tables = [contest_table(contest, result.by) for contest in result.contests]
+            tables = [contest_table(contest, result.by, paper) for contest in result.contests]
             for table in tables:
                 table.notes.insert(0, f"A is {model_name(result.a)}, and B {model_name(result.b)}.")
             return tables + [settings_table(result)] * bool(result.settings)

@@ -33,6 +33,25 @@ def test_a_row_has_its_threshold_and_where_that_comes_from(runs):
     assert [row["metrics"]["iou"] for row in rows] == pytest.approx([1, 4 / 6, 4 / 8, 4 / 12])
 
 
+@pytest.mark.parametrize("view", [[], ["--across"]])
+def test_rows_of_another_protocol_are_marked(runs, view):
+    text = CliRunner().invoke(main, ["leaderboard", "--runs", str(runs), *view]).stdout
+    starts = [line.split()[1:3] for line in text.splitlines()[2:6]]
+    assert starts[0][0] == "tuned"
+    assert starts[1:] == [["§", "masks"], ["‡", "plain"], ["‡", "fixed"]]
+    assert "‡ Threshold not chosen on validation images." in text
+
+
+def test_one_protocol_for_all_rows_is_stated_once(runs):
+    text = crackbench.leaderboard(runs, models=["plain", "fixed"]).to_markdown()
+    assert "‡" not in text and "not chosen on validation images" in text
+
+
+def test_a_comparison_states_both_thresholds(runs):
+    text = crackbench.compare("tuned", "plain", runs=runs).to_markdown()
+    assert "0.7 (validation)" in text and "0.5 (default)" in text
+
+
 @pytest.mark.parametrize(("threshold", "source"), [(None, "validation"), (0.5, "given")])
 def test_a_trained_runs_config_says_whether_validation_chose(tmp_path, threshold, source):
     store_run(tmp_path, "net", [4], config={"post_processing": {"threshold": threshold}})

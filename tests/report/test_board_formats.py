@@ -45,14 +45,52 @@ def printed(runs, *options):
     return result.stdout
 
 
-def test_the_table_fits_a_terminal_and_says_what_it_rests_on(seeded):
+def heads(text):
+    return [re.split("  +", line)[2:] for line in text.splitlines() if line.startswith("#")]
+
+
+@pytest.mark.parametrize("width", [60, 80, 100, 200])
+def test_a_board_is_one_table_that_fits_the_terminal(seeded, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
     text = printed(seeded)
-    assert max(map(len, text.splitlines())) <= 120
+    assert max(map(len, text.splitlines())) <= width
+    (columns,) = heads(text)
+    assert columns[0] == "crack_error %" and "mobile_d_v5_crop_only" in text
+    assert ({"ecwi %", "tcre %", "tips", "dice"} <= set(columns)) == (width >= 80)
+    assert ("steps" in columns) == (width == 200)
+
+
+def test_the_rest_comes_on_request_and_says_what_it_rests_on(seeded, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "--columns all" in printed(seeded)
+    text = printed(seeded, "--columns", "all")
+    assert max(map(len, text.splitlines())) <= 80
     for word in ("ecwi", "tcre", "weighted", "dice", "iou", "f1", "pixel_accuracy", "tips", "(2)"):
         assert word in text
     assert "(generated data)" in text and "* Trained from random weights" in text
-    assert re.search(r"2 +600 +2.57 +3.2 +4.5 +generated", text)
     assert "one seed" not in text
+    monkeypatch.setenv("COLUMNS", "400")
+    assert re.search(r"2 +600 +2.57 +3.2 +4.5 +generated", printed(seeded, "--columns", "all"))
+
+
+@pytest.mark.parametrize("view", ["--metric=recall", "--across", "--matrix", "--weights"])
+def test_a_name_longer_than_the_terminal_is_wrapped_and_no_score_is_cut(
+    tmp_path, monkeypatch, view
+):
+    monkeypatch.setenv("COLUMNS", "80")
+    store_run(tmp_path, "Q" * 90, [8, 8])
+    text = printed(tmp_path, "--by", "iou", view)
+    assert max(map(len, text.splitlines())) <= 80 and text.count("Q") >= 90
+    assert "0.5000" in text or view == "--weights"
+
+
+@pytest.mark.parametrize(("pretrained", "sign"), [(True, ""), (False, "*"), (None, "?")])
+@pytest.mark.parametrize("view", [(), ("--across",)])
+def test_a_row_says_how_its_weights_began_or_that_this_is_unknown(tmp_path, pretrained, sign, view):
+    store_run(tmp_path, "net", [4, 6], pretrained=pretrained)
+    text = printed(tmp_path, *view)
+    assert text.splitlines()[2].partition("net")[0].split() == ["1", *sign]
+    assert ("? Unknown whether pretrained" in text) == (pretrained is None)
 
 
 def test_mean_and_deviation_reach_every_format(seeded):

@@ -80,6 +80,28 @@ def test_the_key_explains_every_column(page):
     assert "outside" in meanings["trained on"] and "have both" in meanings["weighted"]
 
 
+def test_the_key_gives_the_scale_and_what_is_not_charged_for(page):
+    meanings = dict(re.findall("<dt>(.*?)</dt> <dd>(.+?)</dd>", page))
+    assert "From 0" in meanings["crack_error"] and "100" in meanings["crack_error"]
+    assert "not charge for a missed crack" in meanings["ecwi"]
+    assert "paired with" in meanings["tips"] and "Dice" not in meanings["dice"]
+
+
+def test_the_leaders_card_names_the_rows_that_it_is_not_ahead_of(tmp_path):
+    store_run(tmp_path, "first", [4, 6, 8])
+    store_run(tmp_path, "close", [8, 6, 6])
+    crackbench.leaderboard(tmp_path, html=tmp_path / "board.html")
+    card = re.search('"card leader">(.*?)</p>', (tmp_path / "board.html").read_text("utf-8"), re.S)
+    assert "Not significantly ahead of close." in card[1] and "from the best" not in card[1]
+
+
+def test_the_caption_says_which_images_the_middle_one_is_taken_from(tmp_path):
+    store_run(tmp_path, "m", [8, 0, 0, 4, 6])  # an empty mask has no tips
+    crackbench.leaderboard(tmp_path, html=tmp_path / "board.html")
+    expected = "wall4, the middle one by crack_error of the 3 images with paired tips"
+    assert expected in (tmp_path / "board.html").read_text("utf-8")
+
+
 def test_the_gallery_starts_with_the_worst_and_does_without_photos(page):
     gallery = gallery_of(page)
     assert gallery["models"] == ["mobile_d_v5", "mobile_d_v1", TAG]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor
 from scored_files import save
+from stored_runs import add_set, store_run
 
 import crackbench
 from crackbench.report.overlays import FOUND, INVENTED, MISSED
@@ -35,6 +36,17 @@ def folder(tmp_path_factory):
         crackbench.score(root / f"m{model}", root / "walls", **outputs)
     crackbench.leaderboard(root / "runs", by="dice", html=root / "board.html")
     return root
+
+
+@pytest.fixture(scope="module")
+def two_sets(tmp_path_factory):
+    """Four models, whose order on the decks is the reverse of that on the walls."""
+    root = tmp_path_factory.mktemp("sets")
+    for name, walls, decks in (("a", 4, 30), ("b", 6, 12), ("c", 8, 8), ("d", 10, 6)):
+        run = store_run(root / "runs", name, [walls] * 2, pretrained=True)
+        add_set(run, [decks] * 2, "decks", top=40)
+    crackbench.leaderboard(root / "runs", by="ecwi", html=root / "board.html")
+    return root / "board.html"
 
 
 @pytest.fixture
@@ -128,3 +140,14 @@ def test_a_heading_sorts_the_table_best_first_and_then_the_other_way(visit):
     for order in (["better", NAME], [NAME, "better"]):
         page.get_by_role("button", name="dice").click()
         assert page.locator("td.name").all_text_contents() == order
+
+
+def column(table, place):
+    return table.locator(f"td:nth-child({place})").all_text_contents()
+
+
+def test_the_table_across_sets_sorts_by_number(visit, two_sets):
+    table = visit(two_sets).locator("#view1 table")
+    for heading, order in (("walls", "abcd"), ("decks", "dcba"), ("decks", "abcd")):
+        table.get_by_role("button", name=heading).click()
+        assert column(table, 2) == list(order)

@@ -94,15 +94,42 @@ def test_a_figure_shows_the_chosen_images_by_the_chosen_models(grey, tmp_path):
 
 
 def test_latex_has_the_columns_asked_for_with_the_best_in_bold(tmp_path):
-    store_run(tmp_path, "exact", [4, 4], parameters=2_000_000)
+    store_run(tmp_path, "exact", [4, 4], parameters=2_000_000, pretrained=True)
     store_run(tmp_path, "wide", [12, 12])
-    assert re.search(r"& f1 &", printed(tmp_path, "--format latex --metric f1"))
+    assert re.search(r"& F1 \$\\uparrow\$ &", printed(tmp_path, "--format latex --metric f1"))
     text = printed(tmp_path, "--format latex --columns f1,recall,parameters")
-    assert r"\# & name & f1 & recall & M params \\" in text
+    assert r"Rank & Model & F1 $\uparrow$ & Recall $\uparrow$ & Params (M) \\" in text
     assert r"exact & \textbf{1.0000} & \textbf{1.0000} & 2 \\" in text
-    assert r"wide & 0.5000 & \textbf{1.0000} & - \\" in text
+    assert r"wide$^{\S}$ & 0.5000 & \textbf{1.0000} & -- \\" in text
     with pytest.raises(crackbench.CrackbenchError, match="Did you mean parameters"):
         crackbench.leaderboard(tmp_path, columns="params")
+
+
+def test_latex_states_the_method_in_its_caption_and_marks_rows_by_superscripts(tmp_path):
+    for seed in range(3):
+        for name, widths in (("first", [4, 6, 8]), ("next", [8, 6, 4 + 2 * seed])):
+            store_run(tmp_path, name, widths, seed=seed, steps=2000, pretrained=name == "first")
+    text = printed(tmp_path, "--format latex --columns crack_error,f1,iou,miou")
+    caption = text.partition(r"\caption")[2].partition(r"\label{tab:walls-test-")[0]
+    for fact in (
+        "3 seeds",
+        "trained on walls for 2,000 steps",
+        "F1 is pooled",
+        "IoU and mIoU are averaged",
+        "mIoU takes its threshold from the scored images",
+        "Thresholds were chosen on validation images",
+    ):
+        assert fact in caption
+    assert r"Crack error (\%) $\downarrow$" in text and r"\_" not in text
+    assert r"2 & next$^{{\approx}*}$ &" in text and r"\toprule" not in caption
+
+
+def test_each_latex_table_has_a_label_of_its_own(tmp_path):
+    add_set(store_run(tmp_path, "m", [4], data="桥"), [6], "墙", top=40)
+    views = ("", "--weights", "--across --metric f1", "--matrix", "--columns f1")
+    text = "".join(printed(tmp_path, f"--format latex {view}") for view in views)
+    labels = re.findall(r"\\label{(tab:[a-z0-9:-]+)}", text)
+    assert len(set(labels)) == text.count(r"\caption") == 9
 
 
 def test_a_board_says_when_the_weighted_score_rests_on_other_images(tmp_path):
@@ -112,16 +139,20 @@ def test_a_board_says_when_the_weighted_score_rests_on_other_images(tmp_path):
     assert "weighted covers only" in printed(tmp_path, "--format markdown")
 
 
-def test_every_latex_table_compiles(tmp_path):
+@pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
+def test_every_latex_table_compiles(tmp_path, layout):
     finder = shutil.which("pdflatex") and shutil.which("kpsewhich")
     if not finder or subprocess.run([finder, "booktabs.sty"], capture_output=True).returncode:
         pytest.skip("pdflatex with booktabs is not on the PATH")
     runs = tmp_path / "runs"
     for seed, name in enumerate(("[a]_b", "[a]_b", r"* \input{x} 5% & $x^2$ #1 ~ <é>")):
         add_set(store_run(runs, name, [4, 6 + 2 * seed], seed=seed), [8, 8], "d_e & f", top=40)
-    views = ("", "--weights", "--across", "--matrix", "--columns f1,tcre,speed")
+    store_run(runs, "a--b", [2, 0])
+    views = ("", "--weights", "--across", "--matrix", "--by ecwi --columns width_bias,tcre,speed")
     tables = "\n\\clearpage\n".join(printed(runs, f"--format latex {view}") for view in views)
-    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    start = (
+        rf"\documentclass[{layout}]{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}"
+    )
     (tmp_path / "paper.tex").write_text(f"{start}\n{tables}\n\\end{{document}}\n", "utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")

@@ -1,55 +1,59 @@
-"""The wording and the numbers of a board, which all of its formats share."""
+"""The titles and the cells of a board, which all of its formats share."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 from crackbench.io.files import count
-from crackbench.metrics import Metric
-from crackbench.ranking import GREY_METRICS, SPARSE, WIDTH_WEIGHTS, Board, Row
+from crackbench.metrics import GREY_METRICS, Metric
+from crackbench.ranking import Board, Row
+from crackbench.report.metric_names import name
 from crackbench.report.score import number
 
 TIPS = "paired_tips"  # shown as what the tip error rests on, not as a metric
-MAIN = ("crack_error", "ecwi", "tcre", "weighted", "dice")
-GREY = GREY_METRICS
-LESSER = ("f1", "iou", "pixel_accuracy", *GREY)
-TIED, THIN, RANDOM = "=", "!", "*"
-WEIGHT_HEADS = [f"{weight:g}/{1 - weight:g}" for weight in WIDTH_WEIGHTS]
-WEIGHT_NOTE = (
-    "Rank (weighted score in %) under each pair of weights on ecwi/tcre; the paper's is 0.4/0.6. "
-    "It covers only the images with paired tips, and does not penalise missed cracks."
-)
-ONE_SEED = "With one seed, a verdict is about these weights and not about the method."
-BEST_THRESHOLD = "ods, ois and best_f1 take their thresholds from these images, as papers do."
-TIPS_NOTE = "tips: the number of paired tips that tcre is computed from."
-WEIGHTED_NOTE = (
-    "weighted covers only the images that have both ecwi and tcre, "
-    "so it can differ from 0.4 ecwi + 0.6 tcre of its row."
-)
 
-COSTS: dict[str, Callable[[Row], float | None]] = {
-    "seeds": lambda row: len(row.by_seed),
-    "steps": lambda row: row.steps,
-    "M params": lambda row: _scaled(row.info.parameters, 1e6),
-    "GFLOPs": lambda row: _scaled(row.info.flops, 1e9),
-    "MP/s": lambda row: row.megapixels_per_second,
+
+class Cost(NamedTuple):
+    """A column for what a row took to train or takes to run."""
+
+    head: str
+    paper_head: str
+    read: Callable[[Row], float | None]
+
+
+COSTS = {
+    "seeds": Cost("seeds", "Seeds", lambda row: len(row.by_seed)),
+    "steps": Cost("steps", "Steps", lambda row: row.steps),
+    "parameters": Cost("M params", "Params (M)", lambda row: _scaled(row.info.parameters, 1e6)),
+    "flops": Cost("GFLOPs", "GFLOPs", lambda row: _scaled(row.info.flops, 1e9)),
+    "speed": Cost("MP/s", "Speed (MP/s)", lambda row: row.megapixels_per_second),
 }
-COST_NAMES = dict(zip(("seeds", "steps", "parameters", "flops", "speed"), COSTS, strict=True))
-"""The names that ``--columns`` knows them by."""
+"""By the names that ``--columns`` knows them by."""
 
 
-def subject(board: Board) -> str:
+def costs_of(board: Board) -> list[str]:
+    """Return the names of the costs that some row has."""
+    return [n for n, each in COSTS.items() if any(each.read(r) is not None for r in board.rows)]
+
+
+def subject(board: Board, paper: bool = False) -> str:
     """Return what a board's labels are."""
     generated = " (generated data)" if board.generated else ""
+    if paper:
+        return f"Results on {board.name}{generated}: {extent(board)}"
     return f"{board.name}{generated}, {extent(board)}"
 
 
 def extent(board: Board) -> str:
     """Return a board's split and size."""
     photos = f" from {count(board.sources, 'photo')}" if board.sources < board.images else ""
-    return f"{board.split} set, {count(board.images, 'image')}{photos}"
+    split = "validation" if board.split == "val" else board.split
+    return f"{split} set, {count(board.images, 'image')}{photos}"
 
 
-def title(board: Board, by: Metric) -> str:
+def title(board: Board, by: Metric, paper: bool = False) -> str:
     """Return what a board is of, and what ranks it."""
+    if paper:
+        return f"{subject(board, paper)}, ranked by {name(by, paper)}"
     return f"{subject(board)}, by {by.name} ({direction(by)})"
 
 
@@ -58,22 +62,19 @@ def direction(metric: Metric) -> str:
     return f"{'higher' if metric.higher_is_better else 'lower'} is better"
 
 
-def metrics_of(board: Board, *, brief: bool = False, asked: Collection[str] = ()) -> list[Metric]:
+def metrics_of(board: Board, *, asked: Collection[str] = ()) -> list[Metric]:
     """Return the metrics that get a column, the one that ranks first."""
     by, *others = board.rows[0].records.values()
-    left_out: tuple[str, ...] = (TIPS, *LESSER) if brief else (TIPS,)
-    left_out += tuple(n for n in GREY if all(row.metrics.get(n) is None for row in board.rows))
+    left_out = [
+        TIPS,
+        *(n for n in GREY_METRICS if all(r.metrics.get(n) is None for r in board.rows)),
+    ]
     return [by, *(m for m in others if m.name in asked or m.name not in left_out)]
 
 
 def rank(row: Row) -> str:
     """Return a row's rank, if its board has an order."""
     return str(row.rank or "-")
-
-
-def head(metric: Metric) -> str:
-    """Return a metric's name with its unit."""
-    return f"{metric.name} {metric.unit}".strip()
 
 
 def mean(row: Row, metric: Metric) -> str:
@@ -88,21 +89,8 @@ def deviation(row: Row, metric: Metric) -> str:
     return "" if value is None else f" ± {number(value, metric.unit)}"
 
 
-def deviation_note(rows: Sequence[Row]) -> str:
-    """Return what the rows' deviations are taken over, or nothing if they have none."""
-    folded = []
-    for row in (row for row in rows if row.info.folds):
-        done = min(map(len, row.by_seed))
-        of = f"{done} of " * (done != row.info.folds)
-        seeds = f" × {len(row.by_seed)} seeds" * bool(row.by_seed[1:])
-        folded.append(f"{row.label} ({of}{row.info.folds} folds{seeds})")
-    over = ["seeds"] * any(row.entries[1:] and not row.info.folds for row in rows)
-    over += [f"folds for {', '.join(dict.fromkeys(folded))}"] * bool(folded)
-    return f"± is the standard deviation over {', and over '.join(over)}." if over else ""
-
-
 def figure(row: Row, metric: Metric) -> str:
-    """Return both."""
+    """Return a row's mean with its deviation."""
     return mean(row, metric) + deviation(row, metric)
 
 
@@ -139,65 +127,16 @@ def trained_on(row: Row) -> str:
     return " + ".join(names) or "outside"
 
 
-def marks(row: Row, by: Metric) -> str:
-    """Return the signs that :func:`notes` explains."""
-    signs = {
-        TIED: row.tied_with_leader,
-        THIN: row.is_sparse(by.name),
-        RANDOM: row.info.pretrained is False and bool(row.info.steps),
-    }
-    return "".join(sign for sign, holds in signs.items() if holds)
+def threshold(row: Row) -> str:
+    """Return a row's threshold, or the range of its seeds', and how it was chosen."""
+    if not (own := row.thresholds):
+        return row.threshold_from
+    ends = dict.fromkeys(f"{end:.3g}" for end in (min(own), max(own)))
+    return f"{' to '.join(ends)} ({row.threshold_from})"
 
 
-def weight_cells(board: Board) -> list[list[str]]:
-    """Return each row's rank and score under each weight."""
-    return [
-        ["-" if score is None else f"{at} ({number(score, '%')})" for at, score in places]
-        for places in board.by_weight
-    ]
-
-
-def verdict(board: Board, by: Metric) -> str:
-    """Return what the test makes of the leader's lead."""
-    leader, *others = board.rows
-    if leader.metrics[by.name] is None:
-        return f"No model has a score for {by.name}."
-    if not others:
-        return ""
-    tested = [row for row in others if row.p is not None]
-    if not tested:
-        return f"{by.name} covers too few source photos to test the order."
-    test = "paired test at 5%, corrected for all pairs"
-    if any(row.tied_with_leader for row in tested):
-        text = f"{TIED} Not significantly different from the best: {test}."
-    else:
-        text = f"The best row is significantly ahead of every tested row: {test}."
-    if untested := len(others) - len(tested):
-        text += f" {count(untested, 'row')} had too few scores to test."
-    return text
-
-
-def notes(board: Board, by: Metric, metrics: Collection[Metric]) -> list[str]:
-    """Return what a reader needs to know of a board's signs, its verdict and these columns."""
-    shown = {metric.name for metric in metrics}
-    rows, signs = board.rows, "".join(marks(row, by) for row in board.rows)
-    seeds = {len(row.entries) for row in rows}
-    devices = {row.info.device for row in rows if row.megapixels_per_second}
-    lines = {
-        verdict(board, by): True,
-        ONE_SEED: 1 in seeds and len(rows) > 1,
-        "With fewer than three seeds, only large differences show.": (2 in seeds and TIED in signs),
-        deviation_note(rows): True,
-        f"{THIN} {by.name} is undefined on over {1 - SPARSE:.0%} of the images.": THIN in signs,
-        f"{RANDOM} Trained from random weights.": RANDOM in signs,
-        "(n): defined on n images only.": any(rests_on(r, m, board) for r in rows for m in metrics),
-        TIPS_NOTE: "tcre" in shown,
-        WEIGHTED_NOTE: "weighted" in shown
-        and any(row.counts["weighted"] < row.counts.get("ecwi", 0) for row in rows),
-        BEST_THRESHOLD: bool(shown & set(GREY)),
-        "The speeds come from different devices.": len(devices) > 1,
-    }
-    return [line for line, applies in lines.items() if line and applies]
+FACTS = {"tips": tips, "threshold": threshold, "trained_on": trained_on}
+"""The columns that are neither metrics nor costs."""
 
 
 def _scaled(value: float | None, unit: float) -> float | None:

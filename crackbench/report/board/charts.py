@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from statistics import fmean
 
 import numpy as np
@@ -14,17 +15,20 @@ from crackbench.metrics import WIDTH_BANDS, Metric
 from crackbench.plugins.registry import registry
 from crackbench.ranking import (
     WIDTH_WEIGHTS,
+    Board,
     Row,
     mean_of,
     precision_recall,
     stored_scores,
     weighted_scores,
 )
-from crackbench.report.board import cells
+from crackbench.report.metric_names import head
 from crackbench.runs import CURVES, SearchRecord
 
 # Okabe and Ito's colours, which stay apart under colour blindness, with a violet for their yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#222222")
+SPARE_COLOURS = ("#8c564b", "#7f8a00", "#b2182b", "#00788a", "#e0409a", "#3f51b5", "#2e6b1f")
+LEADING = len(COLOURS)  # the rows that a chart shows
 GREY = "#a3aab5"
 SOURCES = {"start": "#222222", "suggestion": COLOURS[0], "optuna": COLOURS[1]}
 STYLE = {
@@ -37,38 +41,42 @@ STYLE = {
 MOST_CURVE_POINTS = 150
 VERSION = re.compile(r"mobile_d_v([1-5])")
 
-
-def colour(place: int) -> str:
-    """Return the colour of the row at a place on its board."""
-    return COLOURS[place] if place < len(COLOURS) else GREY
+Colours = Mapping[str, str]
 
 
-def interval_chart(rows: Sequence[Row], by: Metric) -> Figure | None:
+def row_colours(boards: Sequence[Board]) -> Colours:
+    """Return a colour for each label, the same on every board. One that leads nowhere is grey."""
+    leading = dict.fromkeys(row.label for board in boards for row in board.rows[:LEADING])
+    grey = {row.label: GREY for board in boards for row in board.rows}
+    return grey | dict(zip(leading, cycle(COLOURS + SPARE_COLOURS)))
+
+
+def interval_chart(rows: Sequence[Row], colours: Colours, by: Metric) -> Figure | None:
     """Return the leading rows' intervals, with each seed's figure."""
-    figure, axes = _chart(cells.head(by), "Rank")
+    figure, axes = _chart(head(by), "Rank")
     rows = [row for row in rows if row.metrics[by.name] is not None]
     for place, row in enumerate(rows):
         if ends := row.interval(by.name):
-            axes.hlines(place, *ends, colour(place), lw=7, alpha=0.28)
+            axes.hlines(place, *ends, colours[row.label], lw=7, alpha=0.28)
         seeds = [entry.scores.metrics[by.name] or 0.0 for entry in row.entries]
-        axes.plot(seeds, [place] * len(seeds), "|", ms=13, color=colour(place))
-        axes.plot(fmean(seeds), place, "o", color=colour(place))
+        axes.plot(seeds, [place] * len(seeds), "|", ms=13, color=colours[row.label])
+        axes.plot(fmean(seeds), place, "o", color=colours[row.label])
     axes.set_yticks(range(len(rows)), [str(row.rank) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     return figure if rows else None
 
 
-def speed_chart(rows: Sequence[Row], by: Metric) -> Figure | None:
+def speed_chart(rows: Sequence[Row], colours: Colours, by: Metric) -> Figure | None:
     """Return each row's figure against its speed, and the front that none beats on both."""
-    figure, axes = _chart("Prediction speed (megapixels per second)", cells.head(by))
+    figure, axes = _chart("Prediction speed (megapixels per second)", head(by))
     front: list[tuple[float, float]] = []
     for place, row in enumerate(rows):
         speed, value = row.megapixels_per_second, row.metrics[by.name]
         if speed is None or value is None:
             continue
-        leading = place < len(COLOURS)
+        leading = place < LEADING
         axes.plot(
-            speed, value, "o", ms=13 if leading else 5, color=colour(place), zorder=2 + leading
+            speed, value, "o", ms=13 if leading else 5, color=colours[row.label], zorder=2 + leading
         )
         if leading:
             axes.text(
@@ -87,50 +95,50 @@ def speed_chart(rows: Sequence[Row], by: Metric) -> Figure | None:
     return figure
 
 
-def weight_chart(rows: Sequence[Row]) -> Figure | None:
+def weight_chart(rows: Sequence[Row], colours: Colours) -> Figure | None:
     """Return the weighted score against the weight on width. Where lines cross, the order turns."""
     figure, axes = _chart("Weight on ecwi (the rest is on tcre)", "weighted %")
-    for place, row in enumerate(rows):
+    for row in rows:
         if None not in (scores := weighted_scores(row)):
-            axes.plot(WIDTH_WEIGHTS, np.array(scores), color=colour(place))
+            axes.plot(WIDTH_WEIGHTS, np.array(scores), color=colours[row.label])
     if not axes.lines:
         return None
     axes.axvline(0.4, color=GREY, ls="--", lw=1)
     return figure
 
 
-def band_chart(rows: Sequence[Row], kind: str) -> Figure | None:
+def band_chart(rows: Sequence[Row], colours: Colours, kind: str) -> Figure | None:
     """Return ``width_error`` or ``recall`` in each band of the label's width."""
     metrics = registry().pick_metrics([f"{kind}_{band.name}" for band in WIDTH_BANDS])
     figure, axes = _chart("True width", "Crack found" if kind == "recall" else "Width error")
-    for place, row in enumerate(rows):
+    for row in rows:
         seeds = [stored_scores(e.evaluation, e.labels, metrics).metrics for e in row.entries]
         means = np.array([mean_of([seed[m.name] for seed in seeds]) for m in metrics], float)
         if np.isfinite(means).any():
-            axes.plot(means, "o-", ms=5, color=colour(place))
+            axes.plot(means, "o-", ms=5, color=colours[row.label])
     names = [band.name.replace("_", " ").replace("px", " px") for band in WIDTH_BANDS]
     axes.set_xticks(range(len(names)), names)
     axes.yaxis.set_major_formatter(PercentFormatter(1 if kind == "recall" else 100, decimals=0))
     return figure if axes.lines else None
 
 
-def precision_recall_chart(rows: Sequence[Row]) -> Figure | None:
+def precision_recall_chart(rows: Sequence[Row], colours: Colours) -> Figure | None:
     """Return each row's curve over the thresholds, with a dot at its best F1."""
     figure, axes = _chart("Recall", "Precision")
-    for place, row in enumerate(rows):
+    for row in rows:
         if (curve := precision_recall(row)) is not None:
             _, precision, recall = curve
             best = int(np.nan_to_num(precision * recall / (precision + recall + 1e-12)).argmax())
-            axes.plot(recall, precision, "o-", ms=5, markevery=[best], color=colour(place))
+            axes.plot(recall, precision, "o-", ms=5, markevery=[best], color=colours[row.label])
     axes.set(xlim=(0, 1.02), ylim=(0, 1.02))
     return figure if axes.lines else None
 
 
-def curve_chart(rows: Sequence[Row], part: str) -> Figure | None:
+def curve_chart(rows: Sequence[Row], colours: Colours, part: str) -> Figure | None:
     """Return every seed's loss (``train``) or validation figure (``val``) by step."""
     curves = [
-        (place, getattr(entry.run.read_curves(), part))
-        for place, row in enumerate(rows)
+        (row, getattr(entry.run.read_curves(), part))
+        for row in rows
         for entry in row.entries
         if (entry.run.folder / CURVES).exists()
     ]
@@ -140,7 +148,7 @@ def curve_chart(rows: Sequence[Row], part: str) -> Figure | None:
         return None
     metric = uses.most_common(1)[0][0]
     figure, axes = _chart("Step", f"Validation {metric}" if metric else "Training loss")
-    for place, points in curves:
+    for row, points in curves:
         kept = [
             (point["step"], point["value" if metric else "loss"])
             for point in points
@@ -150,7 +158,7 @@ def curve_chart(rows: Sequence[Row], part: str) -> Figure | None:
             parts = np.array_split(np.array(kept, float), min(len(kept), MOST_CURVE_POINTS))
             steps, values = np.transpose([part.mean(axis=0) for part in parts])
             marker = "." if len(kept) < 20 else ""
-            axes.plot(steps, values, marker=marker, lw=1.1, alpha=0.85, color=colour(place))
+            axes.plot(steps, values, marker=marker, lw=1.1, alpha=0.85, color=colours[row.label])
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.set_ylim(bottom=None if metric else min(0, axes.get_ylim()[0]))
     return figure
@@ -170,7 +178,7 @@ def paper_versions(rows: Sequence[Row]) -> dict[str, Row]:
 
 def version_chart(versions: dict[str, Row], metric: Metric) -> Figure:
     """Return a metric from V1 to V5, with its 95% interval."""
-    figure, axes = _chart("", cells.head(metric), (3.6, 2.6))
+    figure, axes = _chart("", head(metric), (3.6, 2.6))
     rows, places = versions.values(), range(len(versions))
     ends = np.array([row.interval(metric.name) or (None, None) for row in rows], float)
     axes.fill_between(places, *ends.T, color=COLOURS[0], alpha=0.15, lw=0)

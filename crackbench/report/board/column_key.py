@@ -2,33 +2,43 @@
 
 from collections.abc import Sequence
 
-from crackbench.metrics import Metric
 from crackbench.ranking import Board
-from crackbench.report.board import cells
 
-FACTS = {
-    "seeds": "The number of runs that the row averages",
-    "steps": "The number of training steps",
-    "M params": "Millions of parameters",
-    "GFLOPs": "Billions of operations for one 256 × 256 image",
-    "MP/s": "Megapixels predicted per second, on the run's own hardware",
+MEANINGS = {
+    "crack_error": "From 0, a perfect match, to 100, nothing found. It is 100 less the percentage "
+    "of crack that is found, after deductions for false cracks, wrong widths and wrong tips.",
+    "ecwi": "Effective crack width index: the mean error of the width along the predicted cracks. "
+    "6 px for a crack of 4 px is 50%. It does not charge for a missed crack.",
+    "tcre": "Tip curvature radius error: the mean error of the radius of the paired tips. "
+    "It does not charge for a missed tip.",
+    "tips": "The number of paired tips behind tcre. A true tip is paired with one predicted tip "
+    "within 10 px, or more on a wide crack. With few pairs, tcre says little.",
+    "weighted": "0.4 ecwi + 0.6 tcre. Only the images that have both count, so it can differ from "
+    "that sum of its row.",
+    "dice": "From 0 to 1: twice the pixels that prediction and label share, over the sum of their "
+    "areas. It is the mean of the images' F1.",
+    "ods": "The mean of the images' F1, at the one threshold that is best for these images.",
+    "ois": "The mean of the images' F1, each at its own best threshold.",
+    "best_f1": "F1 pooled over all pixels, at the threshold that is best for these images.",
+    "threshold": "A pixel whose score is above it is crack. It was chosen on validation images, "
+    "came with the model, was given by hand, or is the default. For imported masks it is unknown.",
+    "seeds": "The number of runs that the row averages.",
+    "steps": "The number of training steps.",
+    "parameters": "Millions of parameters.",
+    "flops": "Billions of operations for one 256 × 256 image.",
+    "speed": "Megapixels predicted per second, on the run's own hardware.",
+    "trained_on": "The training sets. “outside” marks a model whose training sets are unknown.",
 }
-WEIGHTED = "Only the images that have both count, so it can differ from that sum of its row"
-OUTSIDE = "“outside” marks predictions that another program made"
 
 
-def costs_of(board: Board) -> list[str]:
-    """Return the names of the costs that some row has."""
-    return [n for n, read in cells.COSTS.items() if any(read(r) is not None for r in board.rows)]
+def column_key(board: Board, columns: Sequence[str]) -> list[str]:
+    """Return the meaning of each column. The first is the one that ranks."""
+    records = board.rows[0].records
+    first, *others = (
+        MEANINGS.get(each) or _sentence(records[each].description) for each in columns
+    )
+    return [f"{first} Under it is its 95% interval.", *others]
 
 
-def column_key(board: Board, metrics: Sequence[Metric]) -> dict[str, str]:
-    """Return the meaning of each column, by its name."""
-    outside = any(not row.info.training_sets for row in board.rows)
-    key = {metric.name: [metric.description] for metric in metrics}
-    key[metrics[0].name].append("Under it is its 95% interval")
-    key.get("weighted", []).append(WEIGHTED)
-    key["tips"] = ["The number of paired tips that tcre is computed from"]
-    key |= {name: [FACTS[name]] for name in costs_of(board)}
-    key["trained on"] = ["The training sets", OUTSIDE * outside]
-    return {name: " ".join(f"{part}." for part in parts if part) for name, parts in key.items()}
+def _sentence(text: str) -> str:
+    return text and f"{text.rstrip('.')}."

@@ -16,20 +16,23 @@ from matplotlib.figure import Figure
 from crackbench.arrays import Floats
 from crackbench.errors import CrackbenchError
 from crackbench.geometry import CrackMask
+from crackbench.io.files import count
 from crackbench.io.writing import replacing
 from crackbench.metrics import Metric, Pair, point_table, tip_table
 from crackbench.parallel import map_in_order
 from crackbench.progress import log, track
 from crackbench.ranking import Board, Leaderboard, Row, across_sets, differing
-from crackbench.report.board import cells, charts
-from crackbench.report.board.column_key import column_key, costs_of
+from crackbench.report.board import cells, charts, notes
+from crackbench.report.board.board_table import page_table
+from crackbench.report.board.column_key import column_key
 from crackbench.report.board.compare_table import setting_text
 from crackbench.report.board.gallery import Allowance, board_photo, gallery
-from crackbench.report.board.printed import Table
 from crackbench.report.board.search_path import search_steps, search_summary
 from crackbench.report.board.set_tables import across_table, matrix_tables
+from crackbench.report.metric_names import ARROWS, head
 from crackbench.report.pages import render
 from crackbench.report.score import Spread, heat_map_figure, set_figure, tip_figure
+from crackbench.report.table import Table
 from crackbench.report.viewer import data_uri, image_uri
 from crackbench.runs import SearchRecord
 
@@ -51,10 +54,11 @@ def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path:
         if start and SIGNATURE not in start:
             raise CrackbenchError(f"{path} is not a leaderboard's page. Give --html another file.")
     boards, by = leaderboard.boards, leaderboard.by
+    colours = charts.row_colours(boards)
     # The user's own matplotlib settings could ask for LaTeX, or for a dark background.
     with matplotlib.style.context(["default", charts.STYLE]):
         sections = [
-            _section(board, by, Allowance(PICTURE_BYTES / len(boards)))
+            _section(board, by, colours, Allowance(PICTURE_BYTES / len(boards)))
             for board in track(boards, len(boards), "Drawing")
         ]
         paths = [shown for search in searches[:MOST_SEARCHES] if (shown := _search(search))]
@@ -68,10 +72,13 @@ def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path:
         problems=len(leaderboard.problems),  # their messages name local folders
         version=version("crackbench"),
         cells=cells,
-        colour=charts.colour,
+        notes=notes,
+        head=head,
+        arrows=ARROWS,
+        colours=colours,
         sources=charts.SOURCES,
         column_key=column_key,
-        costs_of=costs_of,
+        page_table=page_table,
     )
     with replacing(path) as draft:
         draft.write_text(page, "utf-8", "replace")
@@ -90,19 +97,21 @@ def _views(leaderboard: Leaderboard) -> dict[str, list[Table]]:
     return {heading: tables for heading, tables in views.items() if tables}
 
 
-def _section(board: Board, by: Metric, allowance: Allowance) -> dict[str, Any]:
-    leading = board.rows[: len(charts.COLOURS)]
+def _section(
+    board: Board, by: Metric, colours: charts.Colours, allowance: Allowance
+) -> dict[str, Any]:
+    leading = board.rows[: charts.LEADING]
     section: dict[str, Any] = {"board": board, "leading": leading, "charts": {}, "gallery": None}
     section |= {"path": [], "changes": {}, "paper": {}, "typical": ""}
     drawings: dict[str, Callable[[], Figure | None]] = {
-        "intervals": partial(charts.interval_chart, leading, by),
-        "speed": partial(charts.speed_chart, board.rows, by),
-        "width_error": partial(charts.band_chart, leading, "width_error"),
-        "recall": partial(charts.band_chart, leading, "recall"),
-        "precision_recall": partial(charts.precision_recall_chart, leading),
-        "weights": partial(charts.weight_chart, leading),
-        "val": partial(charts.curve_chart, leading, "val"),
-        "train": partial(charts.curve_chart, leading, "train"),
+        "intervals": partial(charts.interval_chart, leading, colours, by),
+        "speed": partial(charts.speed_chart, board.rows, colours, by),
+        "width_error": partial(charts.band_chart, leading, colours, "width_error"),
+        "recall": partial(charts.band_chart, leading, colours, "recall"),
+        "precision_recall": partial(charts.precision_recall_chart, leading, colours),
+        "weights": partial(charts.weight_chart, leading, colours),
+        "val": partial(charts.curve_chart, leading, colours, "val"),
+        "train": partial(charts.curve_chart, leading, colours, "train"),
     }
     for name, draw in drawings.items():
         with _optional(f"the chart of {name}", board.data):
@@ -161,7 +170,7 @@ def _changes(versions: dict[str, Row]) -> dict[str, list[tuple[str, str, str]]]:
 
 
 def _paper_figures(rows: Sequence[Row]) -> tuple[str, dict[str, str]]:
-    """Return the leader's median image's name, and the paper's figures of it and of the set."""
+    """Return which image of the leader's is shown, and the paper's figures of it and the set."""
     entry = rows[0].entries[0]
 
     def read(place: int) -> Pair:
@@ -179,12 +188,15 @@ def _paper_figures(rows: Sequence[Row]) -> tuple[str, dict[str, str]]:
         points.add(widths)
         tips.add(radii)
     errors, tip_errors = [e or 0.0 for e in entry.column("crack_error")], entry.column("tcre")
-    with_tips = [place for place in places if tip_errors[place] is not None] or list(places)
-    pair = read(median := sorted(with_tips, key=errors.__getitem__)[len(with_tips) // 2])
+    with_tips = [place for place in places if tip_errors[place] is not None]
+    among = sorted(with_tips or places, key=errors.__getitem__)
+    pair = read(median := among[len(among) // 2])
+    which = f"{count(len(among), 'image')}{' with paired tips' * bool(with_tips)}"
+    typical = f"{pair.name}, the middle one by crack_error of the {which}"
     figures = {"Histograms of the errors": set_figure(points, tips, errors)}
     if len((table := point_table(pair))["serial"]):
         figures["Width error along the crack"] = heat_map_figure(table, pair.label.mask.shape)
     figures["Circles fitted to the tips"] = tip_figure(
         pair, board_photo(rows, median, pair.label.mask)
     )
-    return pair.name, {name: image_uri(each, "webp", quality=88) for name, each in figures.items()}
+    return typical, {name: image_uri(each, "webp", quality=88) for name, each in figures.items()}

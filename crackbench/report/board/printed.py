@@ -5,120 +5,22 @@ import html
 import io
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from crackbench.io.files import printable, spreadsheet_text
-from crackbench.io.terminal import columns
+from crackbench.report.board.latex import latex_text
+from crackbench.report.board.terminal import terminal_text
+from crackbench.report.table import Table
 
 # An underscore inside a word is plain text, and most names have some.
 MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$#{}^:@]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
-LATEX_SIGNS = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "†": r"\dag{}",
-        # After a line's end, either would be read as an option of that command.
-        "[": "{[}",
-        "*": "{*}",
-    }
-)
-
-
-@dataclass
-class Table:
-    """What is printed.
-
-    Attributes:
-        caption: What it is of.
-        head: The columns' names.
-        body: The cells, a row at a time.
-        sides: ``l`` or ``r`` for each column.
-        notes: Sentences that explain it.
-        best: The row and column of each cell that is the best in its column.
-    """
-
-    caption: str
-    head: list[str]
-    body: list[list[str]]
-    sides: str
-    notes: list[str]
-    best: set[tuple[int, int]] = field(default_factory=set)
-
-    def mark_best(self, column: int, values: Sequence[float | None], higher: bool | None) -> None:
-        """Note the best of a column's values, if it has a direction and more than one."""
-        known = [value for value in values if value is not None]
-        if higher is not None and known[1:]:
-            best = max(known) if higher else min(known)
-            self.best |= {(row, column) for row, value in enumerate(values) if value == best}
-
-    def text(self) -> str:
-        """Return it for a terminal."""
-        lines = columns([self.head, *self.body], self.sides.replace("l", "<").replace("r", ">"))
-        return "\n".join([printable(self.caption), *lines, *map(printable, self.notes)])
-
-    def markdown(self) -> str:
-        """Return it as Markdown."""
-        head, *body = ([_markdown(cell) for cell in line] for line in (self.head, *self.body))
-        rule = [":--" if side == "l" else "--:" for side in self.sides]
-        table = "\n".join(f"| {' | '.join(line)} |" for line in (head, rule, *body))
-        return f"### {_markdown(self.caption)}\n\n{table}\n\n{_markdown(' '.join(self.notes))}"
-
-    def html(self) -> str:
-        """Return it for a notebook, whose MathJax must not read a name with $ as a formula."""
-
-        def line(tag: str, row: int, texts: list[str]) -> str:
-            cells = []
-            for column, (text, side) in enumerate(zip(texts, self.sides, strict=True)):
-                style = f"text-align: {'left' if side == 'l' else 'right'}"
-                style += "; font-weight: bold" * ((row, column) in self.best)
-                cells.append(f'<{tag} style="{style}">{_html(text)}</{tag}>')
-            return f"<tr>{''.join(cells)}</tr>"
-
-        lines = [
-            '<div class="tex2jax_ignore mathjax_ignore">',
-            f"<p><b>{_html(self.caption)}</b></p>",
-            f"<table><thead>{line('th', -1, self.head)}</thead><tbody>",
-            *(line("td", row, texts) for row, texts in enumerate(self.body)),
-            f"</tbody></table><p>{'<br>'.join(map(_html, self.notes))}</p></div>",
-        ]
-        return "\n".join(lines)
-
-    def latex(self) -> str:
-        """Return it as a table that needs the packages booktabs and graphicx."""
-        cells = [list(map(_latex, line)) for line in self.body]
-        for row, column in self.best:
-            cells[row][column] = rf"\textbf{{{cells[row][column]}}}"
-        head, *body = (" & ".join(line) + r" \\" for line in (map(_latex, self.head), *cells))
-        notes = self.notes + ["Bold: the best of its column."] * bool(self.best)
-        lines = [
-            r"\begin{table}  % needs \usepackage{booktabs,graphicx}",
-            r"\centering",
-            rf"\caption{{{_latex(' '.join([f'{self.caption}.', *notes]))}}}",
-            r"\smallskip",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{self.sides}}}",
-            r"\toprule",
-            head,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines)
 
 
 def tables_text(tables: Sequence[Table], form: str) -> str:
     """Return some tables as ``table``, ``markdown``, ``latex`` or ``html``."""
-    forms = dict(table=Table.text, markdown=Table.markdown, latex=Table.latex, html=Table.html)
+    if form == "latex":
+        return latex_text(tables)
+    forms = dict(table=terminal_text, markdown=_markdown_table, html=_html_table)
     return "\n\n".join(map(forms[form], tables))
 
 
@@ -130,6 +32,34 @@ def csv_text(lines: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue().removesuffix("\n")
 
 
+def _markdown_table(table: Table) -> str:
+    head, *body = (list(map(_markdown, line)) for line in (table.head, *table.marked_body()))
+    rule = [":--" if side == "l" else "--:" for side in table.sides]
+    grid = "\n".join(f"| {' | '.join(line)} |" for line in (head, rule, *body))
+    return f"### {_markdown(table.caption)}\n\n{grid}\n\n{_markdown(' '.join(table.all_notes()))}"
+
+
+def _html_table(table: Table) -> str:
+    """Return it for a notebook, whose MathJax must not read a name with $ as a formula."""
+
+    def line(tag: str, row: int, texts: list[str]) -> str:
+        cells = []
+        for column, (text, side) in enumerate(zip(texts, table.sides, strict=True)):
+            style = f"text-align: {'left' if side == 'l' else 'right'}"
+            style += "; font-weight: bold" * ((row, column) in table.best)
+            cells.append(f'<{tag} style="{style}">{_html(text)}</{tag}>')
+        return f"<tr>{''.join(cells)}</tr>"
+
+    lines = [
+        '<div class="tex2jax_ignore mathjax_ignore">',
+        f"<p><b>{_html(table.caption)}</b></p>",
+        f"<table><thead>{line('th', -1, table.head)}</thead><tbody>",
+        *(line("td", row, texts) for row, texts in enumerate(table.marked_body())),
+        f"</tbody></table><p>{'<br>'.join(map(_html, table.all_notes()))}</p></div>",
+    ]
+    return "\n".join(lines)
+
+
 def _markdown(text: str) -> str:
     text = MARKDOWN_SIGNS.sub(r"\\\g<0>", printable(text))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
@@ -137,7 +67,3 @@ def _markdown(text: str) -> str:
 
 def _html(text: str) -> str:
     return html.escape(printable(text))
-
-
-def _latex(text: str) -> str:
-    return printable(text).translate(LATEX_SIGNS)

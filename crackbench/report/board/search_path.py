@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from crackbench.io.files import count
 from crackbench.report.board.compare_table import setting_text
-from crackbench.report.board.printed import Table
+from crackbench.report.board.terminal import terminal_text
+from crackbench.report.table import Table
 from crackbench.runs import SearchRecord, Trial
 from crackbench.scoring import GUARDS, is_sound
 
@@ -52,7 +53,7 @@ def search_summary(search: SearchRecord) -> str:
 
 def search_text(search: SearchRecord) -> str:
     """Return the trials for a terminal."""
-    return search_table(search).text()
+    return terminal_text(search_table(search))
 
 
 def search_table(search: SearchRecord) -> Table:

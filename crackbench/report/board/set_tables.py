@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from crackbench.io.files import count
 from crackbench.metrics import Metric
 from crackbench.ranking import Board, ModelRow, SetTable
-from crackbench.report.board import cells
-from crackbench.report.board.printed import Table, csv_text, tables_text
+from crackbench.report.board import cells, notes
+from crackbench.report.board.printed import csv_text, tables_text
+from crackbench.report.metric_names import ARROWS, best_threshold_note, head, name, pooling_note
 from crackbench.report.score import number
+from crackbench.report.table import Table
 
 SEEN = "†"
 MEANS = {"mean": None, "seen": True, "unseen": False}
@@ -21,41 +24,46 @@ def set_tables_text(table: SetTable, more: Sequence[str], form: str, *, matrix: 
         return csv_text(set_records(table, matrix=matrix))
     records = table.rows[0].first.records
     metrics = [records[name] for name in dict.fromkeys([table.by.name, *more])]
+    paper = form == "latex"
     if matrix:
-        return tables_text([each for m in metrics for each in matrix_tables(table, m)], form)
-    return tables_text([across_table(table, metric) for metric in metrics], form)
+        return tables_text([each for m in metrics for each in matrix_tables(table, m, paper)], form)
+    return tables_text([across_table(table, metric, paper) for metric in metrics], form)
 
 
-def across_table(table: SetTable, metric: Metric) -> Table:
+def across_table(table: SetTable, metric: Metric, paper: bool = False) -> Table:
     """Return the models by the test sets."""
-    starts = [
-        [f"{row.rank or '-'} {cells.TIED * bool(row.tied_with_leader)}".strip(), row.label]
-        for row in table.rows
-    ]
     boards = table.sets.values()
     sets = {board.plain_data if board.condition else board.name for board in boards}
     conditions = len({board.condition for board in boards} - {None})
     under = f" and under {count(conditions, 'condition')}" * bool(conditions)
-    caption = f"{_subject(metric)} on {count(len(sets), 'set')}{under}"
-    printed = _figures(table, table.rows, metric, caption, ["#", "name"], starts)
-    printed.notes[:0] = _verdict(table)
-    return printed
+    ranked = f", ranked by the mean {name(table.by, paper)}" * (metric.name != table.by.name)
+    caption = f"{_subject(metric, paper)} on {count(len(sets), 'set')}{under}{ranked}"
+    heads = ["Rank", "Model"] if paper else ["#", "name"]
+    starts = [[str(row.rank or "-"), row.label] for row in table.rows]
+    printed = Table(caption, heads, starts, "ll", _verdict(table, paper), name_columns=2)
+    printed.marks = [notes.TIED * bool(row.tied_with_leader) for row in table.rows]
+    by_condition = any(table.sets[each].condition for each in table.averaged)
+    printed.label = f"{'conditions' if by_condition else 'sets'} {metric.name}"
+    return _with_figures(printed, table, table.rows, metric, paper)
 
 
-def matrix_tables(table: SetTable, metric: Metric) -> list[Table]:
+def matrix_tables(table: SetTable, metric: Metric, paper: bool = False) -> list[Table]:
     """Return each model's training sets by the test sets."""
     tables = []
-    for name, rows in table.by_model().items():
+    for model, rows in table.by_model().items():
         sets = [cells.trained_on(row.first) for row in rows]
         starts = [[s if sets.count(s) == 1 else r.label] for s, r in zip(sets, rows, strict=True)]
-        caption = f"{name}, by training set and test set: {_subject(metric)}"
-        tables.append(_figures(table, rows, metric, caption, ["trained on"], starts))
+        caption = f"{model}, by training set and test set: {_subject(metric, paper)}"
+        printed = Table(caption, ["Trained on" if paper else "trained on"], starts, "l", [], 1)
+        printed.marks, printed.label = [""] * len(rows), f"matrix {model} {metric.name}"
+        tables.append(_with_figures(printed, table, rows, metric, paper))
     return tables
 
 
-def _subject(metric: Metric) -> str:
+def _subject(metric: Metric, paper: bool) -> str:
     way = "" if metric.higher_is_better is None else f" ({cells.direction(metric)})"
-    return cells.head(metric) + way
+    unit = f" in {metric.unit}" * bool(metric.unit)
+    return (name(metric, paper) + unit if paper else head(metric)) + way
 
 
 def _set_name(board: Board, table: SetTable) -> str:
@@ -64,41 +72,35 @@ def _set_name(board: Board, table: SetTable) -> str:
     return board.name + " (generated)" * (board.generated and "generated" not in board.name)
 
 
-def _figures(
-    table: SetTable,
-    rows: Sequence[ModelRow],
-    metric: Metric,
-    caption: str,
-    head: list[str],
-    starts: list[list[str]],
+def _with_figures(
+    printed: Table, table: SetTable, rows: Sequence[ModelRow], metric: Metric, paper: bool
 ) -> Table:
-    """Return a table with a column for each set and each mean, after some columns of text."""
-    printed = Table(caption, head, starts, "l" * len(head), _notes(table, rows, metric))
-
-    def add(name: str, texts: list[str], values: list[float | None], ranks: bool = True) -> None:
-        printed.mark_best(len(head), values, metric.higher_is_better if ranks else None)
-        head.append(name)
-        printed.sides += "r"
-        for line, text in zip(printed.body, texts, strict=True):
-            line.append(text)
-
-    for name, board in table.sets.items():
-        own = [row.cells.get(name) for row in rows]
+    """Give a table a column for each set and each mean, with their signs and notes."""
+    higher, arrow = metric.higher_is_better, ARROWS[metric.higher_is_better] * paper
+    for set_name, board in table.sets.items():
+        own = [row.cells.get(set_name) for row in rows]
         texts = [
-            SEEN * bool(row.has_seen(name)) + cells.figure(cell, metric) if cell else "-"
+            SEEN * bool(row.has_seen(set_name)) + cells.figure(cell, metric) if cell else "-"
             for row, cell in zip(rows, own, strict=True)
         ]
-        add(
-            _set_name(board, table),
-            texts,
-            [cell.metrics[metric.name] if cell else None for cell in own],
-        )
+        values = [cell.metrics[metric.name] if cell else None for cell in own]
+        printed.add(_set_name(board, table), texts, values, higher)
     text = partial(number, unit=metric.unit)
-    for name, seen in MEANS.items():
+    for kind, seen in MEANS.items():
         means = [row.mean(metric.name, seen) for row in rows]
         if seen is None or _has_both(rows):
             texts = [text(mean) + f" ± {text(sd)}" * (sd is not None) for mean, sd in means]
-            add(name, texts, [mean for mean, _ in means], seen is None or _same_seen(rows))
+            comparable = seen is None or _same_seen(rows)
+            title = kind.capitalize() + arrow if paper else kind
+            printed.add(title, texts, [mean for mean, _ in means], higher if comparable else None)
+    every = [cell for row in rows for cell in row.cells.values()]
+    methods = iter(notes.method_marks(every))
+    for place, row in enumerate(rows):
+        printed.marks[place] += "".join(dict.fromkeys("".join(islice(methods, len(row.cells)))))
+    printed.signs = notes.signs(printed.marks, table.by, paper)
+    method = notes.training_note(every), pooling_note([metric]), notes.threshold_note(every)
+    printed.notes[:0] = filter(None, method * paper)
+    printed.notes += _notes(table, rows, metric, paper)
     return printed
 
 
@@ -111,33 +113,29 @@ def _same_seen(rows: Sequence[ModelRow]) -> bool:
     return len({each for each in patterns if None not in each}) < 2
 
 
-def _verdict(table: SetTable) -> list[str]:
+def _verdict(table: SetTable, paper: bool) -> list[str]:
     tested = [row for row in table.rows if row.p is not None]
     if not tested:
-        few = ", ".join(name for name in table.averaged if table.sets[name].sources < 2) or "a set"
+        few = ", ".join(each for each in table.averaged if table.sets[each].sources < 2) or "a set"
         rivals = sum(row.rank is not None for row in table.rows) > 1
         return [f"The order is not tested, since {few} has too few source photos."] * rivals
-    test = f"paired test of the mean {table.by.name} at 5%, corrected for all pairs"
-    if any(row.tied_with_leader for row in tested):
-        lines = [f"{cells.TIED} Not significantly different from the best: {test}."]
-    else:
-        lines = [f"The best row is significantly ahead of every tested row: {test}."]
+    ahead = not any(row.tied_with_leader for row in tested)
     one_seed = any(len(row.first.entries) == 1 for row in table.rows if row.rank)
-    return lines + [cells.ONE_SEED] * one_seed
+    return [notes.ahead_note(paper)] * ahead + [notes.ONE_SEED] * (one_seed and not paper)
 
 
-def _notes(table: SetTable, rows: Sequence[ModelRow], metric: Metric) -> list[str]:
+def _notes(table: SetTable, rows: Sequence[ModelRow], metric: Metric, paper: bool) -> list[str]:
     seen = {row.has_seen(name) for row in rows for name in row.cells}
     lines = {
         f"{SEEN} The model trained on this set, and is tested on its held-out photos.": True
         in seen,
-        "seen, unseen: the means over the sets that it did and did not train on.": _has_both(rows),
+        "Seen, unseen: the means over the sets that it did and did not train on.": _has_both(rows),
         "Those two means cover different sets in different rows.": not _same_seen(rows),
         "A model whose training sets are unknown has neither.": None in seen and _has_both(rows),
         "The means leave out the conditions.": len(table.averaged) < len(table.sets),
         "A row that lacks a set has no mean.": not all(row.is_complete for row in rows),
-        cells.deviation_note([cell for row in rows for cell in row.cells.values()]): True,
-        cells.BEST_THRESHOLD: metric.name in cells.GREY,
+        notes.deviation_note([cell for row in rows for cell in row.cells.values()]): True,
+        best_threshold_note([metric], paper): True,
     }
     return [line for line, applies in lines.items() if line and applies]
 
@@ -157,8 +155,8 @@ def set_records(table: SetTable, *, matrix: bool) -> list[dict[str, Any]]:
         parts += [
             (name, "", seen, [row.mean(m, seen) for m in metrics]) for name, seen in MEANS.items()
         ]
-        for kind, name, seen, figures in parts:
-            line = facts | {"kind": kind, "set": name, "seen": seen}
+        for kind, set_name, seen, figures in parts:
+            line = facts | {"kind": kind, "set": set_name, "seen": seen}
             for metric, (mean, deviation) in zip(metrics, figures, strict=True):
                 line |= {metric: mean, f"{metric}_sd": deviation}
             lines.append(line)
