@@ -151,3 +151,10 @@ def test_the_table_across_sets_sorts_by_number(visit, two_sets):
     for heading, order in (("walls", "abcd"), ("decks", "dcba"), ("decks", "abcd")):
         table.get_by_role("button", name=heading).click()
         assert column(table, 2) == list(order)
+
+
+def test_the_score_report_has_a_table_by_image_that_sorts(visit):
+    table = visit("report/index.html").locator(".sortable")
+    assert column(table, 1) == ["south", "north"] and column(table, 6) == ["0.6667", "1.0000"]
+    table.get_by_role("button", name="crack_error").click()
+    assert column(table, 1) == ["north", "south"]

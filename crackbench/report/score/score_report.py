@@ -10,7 +10,15 @@ from typing import Any
 
 from crackbench.io.files import spreadsheet_text
 from crackbench.io.records import write_json
-from crackbench.metrics import ERROR_BANDS, Pair, Table, error_bands, point_table, tip_table
+from crackbench.metrics import (
+    ERROR_BANDS,
+    GREY_METRICS,
+    Pair,
+    Table,
+    error_bands,
+    point_table,
+    tip_table,
+)
 from crackbench.parallel import map_in_order
 from crackbench.report.overlays import find_photo
 from crackbench.report.pages import render
@@ -19,6 +27,7 @@ from crackbench.report.score.error_counts import Spread, set_figure
 from crackbench.report.score.heat_map import heat_map_figure
 from crackbench.report.score.report_folder import replacing_report
 from crackbench.report.score.tip_circles import tip_figure
+from crackbench.report.table import Table as PrintedTable
 from crackbench.report.viewer import Gallery, Shown, overlay
 from crackbench.scoring import Scores, score_pairs, wanted_metrics
 
@@ -26,6 +35,8 @@ Readers = Sequence[Callable[[], Pair]]
 
 ORDER_BY = "crack_error"
 CAPTIONED = (ORDER_BY, "ecwi", "tcre", "dice")
+BY_IMAGE = (*CAPTIONED, "paired_tips", "width_bias", "precision", "recall", "true_width")
+MAX_TABLE_ROWS = 2000  # a browser is slow to lay out more
 QUICK_PNG: dict[str, Any] = {"compress_type": zlib.Z_RLE}
 ROWS_AT_A_TIME = 10_000
 
@@ -120,6 +131,21 @@ def _draw(
     return shown, files
 
 
+def _image_table(scores: Scores, rows: Sequence[dict[str, Any]]) -> PrintedTable:
+    """Return the main scores of each image, or all that were asked for if those are few."""
+    units, shown = {ORDER_BY: "%"} | scores.units, rows[:MAX_TABLE_ROWS]
+    caption = "The worst first" if shown == rows else f"The worst {len(shown):,}; the CSV has all"
+    table = PrintedTable(caption, ["image"], [[row["name"]] for row in shown], "l", [])
+    for name in units:
+        if name in BY_IMAGE or len(units) <= len(BY_IMAGE):
+            values = [row[name] for row in shown]
+            texts = [score_table.number(value, units[name]) for value in values]
+            if name == "paired_tips":
+                texts = [f"{value or 0:.0f}" for value in values]
+            table.add(f"{name} {units[name]}".strip(), texts)
+    return table
+
+
 def _page(
     scores: Scores, drawn: Sequence[tuple[Shown, dict[str, str]]], rows: Sequence[dict[str, Any]]
 ) -> str:
@@ -139,7 +165,9 @@ def _page(
         heading=score_table.heading(scores),
         header=score_table.HEADER,
         rows=score_table.rows(scores),
-        headline=CAPTIONED,
+        notes=score_table.notes(scores),
+        by_image=_image_table(scores, rows),
+        headline=(*CAPTIONED, *GREY_METRICS),
         failures=scores.failures.values(),
         gallery=Gallery([name or "prediction"], [list(range(len(images)))], images),
         details=details,
