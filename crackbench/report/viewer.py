@@ -8,17 +8,28 @@ from msgspec import Struct, field
 from PIL import Image
 
 from crackbench.arrays import Mask
-from crackbench.report.overlays import layer, outcomes, shrink
+from crackbench.report.overlays import Outcomes, layer, outcomes, shrink
 
 SMALL_SIDE_PX = 640
+SHRUNK_SIDES_PX = (80, 160, 320)
 JPEG_QUALITY = 80
 
 
 class Picture(Struct):
-    """The addresses of a picture: to see it whole, and at full size unless that is the same."""
+    """The addresses of a picture: to see it whole, and at full size unless that is the same.
+
+    An overlay also has ``shrunk`` ones by their longest side, since a browser that shrinks it
+    would fade a hairline or break it into dashes.
+    """
 
     small: str
     full: str = ""
+    shrunk: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def addresses(self) -> list[str]:
+        """All of them."""
+        return [self.small, self.full, *self.shrunk.values()]
 
 
 class Shown(Struct):
@@ -65,8 +76,12 @@ def overlay(prediction: Mask, label: Mask) -> Picture:
     """Return the layer of found, missed and invented crack."""
     full = outcomes(prediction, label)
     small = shrink(full, SMALL_SIDE_PX)
-    sizes = [small] if small is full else [small, full]
-    return Picture(*(image_uri(layer(each), "png", bits=2) for each in sizes))
+
+    def uri(shown: Outcomes) -> str:
+        return image_uri(layer(shown), "png", bits=2)
+
+    shrunk = {side: uri(shrink(small, side)) for side in SHRUNK_SIDES_PX if side < max(small.shape)}
+    return Picture(uri(small), "" if small is full else uri(full), shrunk)
 
 
 def photo_uri(photo: Image.Image) -> str:

@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image, ImageColor
+from scipy import ndimage
 from scored_files import save
 from stored_runs import add_set, store_run
 
@@ -158,3 +159,69 @@ def test_the_score_report_has_a_table_by_image_that_sorts(visit):
     assert column(table, 1) == ["south", "north"] and column(table, 6) == ["0.6667", "1.0000"]
     table.get_by_role("button", name="crack_error").click()
     assert column(table, 1) == ["north", "south"]
+
+
+def test_a_model_keeps_its_tick_and_its_colour_on_the_next_set(visit, two_sets):
+    page, colours = visit(two_sets), []
+    for board in ("#board1", "#board2"):
+        page.locator(f"{board} .frame").first.click()
+        if not colours:
+            page.get_by_role("checkbox", name="b", exact=True).check()
+        assert page.locator(".panes figcaption span").all_text_contents()[1:] == ["b"]
+        page.keyboard.press("Escape")
+        rows = page.locator(f"{board} .ranking tbody tr").all()
+        colours.append(
+            {
+                r.locator(".name").inner_text(): r.locator(".badge").get_attribute("style")
+                for r in rows
+            }
+        )
+    assert colours[0] == colours[1] and len(set(colours[0].values())) == 4
+
+
+@pytest.mark.parametrize("width", [1400, 390])
+def test_five_panes_each_show_the_whole_image(visit, two_sets, width):
+    page = visit(two_sets, width)
+    page.locator(".frame").first.click()
+    for box in page.get_by_role("checkbox").all():
+        box.check()
+    assert page.locator(".pane").count() == 5
+    for each in page.locator(".pane").all():
+        room, sheet = each.bounding_box(), each.locator(".sheet").bounding_box()
+        filled = max(sheet[side] / room[side] for side in ("width", "height"))
+        assert filled == pytest.approx(1, abs=0.02) and sheet["width"] > 150
+
+
+def test_adding_a_pane_keeps_a_zoom_that_was_chosen(visit):
+    page = visit("board.html")
+    page.locator(".frame").first.click()
+    page.get_by_role("button", name="Full size").click()
+    page.get_by_role("checkbox", name="label").check()
+    assert page.locator("output").inner_text() == "100%"
+
+
+@pytest.mark.parametrize("side", [600, 2000])
+def test_a_shrunk_hairline_is_unbroken(visit, tmp_path, side):
+    label, x = np.zeros((side, side), bool), np.arange(side)
+    label[side // 3 + x // 7, x] = True
+    crackbench.score(np.zeros_like(label), label, report=tmp_path / "report")
+    page = visit(tmp_path / "report" / "index.html", 260)
+    page.locator(".frame").first.click()
+    missed = (pane(page) == ImageColor.getrgb(MISSED)).all(axis=2)
+    assert ndimage.label(missed, np.ones((3, 3)))[1] == 1 and missed.any(axis=0).mean() > 0.95
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_back_closes_the_viewer_and_closing_it_leaves_no_step_to_go_back(visit, name):
+    page = visit(name)
+    address = page.url
+    page.locator(".frame").first.click()
+    page.keyboard.press("ArrowRight")
+    page.go_back()
+    page.locator("#viewer").wait_for(state="hidden")
+    assert page.url == address
+    page.locator(".frame").first.click()
+    page.keyboard.press("Escape")
+    page.wait_for_function("() => !history.state")
+    page.go_back()
+    assert page.url == "about:blank"

@@ -61,7 +61,7 @@ def gallery(rows: Sequence[Row], leading: int, by: Metric, allowance: Allowance)
         if not image:
             image = Shown.of(entry.images[place].name, label, board_photo(rows, place, label))
             pictures += filter(None, (image.label, image.photo))
-        if fits := allowance.take(*(uri for each in pictures for uri in (each.small, each.full))):
+        if fits := allowance.take(*(uri for each in pictures for uri in each.addresses)):
             shown[place], image.overlays[model] = image, pictures[0]
             score = columns[model][place]
             image.scores[model] = number(score, by.unit) + by.unit * (score is not None)
