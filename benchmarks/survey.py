@@ -1,4 +1,4 @@
-"""A 12 MP photo to its inventory, against mmsegmentation's sliding window with Mobile-D.
+"""A whole photo to its inventory, against mmsegmentation's sliding window with Mobile-D.
 
     python benchmarks/survey.py PHOTO [--rounds 3]
 
@@ -12,6 +12,7 @@ import json
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from timing import timed
@@ -49,20 +50,24 @@ def stock(photo: Path):
     return predict
 
 
-def ours(photo: Path):
-    """Return a function that writes all of the photo's outputs."""
+def ours(photo: Path, model: str, outputs: bool):
+    """Return a function that measures the photo, and may write all of its outputs."""
     import crackbench
 
     def measure():
-        with tempfile.TemporaryDirectory() as out:
-            crackbench.measure(photo, mm_per_px=0.05, limits=0.3, out=out)
+        with tempfile.TemporaryDirectory() as folder:
+            out = folder if outputs else None
+            crackbench.measure(photo, model=model, mm_per_px=0.05, limits=0.3, out=out)
 
     return measure
 
 
 def main() -> None:
-    """Print both sides' times and their ratio."""
-    sides = {side.__name__: side for side in (stock, ours)}
+    """Print each side's times, and how many times as fast as stock it is."""
+    sides = {"Stock": stock}
+    for model in ("hairline", "hairline_tiny.open"):
+        sides[f"`{model}`, to the inventory"] = partial(ours, model=model, outputs=False)
+        sides[f"`{model}`, with every output"] = partial(ours, model=model, outputs=True)
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("photo", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
@@ -76,15 +81,15 @@ def main() -> None:
             seconds.append(time.perf_counter() - start)
         print(json.dumps(seconds))
         return
-    print("| | Warm | First, with start-up | Peak memory |\n|---|--:|--:|--:|")
+    print("| | Warm | Ratio | First, with start-up | Ratio | Peak memory |\n|---|" + "--:|" * 5)
     rows = []
     for side in sides:
         command = [sys.executable, __file__, given.photo, f"--rounds={given.rounds}"]
         cost = timed([*command, f"--side={side}"])
         seconds = json.loads(cost.output)
         rows.append((min(seconds), cost.seconds - sum(seconds[1:])))
-        print(f"| {side} | {rows[-1][0]:.1f} s | {rows[-1][1]:.1f} s | {cost.megabytes:,.0f} MB |")
-    print(f"| Ratio | {' | '.join(f'{a / b:.1f}' for a, b in zip(*rows, strict=True))} | |")
+        cells = (f"{b:.2f} s | {a / b:.1f}" for a, b in zip(rows[0], rows[-1], strict=True))
+        print(f"| {side} | {' | '.join(cells)} | {cost.megabytes:,.0f} MB |")
 
 
 if __name__ == "__main__":
