@@ -7,12 +7,11 @@ is kept in the work folder, so the command goes on after a stop.
 """
 
 import argparse
-import json
 import logging
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs, to_builtins
+from msgspec import json, structs
 from open_data.calibrating import calibrate
 from open_data.sets import Sets, Sources
 
@@ -28,7 +27,7 @@ BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
 ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3))  # steps, and the learning rate
 TINY_STEPS = 7_000
 POST_PROCESSING = {
-    BASE: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.55),
+    BASE: PostProcessing(threshold=0.3, closing=3, min_area=40, sure=0.56),
     TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.55),
 }
 TERMS = (
@@ -55,25 +54,26 @@ def train(config: str, sets: Sets, steps: int, runs: Path, overrides: dict[str, 
     ).runs[0]
 
 
-def train_base(sources: Sources, rounds: int = len(ROUNDS)) -> Run:
+def train_base(sources: Sources) -> Run:
     """Train in rounds. Each goes on from the last, which also labels and mines photos for it."""
     run = None
-    for number, (steps, rate) in enumerate(ROUNDS[:rounds], 1):
+    for number, (steps, rate) in enumerate(ROUNDS, 1):
         sets = sources.sets(number, run and crackbench.load_model(run.folder))
         overrides = {"optim_wrapper.optimizer.lr": rate, **(_weights_of(run) if run else {})}
         run = train(BASE.config, sets, steps, sources.work / f"base-{number}", overrides)
     return run
 
 
-def train_tiny(sources: Sources) -> Run:
-    """Distil: start from the large model's convolutions, and learn its last round's labels."""
+def train_tiny(teacher: Run, sources: Sources) -> Run:
+    """Distil: start from the large model's convolutions, and learn the labels that it gives."""
     base = read_settings(find_config(BASE.config)[1])
     recipe = {key: base[key] for key in ("augmentations", "crop_size", "crops")}
     for key in ("hairline_weight", "loss_decode"):
         recipe[f"model.decode_head.{key}"] = base["model"]["decode_head"][key]
-    teacher = crackbench.load_model(train_base(sources, len(ROUNDS) - 1).folder)
-    sets, overrides = sources.sets(len(ROUNDS), teacher), recipe | _weights_of(train_base(sources))
-    return train(TINY.config, sets, TINY_STEPS, sources.work / "tiny", overrides)
+    sets = sources.sets(len(ROUNDS) + 1, crackbench.load_model(teacher.folder))
+    return train(
+        TINY.config, sets, TINY_STEPS, sources.work / "tiny", recipe | _weights_of(teacher)
+    )
 
 
 def ship(shipped: Shipped, run: Run, sources: Sources) -> None:
@@ -90,9 +90,9 @@ def ship(shipped: Shipped, run: Run, sources: Sources) -> None:
     calibration = calibrate(crackbench.load_model(shipped.name), sources.public)
     with quietly():
         export_onnx(network, structs.replace(about, calibration=calibration), shipped.file)
-    own = dict(name=shipped.name, post_processing=chosen, calibration=calibration)
-    record = to_builtins(structs.replace(origin, **own))
-    shipped.ancestry.write_text(json.dumps(record, separators=(",", ":")))
+    record = Ancestor(shipped.name, origin.trained_on, TERMS, SeenPhotos(), chosen, calibration)
+    shipped.ancestry.write_bytes(json.encode(record))
+    shipped.seen.write_bytes(json.encode(origin.seen))
 
 
 def _origin(sources: Sources) -> Ancestor:
@@ -124,8 +124,8 @@ def main() -> None:
     logging.getLogger("crackbench").setLevel(logging.INFO)
     keep_freed_memory()
     sources = Sources(given.public_sets, given.work)
-    ship(BASE, train_base(sources), sources)
-    ship(TINY, train_tiny(sources), sources)
+    ship(BASE, base := train_base(sources), sources)
+    ship(TINY, train_tiny(base, sources), sources)
 
 
 if __name__ == "__main__":

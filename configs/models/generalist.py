@@ -17,7 +17,7 @@ model = dict(
         pretrained=True,
     ),
     scout_channels=[64, 96],
-    scout_threshold=0.1,
+    scout_threshold=0.3,
     neck=dict(
         type="UDecoder",
         in_channels=[32, 32, 64 + 32, 96 + 128],

@@ -28,8 +28,13 @@ class Shipped:
 
     @property
     def ancestry(self) -> Path:
-        """The record of the sets and photos that it has learned from."""
+        """The record of the sets that it has learned from, and of its settings."""
         return FOLDER / f"{self.name}.json"
+
+    @property
+    def seen(self) -> Path:
+        """The hashes of its training photos, which all weights of a tag share."""
+        return FOLDER / f"{self.tag}.seen.json"
 
 
 _BASE, _TINY = Shipped("hairline_base", "open"), Shipped("hairline_tiny", "open")

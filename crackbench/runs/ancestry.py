@@ -40,7 +40,9 @@ def find_ancestor(weights: Sequence[Path], store: RunStore) -> Ancestor | None:
 
 def shipped_ancestor(shipped: Shipped) -> Ancestor:
     """Return the sets and photos that shipped weights have learned from."""
-    return read_record(shipped.ancestry, Ancestor, shipped.ancestry, "model")
+    record = read_record(shipped.ancestry, Ancestor, shipped.ancestry, "model")
+    seen = read_record(shipped.seen, SeenPhotos, shipped.seen, "model")
+    return msgspec.structs.replace(record, seen=seen)
 
 
 def exported_ancestor(file: Path) -> Ancestor | None:

@@ -336,7 +336,8 @@ def test_a_shipped_model_knows_its_sets_and_stays_usable_by_its_name(trained, mo
     walls = load_set(trained / "walls")
     seen = SeenPhotos().after(walls.train + walls.val, walls.test)
     sets = (TrainingSet("its-own-name", train=len(walls.train), val=len(walls.val)),)
-    write_json(SHIPPED["hairline"].ancestry, Ancestor("hairline", sets, "Research only.", seen))
+    write_json(SHIPPED["hairline"].ancestry, Ancestor("hairline", sets, "Research only."))
+    write_json(SHIPPED["hairline"].seen, seen)
     for data in (trained / "walls", "piers"):
         result = crackbench.evaluate("hairline", data)
     (row,) = crackbench.across_sets(result).to_json()["rows"]
