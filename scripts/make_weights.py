@@ -24,8 +24,8 @@ from crackbench.inference import SHIPPED, VIEWS, Metadata, PostProcessing, Shipp
 from crackbench.runs import WEIGHTS, Ancestor, Run, RunStore, SeenPhotos, TrainingSet
 
 BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
-ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3))  # steps, and the learning rate
-TINY_STEPS = 7_000
+ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3), (5_000, 2e-3))  # steps and rate
+TINY_STEPS = 10_000
 POST_PROCESSING = {
     BASE: PostProcessing(threshold=0.3, closing=3, min_area=40, sure=0.56),
     TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.55),
@@ -54,23 +54,24 @@ def train(config: str, sets: Sets, steps: int, runs: Path, overrides: dict[str, 
     ).runs[0]
 
 
-def train_base(sources: Sources) -> Run:
+def train_base(sources: Sources, rounds: int = len(ROUNDS)) -> Run:
     """Train in rounds. Each goes on from the last, which also labels and mines photos for it."""
     run = None
-    for number, (steps, rate) in enumerate(ROUNDS, 1):
+    for number, (steps, rate) in enumerate(ROUNDS[:rounds], 1):
         sets = sources.sets(number, run and crackbench.load_model(run.folder))
         overrides = {"optim_wrapper.optimizer.lr": rate, **(_weights_of(run) if run else {})}
         run = train(BASE.config, sets, steps, sources.work / f"base-{number}", overrides)
     return run
 
 
-def train_tiny(teacher: Run, sources: Sources) -> Run:
+def train_tiny(sources: Sources) -> Run:
     """Distil: start from the large model's convolutions, and learn the labels that it gives."""
     base = read_settings(find_config(BASE.config)[1])
     recipe = {key: base[key] for key in ("augmentations", "crop_size", "crops")}
     for key in ("hairline_weight", "loss_decode"):
         recipe[f"model.decode_head.{key}"] = base["model"]["decode_head"][key]
-    sets = sources.sets(len(ROUNDS) + 1, crackbench.load_model(teacher.folder))
+    teacher = train_base(sources, len(ROUNDS) - 1)
+    sets = sources.sets(len(ROUNDS), crackbench.load_model(teacher.folder))
     return train(
         TINY.config, sets, TINY_STEPS, sources.work / "tiny", recipe | _weights_of(teacher)
     )
@@ -124,8 +125,8 @@ def main() -> None:
     logging.getLogger("crackbench").setLevel(logging.INFO)
     keep_freed_memory()
     sources = Sources(given.public_sets, given.work)
-    ship(BASE, base := train_base(sources), sources)
-    ship(TINY, train_tiny(base, sources), sources)
+    ship(BASE, train_base(sources), sources)
+    ship(TINY, train_tiny(sources), sources)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ def clutter(
     probability: float = 0.25,
     joints: bool = True,
 ) -> tuple[Photo, Mask]:
-    """Add joints, masonry, pits, a shadow, an object or writing. The last two hide cracks.
+    """Add joints, masonry, holes, a shadow, an object or writing. The last two hide cracks.
 
     Args:
         probability: Of doing so.
@@ -199,6 +199,19 @@ def joints(
     return add_joints(rng, photo, mask), mask
 
 
+def holes(
+    photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.1
+) -> tuple[Photo, Mask]:
+    """Add bugholes and pop-outs, which are not cracks. A crack that crosses one stays in view."""
+    from crackbench.generator.canvas import Canvas
+    from crackbench.generator.overlays.holes import add_holes
+
+    if not _applies("holes", probability, rng, mask):
+        return photo, mask
+    add_holes(rng, canvas := Canvas.of(photo, rng.uniform(0, 2 * math.pi)))
+    return np.where(mask[..., None], photo, canvas.photo()), mask
+
+
 def writing(
     photo: Photo, mask: Mask, rng: np.random.Generator, *, probability: float = 0.08
 ) -> tuple[Photo, Mask]:
@@ -238,6 +251,7 @@ AUGMENTATIONS = [
     Augmentation("wide_gaps", wide_gaps, description="Paints on a very wide crack"),
     Augmentation("lime", lime, description="Fills cracks with white lime"),
     Augmentation("joints", joints, description="Adds straight joints"),
+    Augmentation("holes", holes, description="Adds bugholes and pop-outs"),
     Augmentation("writing", writing, description="Adds handwriting"),
     Augmentation("objects", objects, description="Adds cables, rebar or plants"),
 ]

@@ -76,7 +76,7 @@ def test_a_crack_shows_through_another_surface_and_keeps_its_label(name):
         assert made[~label].std(axis=0).min() > 0.5
 
 
-@pytest.mark.parametrize("name", ["joints", "writing", "objects"])
+@pytest.mark.parametrize("name", ["joints", "holes", "writing", "objects"])
 def test_what_is_no_crack_shows_and_never_joins_the_label(name):
     photo, mask = wall(6)
     add = getattr(painted, name)

@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 
 from crackbench.arrays import Mask, Photo
-from crackbench.augment.fields import Field, blur, pixel_grid
+from crackbench.augment.fields import Field, blur
 from crackbench.augment.parameters import log_uniform
 from crackbench.generator import camera, marks
 from crackbench.generator.canvas import Canvas
 from crackbench.generator.noise import Rng, above, blobs, slope
 from crackbench.generator.overlays.frame import Frame
+from crackbench.generator.overlays.holes import add_holes
 from crackbench.generator.overlays.masonry import courses
 
 LETTERS = list("0123456789ABCDEFGHKLMNPRSTVWXZ+-/.,")
@@ -24,9 +25,9 @@ def add_clutter(rng: Rng, photo: Photo, mask: Mask, joints: bool) -> tuple[Photo
     canvas = Canvas.of(photo, rng.uniform(0, 2 * math.pi))
     opaque: list[Callable[[Rng, Canvas], Field]]
     opaque = [partial(_add_object, dark_bars=joints), _add_writing]
-    clear = [marks.add_marks, marks.add_joint, camera.add_shadow, _add_masonry, _add_pits]
+    clear = [marks.add_marks, marks.add_joint, camera.add_shadow, _add_masonry, add_holes]
     if not joints:
-        clear = [camera.add_shadow, camera.add_shadow, _add_pits, marks.add_scratches]
+        clear = [camera.add_shadow, camera.add_shadow, add_holes, marks.add_scratches]
     if (kind := int(rng.integers(len(opaque) + len(clear)))) < len(opaque):
         hidden = opaque[kind](rng, canvas) > 0.5
         return canvas.photo(), mask & ~hidden
@@ -51,18 +52,6 @@ def _add_masonry(rng: Rng, canvas: Canvas) -> None:
     canvas.tint(1 - face, log_uniform(rng, 0.35, 1.4))
     relief = slope(blur(face, 1), canvas.light)
     canvas.shade(np.asarray((1 + rng.uniform(0, 1.6) * relief).clip(0.3)))
-
-
-def _add_pits(rng: Rng, canvas: Canvas) -> None:
-    """Tie holes, pop-outs and oil spots are dark and ragged, and no longer than they are wide."""
-    x, y = pixel_grid(*canvas.shape)
-    ragged = blobs(rng, canvas.shape, rng.uniform(5, 16))
-    for _ in range(rng.integers(1, 4)):
-        radius_px = log_uniform(rng, 4, 40)
-        row, column = (rng.random(2) * canvas.shape).tolist()
-        distance = np.hypot((x - column) * rng.uniform(0.7, 1.4), y - row)
-        inside = radius_px * (1 + rng.uniform(0, 0.2) * ragged) - distance
-        canvas.tint(above(inside, 0, log_uniform(rng, 1, 8)), rng.uniform(0.15, 0.7))
 
 
 def _add_object(rng: Rng, canvas: Canvas, dark_bars: bool) -> Field:
