@@ -66,9 +66,13 @@ def import_tables(
         is_own = (
             surveyor.folder and cell.row.path.parent.resolve() == surveyor.folder.root.resolve()
         )
-        if is_own and earlier and cell.letters in by_id:
-            return target(cell.letters)
-        if (name := names.find(cell.row)) is None:
+        name = names.find(cell.row)
+        if is_own and earlier and (own := by_id.get(cell.letters)):
+            # A row that the survey wrote has a length, and may be older than a photo's name.
+            if not cell.length_px and name in by_name and by_name[name].id != own.id:
+                raise cell.row.error(f"names {name}, but has an id of {own.name}. Fix one of them.")
+            return target(own.id)
+        if name is None:
             raise cell.row.error("is of a photo that is not in the survey. Fix or delete the row.")
         return target(by_name[name].id) if name in by_name else None  # it is not measured
 
@@ -80,7 +84,7 @@ def import_tables(
     if undone:
         logger.info(f"Took back {count(undone, 'correction')} whose cells were emptied or changed")
     if gone:
-        logger.warning(f"The review table has lost {count(gone, 'correction')}, which still apply.")
+        logger.info(f"Kept {count(gone, 'correction')} whose rows have left the review table")
 
 
 def check_placed(

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import structs
 
+from crackbench.errors import CrackbenchError
 from crackbench.inspection.folder import KnownPhoto
 from crackbench.inspection.inputs import SCALES, Facts
 from crackbench.inspection.numbering import letters
@@ -42,6 +43,11 @@ def match_photos(
         scale = _remembered_scale(facts[name], typed)
         if name in found:
             photo = found[name]
+            if facts[name].unlisted and photo.name in facts.keys() - contents.keys():
+                raise CrackbenchError(
+                    f"{photo.name} is now called {name}. Change its name in the table of photos "
+                    "too, so that it keeps its scale and its limit."
+                )
             is_refused = photo.refused_scale == scale
         else:
             photo, count = KnownPhoto(letters(count), name, own.files[0]), count + 1
@@ -51,6 +57,17 @@ def match_photos(
         )
         found[name] = structs.replace(photo, **changes)
     return found
+
+
+def check_points(contents: Mapping[str, Contents], facts: Mapping[str, Facts]) -> None:
+    """Refuse points that were given for the whole survey and lie in none of its photos."""
+    usual = [name for name in contents if not facts[name].scale_row]
+    if usual and not any(facts[name].source.fits(contents[name].size) for name in usual):
+        height, width = contents[usual[0]].size
+        raise CrackbenchError(
+            f"The scale's points lie in no photo: {usual[0]} has {width}×{height} px. "
+            "Give their x and y in px, from the top left corner."
+        )
 
 
 def _remembered_scale(facts: Facts, typed: Collection[str]) -> str:

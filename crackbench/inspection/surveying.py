@@ -14,7 +14,7 @@ from crackbench.inspection import importing, migration
 from crackbench.inspection.corrections import EditLog, Entry
 from crackbench.inspection.folder import REVIEW, State, SurveyFolder
 from crackbench.inspection.inputs import read_logo
-from crackbench.inspection.matching import match_photos
+from crackbench.inspection.matching import check_points, match_photos
 from crackbench.inspection.open_photo import Job
 from crackbench.inspection.outputs import PARTS, SUMMARIES, review_csv, summary_files
 from crackbench.inspection.planning import Plan
@@ -60,7 +60,12 @@ class Surveying:
         cells = migration.migrate(folder, state, self.log, plan.cells) if folder else plan.cells
         sources = {source.name: source for source in plan.sources}
         contents = self._each(surveyor.identify, sources, "Reading")
+        if {"points", "corners"} & set(typed):
+            check_points(contents, plan.facts)
         known = match_photos(state.photos, contents, plan.facts, typed)
+        first = {own.pixels: name for name, own in reversed(contents.items())}
+        if copies := [name for name, own in contents.items() if first[own.pixels] != name]:
+            log.warning(f"Copies of other photos count again in the totals: {name_list(copies)}")
         self.jobs = [Job(sources[n], own, known[n], plan.facts[n]) for n, own in contents.items()]
         present = {photo.id: photo for photo in known.values()}
         absent = [photo for photo in state.photos if photo.name and photo.id not in present]

@@ -81,8 +81,9 @@ def test_a_branch_that_runs_into_an_opening_does_not_take_its_length_for_a_width
     assert got.width.max() < 30
 
 
-def test_a_hairline_in_a_bar_of_shadow_is_not_as_wide_as_the_shadow():
-    got = judged(along(photographed(0.88 * band(0.8), light=180 - 100 * band(30)), 3))
+@pytest.mark.parametrize("shadow", [100, 140])
+def test_a_hairline_in_a_bar_of_shadow_is_not_as_wide_as_the_shadow(shadow):
+    got = judged(along(photographed(0.88 * band(0.8), light=180 - shadow * band(30)), 3))
     assert got.width == pytest.approx(0.8, abs=0.2) and got.high < 2
 
 

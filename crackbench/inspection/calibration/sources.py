@@ -72,6 +72,10 @@ class ScaleSource:
             return cls(Scale.of_corners(np.array(picked), *corners[8:]), points=picked)
         return cls(None, distance_m and 1000 * distance_m, marker_mm)
 
+    def fits(self, size: Size) -> bool:
+        """Return whether its points lie in a photo of this height and width."""
+        return all(-1 <= x <= size[1] and -1 <= y <= size[0] for x, y in self.points)
+
     def calibrate(self, file: PhotoFile, camera: Camera) -> Calibration:
         """Return a photo's scale. Where this way fails it has none, and a note says why."""
         markers: Sequence[Marker] = ()
@@ -87,7 +91,7 @@ class ScaleSource:
                 return Calibration(marker_scale(markers, self.marker_mm, file.size), (), markers)
             if self.scale and self.points:
                 height, width = file.size
-                if not all(-1 <= x <= width and -1 <= y <= height for x, y in self.points):
+                if not self.fits(file.size):
                     raise CrackbenchError(f"the points do not lie in its {width}×{height} px")
                 return Calibration(_extended(self.scale, self.points, file.size))
             if self.scale:

@@ -133,7 +133,7 @@ def _cells(row: Row) -> Iterator[Cell]:
     if word not in YES | NO:
         raise row.error(f"has reject {word!r}. Write x to reject the crack, or leave it empty.")
     if mm is not None and not 0 < mm <= MAX_GAUGE_MM:
-        raise row.error(f"has a gauge reading of {mm:g}. Give the crack's width in mm.")
+        raise row.error(f"has a gauge reading of {mm:g}. Give a width in mm, up to {MAX_GAUGE_MM}.")
     if word in YES and mm is not None:
         raise row.error("both rejects a crack and gives its width. Keep one of the two.")
     reading = mm and (mm, BOUNDS.get(sign, ""))

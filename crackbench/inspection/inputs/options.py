@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from msgspec import Struct, structs
@@ -83,7 +84,7 @@ class Options(Struct, frozen=True, omit_defaults=True):
         words = []
         for name, value in self.given().items():
             mark = "," if name == "width_classes" else " "
-            text = mark.join(map(str, value)) if isinstance(value, tuple) else value
+            text = mark.join(map(str, value)) if isinstance(value, tuple) else quote(str(value))
             if name != "photos":
                 words.append(flag(name) if value is True else f"{flag(name)} {text}")
         return " ".join(words)

@@ -111,7 +111,8 @@ def _fill_openings(
     from crackbench.inspection.widths.profiles import find_rims
     from crackbench.inspection.widths.running import running_median
 
-    rims = find_rims(photo, points, normals, outline, FLOOR_RATIO, RIM_RATIO, MAX_OPENING_PX)
+    rule = FLOOR_RATIO, RIM_RATIO, SEARCH_PX, MAX_OPENING_PX
+    rims = find_rims(photo, points, normals, outline, *rule)
     before, after = (running_median(each, offsets, MEDIAN_POINTS) for each in rims)
     shift = (after - before) / 2 * (after + before > outline)
     return points + normals * shift[:, None], np.maximum(outline, after + before)

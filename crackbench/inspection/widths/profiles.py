@@ -144,20 +144,26 @@ def find_rims(
     outline: Floats,
     flat: float,
     rim: float,
+    near: float,
     farthest: int,
 ) -> Floats:
     """Return how far a black opening reaches against and along the normals, as 2 × N.
 
     Its floor stays within ``flat`` times the level under the mask, and ends where the level is
-    ``rim`` times that. Both rows are 0 unless it ends on both sides within ``farthest`` px.
+    ``rim`` times that. Both rows are 0 unless it ends on both sides within ``farthest`` px. A
+    line that is darker than the ``near`` px on each side of it is a crack in a shadow, and has 0.
     """
     rims = np.zeros((2, len(points)))
     for point in range(len(points)):
         row, column = points[point, 0], points[point, 1]
         dy, dx = normals[point, 0], normals[point, 1]
-        inner = outline[point] / 3
-        floor = BLACK + _mean_level(photo, points[point], normals[point], -inner, inner)
-        for side in range(2 if rim * floor < 255 else 0):
+        place, normal, edge = points[point], normals[point], outline[point] / 2
+        floor = BLACK + _mean_level(photo, place, normal, -edge * 2 / 3, edge * 2 / 3)
+        beside = min(
+            _mean_level(photo, place, normal, edge, edge + near),
+            _mean_level(photo, place, normal, -edge, -edge - near),
+        )
+        for side in range(2 if rim * floor < 255 and beside <= floor else 0):
             total, reach = 0.0, 0.5
             for steps in range(1, farthest):
                 across = (2 * side - 1) * steps

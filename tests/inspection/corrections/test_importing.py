@@ -95,6 +95,36 @@ def test_corrections_follow_their_pixels_through_new_names_and_a_caption(rows):
         assert readings() == {("b", "A3"): 0.7, ("c", "B2"): 0.4}
 
 
+@pytest.mark.parametrize("row", ["a,B1,,,x,", "a,B1,100,160,,0.9"])
+def test_a_row_whose_id_is_of_another_photo_changes_neither(row):
+    TABLE.write_text(f"photo,id,x,y,reject,gauge_mm\n{row}")
+    with pytest.raises(crackbench.CrackbenchError, match="names a, but has an id of b"):
+        crackbench.measure("survey")
+    assert not EditLog(Path("survey")).entries
+
+
+def test_a_renamed_photo_does_not_lose_its_row_of_the_photo_table():
+    Path("t.csv").write_text("photo,mm_per_px\na,0.2\nb,")
+    before = crackbench.measure("survey", table="t.csv").photos[0].cracks[0].judged_width
+    Path("photos/a.png").rename("photos/a north.png")
+    with pytest.raises(crackbench.CrackbenchError, match="a is now called a north"):
+        crackbench.measure("survey")
+    Path("t.csv").write_text("photo,mm_per_px\na north,0.2\nb,")
+    assert crackbench.measure("survey").photos[0].cracks[0].judged_width == before
+
+
+def test_points_that_lie_in_no_photo_leave_the_remembered_scale():
+    with pytest.raises(crackbench.CrackbenchError, match="points lie in no photo"):
+        crackbench.measure("survey", points=(0, 0, 9000, 0, 100))
+    assert {photo.verdict.name for photo in crackbench.measure("survey").photos} == {"OVER"}
+
+
+def test_a_copy_of_a_photo_is_pointed_out(caplog):
+    shutil.copy("photos/a.png", "photos/copy.png")
+    crackbench.measure("survey")
+    assert "count again in the totals: copy" in caplog.text
+
+
 def test_of_two_files_with_the_same_pixels_only_the_one_that_was_edited_changes():
     on_page(Gauge((100, 160), 0.7))
     shutil.copy("photos/a.png", "photos/0.png")
