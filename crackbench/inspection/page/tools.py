@@ -97,7 +97,7 @@ def _join(clicks: Clicks) -> edits.Join:
 
 def _gauge(clicks: Clicks, reading: str) -> edits.Gauge:
     sign = next((sign for sign in edits.BOUNDS if reading.startswith(sign)), "")
-    if (mm := _millimetres(reading.removeprefix(sign))) > edits.MAX_GAUGE_MM:
+    if (mm := _millimetres(reading.removeprefix(sign), "0.25 or <0.1")) > edits.MAX_GAUGE_MM:
         raise CrackbenchError(f"A crack is not {mm:g} mm wide. Give its width in mm.")
     return edits.Gauge(clicks.place(), mm, edits.BOUNDS.get(sign, ""))
 
@@ -114,9 +114,9 @@ def _scale(clicks: Clicks, *lengths: str) -> edits.SetScale:
     return edits.SetScale(stored_points(np.array(clicks.places)), tuple(map(_millimetres, lengths)))
 
 
-def _millimetres(text: str) -> float:
+def _millimetres(text: str, examples: str = "80 or 1250") -> float:
     if not (mm := parse_number(text, "mm")) or mm < 0:
-        raise CrackbenchError(f"{text!r} is no length. Give one in mm, such as 0.25 or 1250.")
+        raise CrackbenchError(f"{text!r} is not a size in mm. Give one such as {examples}.")
     return mm
 
 

@@ -215,6 +215,13 @@ def test_a_wrong_answer_or_click_is_refused_and_saves_nothing(tab):
     tab.expect_edits()
 
 
+def test_a_wrong_reading_can_be_typed_again_at_once(tab):
+    tab.use("g", (100, 141), answers=["wide"])
+    tab.expect(".fault").to_contain_text("such as 0.25 or <0.1")
+    tab.expect(".question input").to_be_focused()
+    tab.button("Cancel").click()
+
+
 def test_an_edit_that_would_do_nothing_is_refused(tab):
     tab.use("e", (100, -30), (300, -30), (200, -60), finish=True)
     tab.expect_message("would change nothing")

@@ -29,7 +29,7 @@ export default {
     return { answers: this.fields?.map(([, offered]) => offered), logo: undefined, keepsLogo: true, fault: "", isBusy: false };
   },
   methods: {
-    async submit() {
+    async submit({ target: form }) {
       if (this.isBusy) return;
       this.isBusy = true;
       try {
@@ -38,6 +38,7 @@ export default {
         this.$emit("close");
       } catch (fault) {
         Object.assign(this, { fault: String(fault), isBusy: false });
+        form.querySelector("input").focus(); // Quasar moves the focus to the button on Enter
       }
     },
   },
