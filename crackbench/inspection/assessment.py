@@ -159,7 +159,8 @@ def _add_notes(photo: Photo, judge: Judge, doubts: list[str]) -> None:
         doubts.append(f"Only doubtful cracks are over the limit: {name_list(over)}.")
     is_bare = all(crack.speck for crack in (*photo.cracks, *photo.rejected))
     if is_bare and photo.mask_source == "model" and not coverage.flaw:
-        doubts.append("No crack was found. A model can miss a dead straight or a faint one.")
+        found = "Only specks were" if photo.cracks else "No crack was"
+        doubts.append(f"{found} found. A model can miss a crack that is faint or very straight.")
     if photo.excluded:
         doubts.append(
             f"Excluded in review, and not counted: {count(len(photo.excluded), 'region')}."

@@ -95,8 +95,8 @@ class Coverage:
     @property
     def in_words(self) -> str:
         """The flaws, as a clause."""
-        parts = [f"{max(share, 0.01):.0%} of it is {word}" for word, share in self.shares.items()]
-        return " and ".join(parts)
+        parts = ", ".join(f"{max(share, 0.01):.0%} {word}" for word, share in self.shares.items())
+        return " and ".join(parts.replace("%", "% of the photo is", 1).rsplit(", ", 1))
 
     @property
     def flaw(self) -> str:

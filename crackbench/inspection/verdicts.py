@@ -54,8 +54,8 @@ class Judge:
             if in_mm and (is_under or least > here.high + GAUGE_STEP_MM):
                 mistyped |= most < min(here.low, low) / 2
                 notes.append(
-                    f"{said} where it measures {here.low:.2f} to {here.high:.2f} mm, so the "
-                    "reading clears nothing: either it or the scale may be wrong."
+                    f"{said}, which is {'less' if is_under else 'more'} than the photo shows at "
+                    "that place. The wider value is used. The reading or the scale may be wrong."
                 )
             elif lacking <= WIDEST_WITHIN_PX * own.pixel and GAUGE_SLACK * most >= low:
                 ceilings.append(most + lacking * in_mm)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from surveyed_files import concrete, stroke
 
-from crackbench.inspection.quality import Coverage, count_pixels, judge_regions
+from crackbench.inspection.quality import Coverage, Region, count_pixels, judge_regions
 
 SHAPE = (256, 256)
 
@@ -42,3 +42,9 @@ def test_a_sharp_strip_does_not_clear_the_tile(start):
 @pytest.mark.parametrize("width", [2, 6, 12, 30])
 def test_a_sharp_crack_in_a_smooth_surface_is_neither_shake_nor_a_strip(width, degrees):
     assert not flaw(cv2.GaussianBlur(np.where(line(width, degrees), 0.15, 0.7), (0, 0), 0.7))
+
+
+def test_several_flaws_are_listed_in_one_clause():
+    regions = np.array([[Region.BLURRED, Region.DARK, Region.PLAIN, Region.SHARP]], np.uint8)
+    coverage = Coverage((128, 512), regions, np.array([[30, 20, 10, 40]], np.int32))
+    assert coverage.flaw == "30% of the photo is blurred, 20% too dark and 10% without detail"
