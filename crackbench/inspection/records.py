@@ -123,6 +123,12 @@ class Crack(Struct, kw_only=True):
         return f"{self.gauge_bound or ''}{self.gauge_mm:g}" if self.gauge_mm else ""
 
     @property
+    def is_by_gauge(self) -> bool:
+        """Whether its verdict rests on its reading, and not on its width in the photo."""
+        low, high = self.width_interval
+        return bool(self.gauge_mm) and (self.only_gauged or not low <= self.judged_width <= high)
+
+    @property
     def is_certain(self) -> bool:
         """Whether it was read with a gauge, or else is neither a speck nor doubtful."""
         return bool(self.gauge_mm) or not (self.speck or self.doubtful)

@@ -142,7 +142,7 @@ def test_measure_takes_an_exported_file_and_names_its_training_data(run, small_s
         assert np.array_equal(read(tmp_path / "survey" / "masks" / f"{photo.name}.png"), mask)
         assert photo.totals["area"] == twin.totals["area"]
     assert inventory.model["sha256"] == hashlib.sha256(model.read_bytes()).hexdigest()
-    assert "trained on walls" in (tmp_path / "survey" / "report.html").read_text("utf-8")
+    assert inventory.model["trained_on"] == ["walls"]
 
 
 def test_a_filter_that_learns_nothing_is_scored_on_the_test_split_of_its_own_set(

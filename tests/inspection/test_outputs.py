@@ -90,7 +90,8 @@ def test_the_workbook_has_numbers_as_numbers_and_text_as_text(survey):
     assert book.sheetnames == ["cracks", "photos", "quantities"]
     for sheet in book:
         rows = rows_in(files[f"{sheet.title}.csv"])
-        assert [cell.value for cell in sheet[1]] == list(rows[0]) and sheet.max_row == len(rows) + 1
+        assert sorted(cell.value for cell in sheet[1]) == sorted(rows[0])
+        assert sheet.max_row == len(rows) + 1
         assert sheet.freeze_panes == "B2" and sheet.auto_filter.ref == sheet.dimensions
     columns = {heading.value: cells for heading, *cells in book["cracks"].columns}
     notes = [(cell.value, cell.data_type) for cell in columns["note"]]
@@ -98,6 +99,42 @@ def test_the_workbook_has_numbers_as_numbers_and_text_as_text(survey):
     assert [cell.value for cell in columns["gauge_mm"]] == [0.5, "<0.4", None]
     assert columns["judged_width"][0].value == pytest.approx(0.45, abs=0.01)
     assert [row["gauge_mm"] for row in rows_in(files["cracks.csv"])] == ["0.5", "<0.4", ""]
+
+
+def test_the_width_that_a_verdict_rests_on_has_a_column_of_its_own(survey):
+    wide, _, thin = survey.photos[0].cracks
+    cracks = [
+        replace(wide, gauge_mm=0.2),
+        replace(wide, gauge_mm=0.9, width_interval=(0.9, 0.9)),
+        replace(wide, gauge_mm=0.4, gauge_bound="<", width_interval=(0.1, 0.4)),
+        thin,
+    ]
+    rows = rows_in(files_of(with_cracks(survey, cracks))["cracks.csv"])
+    assert list(rows[0])[-2:] == ["verdict_width", "verdict_width_from"]
+    assert [(float(row["verdict_width"]), row["verdict_width_from"]) for row in rows] == [
+        (wide.judged_width, "photo"),
+        (0.9, "gauge"),
+        (0.4, "gauge (<)"),
+        (thin.width_under, "photo (<)"),
+    ]
+
+
+def test_the_workbook_leads_with_the_verdict_and_lists_the_rejected_cracks(survey):
+    first, second, _ = (photo := survey.photos[0]).cracks
+    photo = replace(photo, cracks=[first], rejected=[replace(second, note="a joint")])
+    file = files_of(replace(survey, photos=[photo]))["survey.xlsx"]
+    book = openpyxl.load_workbook(io.BytesIO(file))
+    cells = book["cracks"][2]
+    assert [cell.value for cell in cells[:4]] == ["A1", photo.name, "over", first.judged_width]
+    assert cells[3].number_format == "#,##0.00" and book["cracks"].max_row == 2
+    assert [cell.value for cell in book["rejected"][2][:3]] == ["A2", photo.name, "a joint"]
+
+
+def test_a_doubtful_speck_is_counted_once_and_a_gauged_one_as_a_crack(survey):
+    crack = survey.photos[0].cracks[0]
+    speck = replace(crack, doubtful=True, speck=True)
+    cracks = [crack, replace(crack, doubtful=True), speck, replace(speck, gauge_mm=1)]
+    assert "4 (1 doubtful, 1 speck)" in inventory_text(with_cracks(survey, cracks))
 
 
 def test_positions_are_listed_only_if_they_were_asked_for(survey):

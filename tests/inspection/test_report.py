@@ -13,7 +13,7 @@ from scored_files import save
 from surveyed_files import concrete, stroke
 
 import crackbench
-from crackbench.inspection.outputs import draw, report, summary_files
+from crackbench.inspection.outputs import draw, inventory_text, pictures, report, summary_files
 from crackbench.inspection.records import Annotation
 from crackbench.io.photo_files import DecodedPhoto
 
@@ -103,7 +103,7 @@ def test_the_pdf_holds_all_that_the_page_does_and_a_users_text_as_typed(page, pa
 def test_every_page_is_a4_and_names_the_project_its_photo_and_its_number(survey, pages):
     box = PdfReader(survey.folder / "report.pdf").pages[0].mediabox
     assert (box.width / 72 * 25.4, box.height / 72 * 25.4) == pytest.approx((210, 297), abs=0.1)
-    assert len(pages) <= 2 + len(survey.photos) + 1  # "many" needs a second page
+    assert len(pages) <= 2 + len(survey.photos) + 2  # "many" needs three pages
     for number, text in enumerate(map(squeezed, pages), 1):
         assert f"Page{number}of{len(pages)}" in text and squeezed(PROJECT) in text
         assert number < 3 or any(f"{p.id}:{p.name}" in text[:200] for p in survey.photos)
@@ -138,23 +138,51 @@ def test_it_is_whole_and_legible_on_a_phone_and_fits_the_paper(page):
 
 def test_all_that_are_over_or_annotated_have_a_row_and_a_close_up_but_no_speck_has(page):
     sheet = page.locator("section", has=page.locator("h2", has_text="many"))
-    ids = sheet.locator("td:first-child").all_inner_texts()
+    ids = sheet.locator("[data-heading=Crack]").all_inner_texts()
     captions = sheet.locator(".close-ups figcaption").all_inner_texts()
     assert len(set(ids)) == 23 and [caption.split(":")[0] for caption in captions] == ids
     assert "a formwork joint" in sheet.inner_text() and "<0.4 mm" in sheet.inner_text()
 
 
-def test_the_summary_counts_no_speck_and_says_what_was_reviewed(page):
+def test_the_summary_counts_no_speck_as_over_and_says_what_was_reviewed(page):
     assert page.locator(".tiles b").all_inner_texts()[:2] == ["6 mm", "22"]
     text = page.inner_text("body")
-    assert "Not counted as cracks: 1 speck." in text and "none of 3 photos" in text
+    assert "none of 3 photos" in text
     assert re.search("1 crack rejected.* 2 cracks read with a gauge", text)
+
+
+def test_the_report_and_the_terminal_count_the_cracks_that_the_inventory_does(survey, pages):
+    printed, many = squeezed("".join(pages)), photo_of(survey, "many")
+    assert many.totals["cracks"] == 24 and "24 (1 speck)" in inventory_text(survey)
+    assert "24cracks(1speck)" in printed and f"{survey.totals['cracks']}cracks(1speck)" in printed
+
+
+def test_no_number_is_parted_from_its_unit(pages):
+    assert not re.search(r"\d *\n *mm\b", "".join(pages))
+
+
+def test_a_crack_that_is_known_only_by_a_gauge_has_no_length(survey):
+    many = photo_of(survey, "many")
+    photo = replace(many, cracks=[crack for crack in many.cracks if crack.only_gauged])
+    alone = replace(survey, photos=[photo], elements=[], not_measured_because={})
+    sheet = reports(alone, drawn(survey, photo))[0].partition("<section")[2]
+    assert "6 mm" in sheet and not re.search(r"\d m\b", sheet)
+
+
+def test_a_photo_without_a_crack_says_so_once_and_its_element_links_to_it(command, tmp_path):
+    for name in ("bare", "named"):
+        save(tmp_path / f"photos/{name}.png", concrete(np.zeros((200, 300), bool)) + len(name))
+    (tmp_path / "t.csv").write_text("photo,element\nnamed,Deck\n")
+    command("photos --table t.csv --mm-per-px 0.05 --limits 0.3 --out out")
+    html = (tmp_path / "out/report.html").read_text("utf-8")
+    assert html.count("No crack was found") == 2 and "walls" not in html
+    assert re.search(r'Other photos.*href="#photo-A"', html)
 
 
 def test_no_column_is_empty(page):
     empty = page.locator("table").evaluate_all(
         """(all) => all.flatMap((table) => [...table.rows[0].cells].filter((_, x) =>
-            [...table.tBodies[0].rows].every((row) => !row.cells[x].innerText.trim())))"""
+            [...table.tBodies[0].rows].every((row) => !row.cells[x]?.innerText.trim())))"""
     )
     assert not empty
 
@@ -182,14 +210,15 @@ def test_control_characters_and_other_scripts_do_not_stop_it(survey):
         assert r"a\x00b\udcff" in text and r"\x1b[31m" in text
 
 
-def test_a_close_up_outlines_the_cracks_edges_and_leaves_it_in_view(survey):
+def test_a_close_ups_outline_keeps_clear_of_the_crack(survey):
     photo = photo_of(survey, "many")
     crack = next(crack for crack in photo.cracks if round(crack.judged_at.y) == 420)
     view = pixels(drawn(survey, photo)[crack.id])
     zoom, middle = view.shape[1] / 160, len(view) / 2
     column = view[:, view.shape[1] // 2 + (-70 if crack.judged_at.x > 230 else 70)]
     coloured = np.flatnonzero(np.ptp(column, axis=1) > 60)
-    assert np.abs(coloured + 0.5 - middle) / zoom == pytest.approx(11 / 2 + 0.5, abs=1.2)
+    gaps = np.abs(coloured + 0.5 - middle - zoom / 2) - zoom * 11 / 2
+    assert gaps == pytest.approx(pictures.GAP_PX + 1, abs=3.5) and gaps.min() > 2 * zoom
     assert len(coloured) >= 2 and column[int(middle)].max() < 50
 
 
@@ -206,7 +235,21 @@ def test_a_close_up_shows_a_reading_unless_the_crack_is_over_only_elsewhere(
     ).photos
     view = pixels(draw(photo, DecodedPhoto(Image.open(path), path, None))["A1"])
     coloured = np.flatnonzero(np.ptp(view[:, view.shape[1] // 2], axis=1) > 60)
-    assert np.ptp(coloured) * 160 / view.shape[1] == pytest.approx(width_px + 1, abs=2)
+    between = np.ptp(coloured) - 2 * pictures.GAP_PX
+    assert between * 160 / view.shape[1] == pytest.approx(width_px + 1, abs=2)
+
+
+@pytest.mark.parametrize(("reading", "word"), [(0.2, "less"), (0.9, "more")])
+def test_a_reading_that_the_photo_contradicts_is_noted_without_a_second_interval(
+    reading, word, tmp_path
+):
+    save(path := tmp_path / "wall.png", stroke(9, (40, 100), (260, 100)))
+    (review := tmp_path / "r.csv").write_text(f"photo,x,y,gauge_mm\nwall,150,100,{reading}\n")
+    options = dict(masks=True, mm_per_px=0.05, limits=0.3, review=review)
+    (photo,) = crackbench.measure(path, **options).photos
+    (note,) = photo.notes
+    assert f"is {word} than the photo shows" in note and note.count(" mm") == 1
+    assert photo.cracks[0].width_interval[1] >= max(reading, 0.45) and photo.verdict == "over"
 
 
 def test_no_label_covers_the_worst_crack_and_what_was_not_assessed_is_hatched(tmp_path, survey):

@@ -29,5 +29,5 @@ def summary_files(
     sheets = tables.survey_tables(survey)
     for name, table in sheets.items():
         yield f"{name}.csv", [tables.csv_file(table)]
-    yield "survey.xlsx", [tables.workbook(sheets)]
+    yield "survey.xlsx", [tables.workbook(survey, sheets)]
     yield from report.report_files(survey, drawn, logo)

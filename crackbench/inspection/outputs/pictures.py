@@ -17,7 +17,8 @@ from crackbench.inspection.records import Crack, Photo, Point
 from crackbench.io.photo_files import PhotoFile
 
 FIGURE_PX = 1200  # the longer side in the report. The picture's own is once to twice this
-CLOSE_UP_PX = 420
+CLOSE_UP_PX = 480
+GAP_PX = 12  # in a close-up, between a crack and its outline, which would hide a hairline
 
 
 def pictures(photo: Photo, file: PhotoFile) -> dict[str, bytes]:
@@ -74,10 +75,10 @@ def _close_up(photo: Photo, file: PhotoFile, crack: Crack) -> Image.Image:
     left = int(np.clip(at.x - width / 2, 0, photo.width_px - width))
     top = int(np.clip(at.y - height / 2, 0, photo.height_px - height))
     part, valid = file.read((slice(top, top + height), slice(left, left + width)))
-    zoom, em = CLOSE_UP_PX / wanted, CLOSE_UP_PX // 15
+    zoom, em = CLOSE_UP_PX / wanted, CLOSE_UP_PX // 18
     image = Image.fromarray(np.where(valid[..., None], part, np.uint8(255)))
-    image = image.resize((max(1, round(width * zoom)), max(1, round(height * zoom))))
-    image = Image.fromarray(outlined(np.asarray(image), photo, [crack], zoom, (left, top)))
+    pixels = np.asarray(image.resize((max(1, round(width * zoom)), max(1, round(height * zoom)))))
+    image = Image.fromarray(outlined(pixels, photo, [crack], zoom, (left, top), gap_px=GAP_PX))
     pen, middle = ImageDraw.Draw(image), ((at.x - left + 0.5) * zoom, (at.y - top + 0.5) * zoom)
     pen.circle(middle, 1.6 * em + 1, outline=INK, width=5)
     pen.circle(middle, 1.6 * em, outline="white", width=3)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -21,6 +21,10 @@ CRACK_HEADINGS = (
 )  # fmt: skip
 NEED_A_WIDTH = ("mean_width", "p95_width", "max_width", "judged_width", "area", "least_tip_radius")
 POSITION = ("latitude", "longitude")
+WORKBOOK_FIRST = ["id", "photo", "verdict", "verdict_width", "verdict_width_from", "unit"]
+WORKBOOK_FIRST += ["limit_mm", "width_low", "width_high", "gauge_mm", "judged_width", "note"]
+NUMBER_FORMATS = dict.fromkeys(("mm_per_px", "limit_mm", "from", "to", *POSITION), "General")
+NUMBER_FORMATS |= dict(length="#,##0.0", area_share="0.00%", unassessed_share="0%")
 
 Row = dict[str, Any]
 
@@ -66,7 +70,7 @@ def crack_table(survey: Survey) -> Table:
     kind = next((type(crack) for photo in survey.photos for crack in photo.cracks), Crack)
     others = [name for name in _columns(kind) if name not in (*CRACK_HEADINGS, "number")]
     rows = [_crack_row(photo, crack) for photo in survey.photos for crack in photo.cracks]
-    return Table([*CRACK_HEADINGS, *others], rows)
+    return Table([*CRACK_HEADINGS, *others, "verdict_width", "verdict_width_from"], rows)
 
 
 def crack_fields(photo: Photo, crack: Crack) -> Row:
@@ -99,11 +103,15 @@ def csv_file(table: Table) -> bytes:
     return stream.getvalue().encode("utf-8-sig")
 
 
-def workbook(tables: Mapping[str, Table]) -> bytes:
-    """Return an XLSX file with a sheet for each table. Text is never a formula."""
+def workbook(survey: Survey, tables: dict[str, Table]) -> bytes:
+    """Return an XLSX file of the tables and the rejected cracks. Text is never a formula."""
     from openpyxl import Workbook
     from openpyxl.styles import Font
 
+    headings, rows = tables["cracks"]
+    tables = tables | {"cracks": Table([*dict.fromkeys([*WORKBOOK_FIRST, *headings])], rows)}
+    if rows := [_crack_row(photo, crack) for photo in survey.photos for crack in photo.rejected]:
+        tables["rejected"] = Table(("id", "photo", "note", "length", "unit", "x", "y"), rows)
     book = Workbook()
     book.remove(book.active)
     for name, table in tables.items():
@@ -114,10 +122,13 @@ def workbook(tables: Mapping[str, Table]) -> bytes:
             heading.font = Font(bold=True)
             longest = max(len(str(cell.value)) for cell in (heading, *cells))
             sheet.column_dimensions[heading.column_letter].width = min(longest + 4, 50)
-            for cell in (each for each in cells if isinstance(each.value, str)):
-                cell.data_type = "s"
-                if heading.value == "gauge_mm" and cell.value[0].isdigit():  # not a bound
-                    cell.value = float(cell.value)
+            for cell in cells:
+                if isinstance(cell.value, float):
+                    cell.number_format = NUMBER_FORMATS.get(heading.value, "#,##0.00")
+                elif isinstance(cell.value, str):
+                    cell.data_type = "s"
+                    if heading.value == "gauge_mm" and cell.value[0].isdigit():  # not a bound
+                        cell.value = float(cell.value)
         sheet.freeze_panes, sheet.auto_filter.ref = "B2", sheet.dimensions
     book.save(stream := io.BytesIO())
     return stream.getvalue()
@@ -139,6 +150,10 @@ def _crack_row(photo: Photo, crack: Crack) -> Row:
     row |= dict(x=round(crack.max_width_at.x), y=round(crack.max_width_at.y))
     row["least_tip_radius"] = min((tip.radius for tip in crack.tips), default=None)
     row["limit_mm"] = photo.limit and photo.limit.mm
+    width, source = crack.width_under or crack.judged_width, "photo" + " (<)" * crack.too_thin
+    if crack.gauge_mm and crack.is_by_gauge:
+        width, source = crack.gauge_mm, f"gauge ({crack.gauge_bound or ''})".removesuffix(" ()")
+    row |= dict(verdict_width=width, verdict_width_from=source)
     return row | dict.fromkeys(NEED_A_WIDTH if crack.too_thin else ())
 
 

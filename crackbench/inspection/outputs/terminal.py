@@ -32,12 +32,12 @@ def photo_table(survey: Survey) -> tuple[list[list[str]], list[str]]:
 
 
 def _row(photo: Photo) -> list[str]:
-    worst, doubtful = photo.worst(), sum(crack.doubtful for crack in photo.cracks)
+    worst, is_traced = photo.worst(), not all(crack.only_gauged for crack in photo.cracks)
     width, gauged = words.widths(worst, photo.unit) if worst else ("", "")
     return [
         photo.name,
-        f"{len(photo.cracks)}" + f" ({doubtful} doubtful)" * bool(doubtful),
-        words.size(photo.totals["length"], photo.unit, 3),
+        f"{len(photo.cracks)}{words.uncertain(photo.cracks)}",
+        words.size(photo.totals["length"], photo.unit, 3) if is_traced else "-",
         f"{worst.id}, {width}" + f" ({gauged})" * bool(gauged) if worst else "-",
         words.interval(worst, photo.unit) if worst else "-",
         f"{photo.limit.mm:g} mm" if photo.limit else "-",

@@ -5,6 +5,7 @@ from collections import Counter
 
 from crackbench.inspection.limits import Verdict
 from crackbench.inspection.records import Crack, Element, Photo, Survey, Totals
+from crackbench.io.files import count
 
 SCALE_SOURCES = {
     "given": "as given",
@@ -38,13 +39,11 @@ def width(value: float, crack: Crack, unit: str) -> str:
 
 def widths(crack: Crack, unit: str) -> tuple[str, str]:
     """Return the width that the verdict rests on, and what else there is to say of it."""
-    under, (low, high) = crack.width_under, crack.width_interval
-    measured = "under " * bool(under) + width(under or crack.judged_width, crack, unit)
-    if crack.only_gauged:
-        return f"{crack.reading} mm", "by gauge"
-    if crack.reading and unit == "mm" and not low <= crack.judged_width <= high:
-        return f"{crack.reading} mm", f"by gauge, {measured} in the photo"
-    return measured, crack.reading and f"{crack.reading} mm by gauge, where read"
+    seen = "under " * crack.too_thin + width(crack.width_under or crack.judged_width, crack, unit)
+    if crack.is_by_gauge:
+        in_photo = "" if crack.only_gauged else f", {seen} in the photo"
+        return f"{crack.reading} mm", f"by gauge{in_photo}"
+    return seen, crack.reading and f"{crack.reading} mm by gauge, where read"
 
 
 def interval(crack: Crack, unit: str) -> str:
@@ -57,8 +56,7 @@ def remarks(crack: Crack, unit: str) -> str:
     """Return the engineer's notes on a crack, and what else sets it apart."""
     partly = "partly " * any(not b.followed_by("clicks").all() for b in crack.branches)
     doubtful_part = 0 if crack.doubtful else crack.doubtful_length
-    each = (
-        crack.note,
+    return joined(
         crack.added and ("not traced" if crack.only_gauged else f"{partly}drawn in review"),
         crack.speck and "speck",
         crack.doubtful and f"doubtful (confidence {crack.confidence:.2f})",
@@ -66,8 +64,15 @@ def remarks(crack: Crack, unit: str) -> str:
         crack.length_over and f"{size(crack.length_over, unit)} of it is over the limit",
         crack.too_thin and "too thin to measure",
         crack.leaves_photo and "leaves the photo",
+        crack.note,
     )
-    return joined(*each)
+
+
+def uncertain(cracks: list[Crack]) -> str:
+    """Return what follows a count of cracks: how many of them are doubtful, and how many specks."""
+    kinds = Counter("speck" if c.speck else "doubtful" for c in cracks if not c.is_certain)
+    parts = (count(n, k) if k == "speck" else f"{n} {k}" for k, n in sorted(kinds.items()))
+    return f" ({', '.join(parts)})" if kinds else ""
 
 
 def scale_text(photo: Photo) -> str:
@@ -78,8 +83,7 @@ def scale_text(photo: Photo) -> str:
     if scale.set_in_review:
         way += ", set in review"
     elif scale.source != "geotiff":
-        row = scale.table_row
-        way += f", by row {row} of the table" if row else " for the whole survey"
+        way += " for this photo" if scale.table_row else " for the whole survey"
     doubt = f", ± {scale.uncertainty:.1%}" if scale.uncertainty else ""
     return f"{scale.mm_per_px:.3g} mm per px {way}{doubt}"
 

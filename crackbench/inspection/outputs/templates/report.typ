@@ -19,14 +19,14 @@
   let (headings, rows) = (elements(elements(head).first()).map(plain), elements(body))
   let (targets, many) = (rows.map(target), node.attrs.class == "many")
   let paged = targets.any(each => each != none)
-  let numbers = ("Width", "Limit", "Photos", "Cracks", "Interval", "Mean width", "Length", "Direction", "all", "Page")
+  let numbers = ("Width", "Limit", "Photos", "Cracks", "Interval", "Mean width", "Length", "Direction", "all", "Reviewed", "Page")
   let is-number(name) = name in numbers or name.contains(regex("\d"))
+  let is-remark(y) = y < rows.len() and "class" in rows.at(y).attrs
   if paged { headings.push("Page") }
   let width-of(x, name) = {
-    if name in ("Remarks", "Reason") { 2fr }
-    else if x == 0 and name != "Crack" { 1fr }
-    else if name == "Verdict" and headings.first() == "Crack" and "Remarks" not in headings { 1fr }
-    else if name == "Width" and rows.any(row => "gauge" in plain(elements(row).at(x))) { 24mm }
+    if name == "Reason" { 2fr }
+    else if headings.first() == "Crack" { if x == 0 { auto } else { 1fr } }
+    else if x == 0 { 1fr }
     else if many { 10.7mm } else { auto }
   }
   set text(if many { 5.6pt } else { 7.5pt })
@@ -34,10 +34,11 @@
     columns: headings.enumerate().map(pair => width-of(..pair)),
     align: headings.map(name => if is-number(name) { right } else { left }),
     inset: (x: if many { 1pt } else { 4pt }, y: 3.2pt),
-    stroke: (_, y) => (bottom: 0.5pt + if y == 0 { soft } else { rule }),
+    stroke: (_, y) => (bottom: if y == 0 { 0.5pt + soft } else if not is-remark(y) { 0.5pt + rule }),
     table.header(..headings.map(name => text(0.9em, soft, weight: "bold", name))),
     ..rows.zip(targets).map(((row, sheet)) => {
-      elements(row).map(cell => table.cell(breakable: plain(cell).len() > 500, convert(cell)))
+      let span(cell) = int(cell.attrs.at("colspan", default: 1))
+      elements(row).map(cell => table.cell(colspan: span(cell), breakable: plain(cell).len() > 500, convert(cell)))
       if paged { (if sheet != none { link(sheet, context str(locate(sheet).page())) },) }
     }).flatten(),
   )
@@ -71,7 +72,7 @@
   }
   else if kind == "logo" { picture(node, 50mm, 16mm) }
   else if kind == "photo" { picture(node, 176mm, 95mm) }
-  else if kind == "close-up" { block(below: 5pt, picture(node, 33.7mm, 25.3mm)) }
+  else if kind == "close-up" { block(below: 5pt, layout(room => picture(node, room.width, 0.75 * room.width))) }
   else if kind == "firm" { block(width: if plain(node).len() > 30 { 55mm } else { auto }, body) }
   else if kind == "header" {
     grid(
@@ -100,7 +101,14 @@
     block(fill: rgb("#fff6e0"), inset: 6pt, width: 100%, { set block(spacing: 0.7em); text(7.8pt, body) })
   }
   else if kind == "close-ups" {
-    if cells != () { text(7pt, grid(columns: (1fr,) * 5, gutter: 5pt, ..cells.map(grid.cell.with(breakable: false)))) }
+    // They are as large as the rest of the page allows. If none fit, they need another in any case.
+    block(spacing: 0pt)[#metadata(none)<table-end>]
+    if cells != () { context {
+      let room = 274mm - query(selector(<table-end>).before(here())).last().location().position().y
+      let fits(across) = calc.ceil(cells.len() / across) * (132mm / across + 7mm) < room
+      let across = (3, 4, 5).filter(fits).at(0, default: if cells.len() > 12 { 4 } else { 3 })
+      text(7pt, grid(columns: (1fr,) * across, gutter: 5pt, ..cells.map(grid.cell.with(breakable: false))))
+    } }
   }
   else if kind == "section" {
     pagebreak()
@@ -133,6 +141,7 @@
 )
 #show heading: set text(11pt)
 #show heading: set block(above: 1.5em, below: 0.7em)
+#show regex("[\d.,]+ (mm|px|m)\b"): box
 // A very long name may break after _ or /, or else after 20 letters. Its suffix stays whole.
 #show regex("[!-~\p{Latin}\p{Greek}\p{Cyrillic}]{30,}"): it => {
   it.text.matches(regex("[^_/.]{1,20}[_/]?|\.[^_/.]{0,20}|.")).map(part => box(part.text)).join()
