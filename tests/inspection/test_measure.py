@@ -187,8 +187,10 @@ def test_an_element_with_a_photo_that_was_not_measured_is_not_within(measure, tm
     assert (survey.photos[0].verdict, survey.elements[0].verdict) == ("within", "not assessable")
 
 
-def test_points_outside_the_photo_give_no_scale(measure):
-    assert measure(mm_per_px=None, points=(0, 0, 4000, 0, 200)).photos[0].unit == "px"
+def test_points_outside_a_photo_give_it_no_scale(measure, tmp_path):
+    save(tmp_path / "masks" / "wide.png", np.zeros((64, 4001), bool))
+    photos = measure(mm_per_px=None, points=(0, 0, 4000, 0, 200)).photos
+    assert {photo.name: photo.unit for photo in photos} == {"wall": "px", "wide": "mm"}
 
 
 def test_a_surveys_own_masks_survive_being_its_input(by_model, out):
