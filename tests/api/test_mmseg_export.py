@@ -60,9 +60,9 @@ def exported(small_set, tmp_path_factory):
 def test_mmsegmentations_own_inference_gives_our_scores_and_threshold(name, exported):
     theirs, model = np.load(exported / f"{name}.npz"), load_model(name, runs=exported / "runs")
     ours = model.network(np.array(Image.open(exported / "photo.png").convert("RGB")))
-    # The shipped file runs its transformer in 8 bits, and mmsegmentation in floats.
-    tolerance = 0.1 if name == "hairline" else 1e-3
-    assert theirs["scores"] == pytest.approx(ours, abs=tolerance)
+    errors = np.abs(theirs["scores"] - ours)
+    # The shipped file runs its transformer in 8 bits, which moves some pixels of an outline.
+    assert errors.mean() < 0.01 if name == "hairline" else errors.max() < 1e-3
     assert np.array_equal(theirs["mask"], theirs["scores"] > model.post_processing.threshold)
     assert theirs["ours"] == (name not in STOCK)
     assert str(exported) not in (exported / name / "config.py").read_text("utf-8")
