@@ -27,8 +27,8 @@ BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
 ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3), (5_000, 2e-3))  # steps and rate
 TINY_STEPS = 10_000
 POST_PROCESSING = {
-    BASE: PostProcessing(threshold=0.3, closing=3, min_area=40, sure=0.56),
-    TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.55),
+    BASE: PostProcessing(threshold=0.3, closing=3, min_area=40, sure=0.565),
+    TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.57),
 }
 TERMS = (
     "Apache-2.0, also for paid work. It learned from photos under CC BY 4.0 by Roboflow's "
