@@ -2,7 +2,7 @@
 
 python benchmarks/shipped.py PUBLIC_SETS [--model M]... [--only PART]...
 
-All of it is test data, which must choose nothing.
+The unseen sets, and the test photos of the others, must choose nothing.
 """
 
 import argparse
@@ -76,7 +76,7 @@ def on_unlabelled(model: LoadedModel, public: Path) -> Rows:
 
 
 def on_beam(model: str, public: Path) -> Rows:
-    """Yield the length found in each photo, the share of it that is false, and the widest crack."""
+    """Yield each photo's length of crack, the share of it that is false, and the widest crack's."""
     for photo in crackbench.measure(public / "beam", model=model).photos:
         top, bottom, end, (left, right, above, below) = BEAM[photo.name]
         cracks, false = photo.cracks, []
@@ -86,10 +86,9 @@ def on_beam(model: str, public: Path) -> Rows:
             on_writing = (x > left) & (x < right) & (y > above) & (y < below)
             false.append(crack.length * np.mean(~on_face | (x > end) | on_writing))
         length = sum(crack.length for crack in cracks)
-        widest = int(np.argmax([crack.p95_width for crack in cracks]))
-        is_main = cracks[widest].length == max(crack.length for crack in cracks)
-        cell = f"{length:,.0f} px, {sum(false) / length:.1%}, {'yes' if is_main else 'no'}"
-        yield f"`{photo.name}`: length, false, the longest is the widest", cell
+        widest = max((c for c in cracks if not c.doubtful), key=lambda crack: crack.p95_width)
+        cell = f"{length:,.0f} px, {sum(false) / length:.1%}, {widest.length:,.0f} px"
+        yield f"`{photo.name}`", cell
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crackbench.arrays import Floats
 
-DOUBTFUL_UNDER = 0.7
+DOUBTFUL_UNDER = 0.8
 STRETCH_PX = 25  # a confidence holds for this much of a crack
 
 
