@@ -4,7 +4,8 @@ import hashlib
 import json
 import shutil
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -13,21 +14,27 @@ from crackbench.api.length import Length
 from crackbench.api.models import open_model
 from crackbench.config import GIVEN, NO_BEARING, Maker, starting_files
 from crackbench.data.dataset import Data
+from crackbench.engine import CONFIGS_READ
+from crackbench.engine.local_imports import with_local_imports
 from crackbench.engine.runtime import Hardware, quietly, ranks
-from crackbench.engine.training import CHECKPOINT, Job, Training, finish
+from crackbench.engine.training import CHECKPOINT, Job, Training, finish, open_charts
 from crackbench.engine.user_code import user_code
 from crackbench.errors import CrackbenchError, describe
 from crackbench.io.records import read_record, write_json
 from crackbench.progress import log
 from crackbench.ranking import add_split, has_scored
+from crackbench.report import tracked_results
 from crackbench.runs import (
     LATER_SETTINGS,
     LOG,
     PLAN,
+    Command,
     Plan,
     Run,
     RunStore,
     check_unseen,
+    copy_sources,
+    current_command,
     find_ancestor,
     holds_crops,
 )
@@ -44,6 +51,8 @@ class Trainer:
     Attributes:
         folds: The data of each fold, if there are any.
         given: The classes that were given from Python, which so travel to a cluster's workers.
+        command: The command itself, which each run keeps.
+        configs: The text of the user's configs, which may be edited while a job waits.
     """
 
     store: RunStore
@@ -53,6 +62,8 @@ class Trainer:
     test: bool
     folds: tuple[Data, ...] = ()
     given: Mapping[str, Maker] = field(default_factory=dict)
+    command: Command | None = field(default_factory=current_command)
+    configs: Mapping[Path, Mapping[Path, bytes]] = field(default_factory=CONFIGS_READ.copy)
 
     def do(self, job: Job, folder: Path, *, resume: bool) -> Run:
         """Return a job's stored run.
@@ -64,8 +75,7 @@ class Trainer:
             resume: Whether to take up earlier commands' work too.
         """
         GIVEN.update(self.given)
-        with quietly(), user_code(job.settings, job.config) as code:
-            job = replace(job, code=code)
+        with _with_code(job) as job:
             return self._resume(job) if resume else self._start(job, folder)
 
     def follow(self) -> None:
@@ -78,8 +88,7 @@ class Trainer:
 
     def attempt(self, job: Job) -> Run:
         """Return a job's run, reusing whatever work there is. A job that fails leaves nothing."""
-        with quietly(), user_code(job.settings, job.config) as code:
-            job = replace(job, code=code)
+        with _with_code(job) as job:
             return self._finished(job) or self._train(job, self._unfinished(job), keep=False)
 
     def _start(self, job: Job, folder: Path) -> Run:
@@ -132,8 +141,8 @@ class Trainer:
 
     def identify(self, job: Job, *more: object) -> str:
         """Return a name for all that decides a job's weights but its length, and for more."""
-        with quietly(), user_code(job.settings, job.config) as code:
-            return _digest(self._recipe(replace(job, code=code)), job.seed, *more)
+        with _with_code(job) as job:
+            return _digest(self._recipe(job), job.seed, *more)
 
     def _keys(self, job: Job) -> list[str]:
         """Return a name for everything that decides the weights, then its former names."""
@@ -197,7 +206,10 @@ class Trainer:
             plan = read_record(folder / PLAN, Plan, folder) if (folder / PLAN).exists() else None
             sized = job.with_batch(plan.batch_size) if plan and plan.batch_size else job
             training = Training(sized, self._data(job), hardware, folder)
+            runs = self.store.root
             if plan is None:
+                sources = {**self.configs.get(job.config, {}), **with_local_imports(job.code_files)}
+                copy_sources(sources, folder, runs)
                 plan = Plan(
                     job=self._keys(job)[0],
                     recipe=self._recipe(job),
@@ -208,6 +220,7 @@ class Trainer:
                     folds=len(self.folds) or None,
                     ancestor=job.ancestor,
                     batch_size=training.job.settings["batch_size"],
+                    command=self.command.redacted(runs) if self.command else None,
                     steps=self._count_steps(training),
                 )
                 write_json(folder / PLAN, plan)
@@ -216,9 +229,12 @@ class Trainer:
             where = "{device}, {precision}".format(**hardware.describe())
             resumed = f", resuming from step {done}" if done else ""
             log.info(f"Training {job.title}: {steps} steps on {where}{resumed}")
-            ranks.broadcast((training.job, folder.resolve(), steps))
-            training.run(steps)
-            finish(training, self._data(job), self.store.labels, plan, test=self.test)
+            with open_charts(training.job.settings, job.name, folder, runs) as charts:
+                ranks.broadcast((training.job, folder.resolve(), steps))
+                training.run(steps, charts)
+                finish(training, self._data(job), self.store.labels, plan, test=self.test)
+                if job.settings["vis_backends"] and self.test:
+                    charts.add_results(*tracked_results(Run.read(folder), self.store), steps)
         except (CrackbenchError, OSError):
             raise
         except Exception as error:  # a config can bring any code with it
@@ -234,6 +250,13 @@ class Trainer:
             return length.steps or training.steps_in_schedule()
         steps = training.steps_within(length.seconds)
         return min(steps, training.steps_in_schedule()) if length.at_most else steps
+
+
+@contextmanager
+def _with_code(job: Job) -> Iterator[Job]:
+    """Load the user's code that a job names, and yield the job with its hash and files."""
+    with quietly(), user_code(job.settings, job.config) as code:
+        yield replace(job, code=code.digest, code_files=tuple(code.files))
 
 
 def _digest(*parts: object) -> str:

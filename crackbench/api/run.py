@@ -26,7 +26,7 @@ from crackbench.plugins import PLAIN_NETWORK
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking import Leaderboard
-from crackbench.runs import Run, RunStore
+from crackbench.runs import Run, RunStore, keeps_command
 from crackbench.tabular import short_repr
 
 FIRST_RUN = Length(seconds=180, at_most=True)  # a first try ends in minutes on any machine
@@ -64,6 +64,7 @@ class Outcome:
         return short_repr(self, runs=[run.name for run in self.runs], failures=len(self.failures))
 
 
+@keeps_command
 @may_use_cluster
 def run(
     configs: Paths = None,

@@ -13,6 +13,22 @@ from crackbench.errors import CrackbenchError
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
+class KeptCommand(click.Command):
+    """A command whose runs keep its command line."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Note the words as they were typed."""
+        ctx.meta[__name__] = ("crackbench", str(self.name), *args)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Run it as the current command."""
+        from crackbench.runs import Command, running
+
+        with running(Command(ctx.meta[__name__])):
+            return super().invoke(ctx)
+
+
 def _overrides(_context: click.Context, _option: click.Parameter, given: tuple[str]) -> Any:
     overrides: dict[str, Any] = {}
     for item in given:
@@ -64,7 +80,7 @@ setting_options = options.together(
 )
 
 
-@click.command("run")
+@click.command("run", cls=KeptCommand)
 @click.argument(
     "configs", metavar="[CONFIG]...", nargs=-1, type=options.PATH, shell_complete=completion.configs
 )

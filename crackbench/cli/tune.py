@@ -8,7 +8,7 @@ import click
 from crackbench.cli import completion, options, run
 
 
-@click.command("tune")
+@click.command("tune", cls=run.KeptCommand)
 @click.argument("config", required=False, type=options.PATH, shell_complete=completion.configs)
 @click.option("--time", metavar="T", required=True, help="The budget for all trials, such as 90m.")
 @click.option("--trial-time", metavar="T", help="A trial's time.  [default: --time / 12]")

@@ -21,12 +21,16 @@ from crackbench.config import (
     complete_settings,
     note_tuples,
 )
+from crackbench.engine.local_imports import is_users
 from crackbench.errors import CrackbenchError, describe_in
 from crackbench.host import environment, swapped
 from crackbench.plugins import BUNDLED
 from crackbench.progress import log
 
 RECIPE = BUNDLED / "configs" / "recipe.py"
+
+CONFIGS_READ: dict[Path, dict[Path, bytes]] = {}
+"""For each config, the user's files among it and its bases, as they were when last read."""
 
 # mmengine's settings that crackbench takes over, each with what to write in its place.
 _TAKEN_OVER = {
@@ -99,10 +103,16 @@ def _written_once(name: str, path: Path) -> bool:
 
 
 def _run(path: Path) -> Settings:
+    opened = [path]
+
+    def noting(file: str, mode: str = "r", encoding: str | None = None) -> IO[Any]:
+        opened.append(Path(file))
+        return _open_source(file, mode, encoding)
+
     try:
         ast.parse(path.read_bytes(), path.name)  # mmengine would name a temporary copy
         # mmengine resolves a base outside the config's folder through the environment alone.
-        with environment(CRACKBENCH=BUNDLED.as_posix()), swapped(mm_config, "open", _open_source):
+        with environment(CRACKBENCH=BUNDLED.as_posix()), swapped(mm_config, "open", noting):
             config = Config.fromfile(str(path), import_custom_modules=False, lazy_import=False)
         settings: Settings = config.to_dict()
     except (Exception, SystemExit) as error:
@@ -111,6 +121,8 @@ def _run(path: Path) -> Settings:
             "Fix that line. A zoo model is inherited as "
             '_base_ = ["{{$CRACKBENCH:}}/zoo/mobile_d_v5.py"].'
         ) from error
+    files = [file.resolve() for file in opened if file.exists()]  # mmengine's copies are gone
+    CONFIGS_READ[path] = {file: file.read_bytes() for file in files if is_users(file)}
     return settings
 
 

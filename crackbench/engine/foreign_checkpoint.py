@@ -46,7 +46,8 @@ def checkpoint_graph(source: str, weights: Path) -> Iterator[tuple[Graph, str]]:
         with torch.random.fork_rng([]):  # its layers draw first weights, which are replaced at once
             network = PlainNetwork(source).network
         _load(network, source, weights)
-        yield _graph(source, network.to(Hardware.choose(None, "float32").device).eval()), code
+        device = Hardware.choose(None, "float32").device
+        yield _graph(source, network.to(device).eval()), code.digest
 
 
 @contextmanager

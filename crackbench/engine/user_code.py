@@ -1,13 +1,16 @@
 """The user's own Python files that a config names, loaded afresh for each job."""
 
 import hashlib
+import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module, invalidate_caches
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 import mmengine.registry
 import mmseg.registry
@@ -20,9 +23,16 @@ FROM_FILES = ("PlainNetwork", "FileLoss")
 _PREFIX = "crackbench_network_"
 
 
+class UserCode(NamedTuple):
+    """A hash of the user's code, and the files of the modules that hold it."""
+
+    digest: str
+    files: list[Path]
+
+
 @contextmanager
-def user_code(settings: Settings, config: Path) -> Iterator[str]:
-    """Import a config's ``custom_imports``, networks and losses, and yield a hash of their text.
+def user_code(settings: Settings, config: Path) -> Iterator[UserCode]:
+    """Import a config's ``custom_imports``, networks and losses.
 
     They may import their neighbours, and what lies in the working folder. All of that is forgotten
     afterwards, or the next job would get this one's ``blocks.py`` in place of its own.
@@ -45,7 +55,11 @@ def user_code(settings: Settings, config: Path) -> Iterator[str]:
         loaded = {getattr(module, "__file__", None) for module in _theirs(known, folders).values()}
         texts = sorted(Path(file).read_bytes() for file in loaded if file)
         texts += map(code_digest, given.values())
-        yield hashlib.sha256(b"\0".join(texts)).hexdigest()
+        makers = [each.func if isinstance(each, partial) else each for each in given.values()]
+        modules = [*map(sys.modules.get, imports), *map(inspect.getmodule, makers)]
+        named = [getattr(module, "__file__", None) for module in modules]
+        files += [Path(file) for file in (*named, *sorted(filter(None, loaded))) if file]
+        yield UserCode(hashlib.sha256(b"\0".join(texts)).hexdigest(), files)
     finally:
         _forget(_theirs(known, folders))
         sys.path[:] = path

@@ -1,1 +1,2 @@
 from .advice_text import closing_text as closing_text
+from .tracked import tracked_results as tracked_results

@@ -4,6 +4,10 @@ from .ancestry import exported_ancestor as exported_ancestor
 from .ancestry import find_ancestor as find_ancestor
 from .ancestry import holds_crops as holds_crops
 from .ancestry import shipped_ancestor as shipped_ancestor
+from .command import Command as Command
+from .command import current_command as current_command
+from .command import keeps_command as keeps_command
+from .command import running as running
 from .evaluation import SCORED_SET as SCORED_SET
 from .evaluation import SCORES as SCORES
 from .evaluation import Evaluation as Evaluation
@@ -35,6 +39,7 @@ from .record import TrainingPoint as TrainingPoint
 from .record import TrainingSet as TrainingSet
 from .record import ValidationPoint as ValidationPoint
 from .record import now as now
+from .redaction import mask_secrets as mask_secrets
 from .searches import SearchRecord as SearchRecord
 from .searches import Trial as Trial
 from .searches import read_searches as read_searches
@@ -42,6 +47,7 @@ from .searches import search_path as search_path
 from .seen_photos import SEEN as SEEN
 from .seen_photos import SeenPhotos as SeenPhotos
 from .seen_photos import hash_photo as hash_photo
+from .source_copies import copy_sources as copy_sources
 from .store import PLAN as PLAN
 from .store import NoSuchRunError as NoSuchRunError
 from .store import Plan as Plan

@@ -22,7 +22,7 @@ from crackbench.inference import (
 )
 from crackbench.io.records import FORMAT, as_json, read_record
 from crackbench.runs.evaluation import Evaluation
-from crackbench.runs.local_paths import restore_paths
+from crackbench.runs.local_paths import restore_paths, restore_paths_in
 from crackbench.runs.seen_photos import FILE_DIGESTS, SeenPhotos
 from crackbench.tabular import short_repr
 
@@ -100,6 +100,7 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     name: str
     created: str = field(default_factory=now)
     kind: Literal["trained", "outside"]
+    command: str | None = None
     parent: str | None = None
     reason: str | None = None
     ancestor: Ancestor | None = None
@@ -209,6 +210,12 @@ class Run:
     def name(self) -> str:
         """The config's stem, or the name given to imported predictions."""
         return self.info.name
+
+    @property
+    def command(self) -> str | None:
+        """The command line or the Python call that made it, with this machine's paths."""
+        stored = self.info.command
+        return stored and restore_paths_in(stored, self.folder.resolve().parent)
 
     @cached_property
     def record(self) -> dict[str, Any]:

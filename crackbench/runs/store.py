@@ -34,6 +34,7 @@ class Plan(Struct):
     fold: int | None = None
     folds: int | None = None
     batch_size: int | None = None  # a resume keeps what "auto" came to
+    command: str | None = None
 
 
 class NoSuchRunError(CrackbenchError):

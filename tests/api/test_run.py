@@ -39,8 +39,9 @@ def test_a_run_holds_its_record_and_nothing_unfinished(finished):
     (run,) = finished.runs
     assert {path.name for path in run.folder.iterdir()} == {
         *("run.json", "config.json", "curves.json", "probes.json", "train.log"),
-        *("weights.safetensors", "model.onnx", "seen.json", "evaluations"),
+        *("weights.safetensors", "model.onnx", "seen.json", "evaluations", "source"),
     }
+    assert run.command.startswith("crackbench.run(model=") and "steps=100" in run.command
     assert (run.record["format"], run.record["steps"], run.record["seed"]) == (1, 100, 0)
     assert run.record["parameters"] == (75 + 1) * 8 + 16 + (72 + 1) * 8 + 9
     assert run.record["flops"] == 2 * 256**2 * (75 * 8 + 72 * 8 + 8)

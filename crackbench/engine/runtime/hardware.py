@@ -92,7 +92,9 @@ class Hardware:
             # It also makes its own scope, logger and so on the current ones.
             for kind in (DefaultScope, MessageHub, MMLogger, Visualizer):
                 stack.enter_context(swapped(kind, "_instance_dict", kind._instance_dict.copy()))
-            stack.enter_context(environment(MLFLOW_DISABLE_TELEMETRY="true"))
+            stack.enter_context(
+                environment(MLFLOW_DISABLE_TELEMETRY="true", WANDB_ERROR_REPORTING="false")
+            )
             if granted_cores() or cores() < torch.get_num_threads():
                 stack.callback(torch.set_num_threads, torch.get_num_threads())
                 torch.set_num_threads(cores())

@@ -35,6 +35,7 @@ from crackbench.runs import (
     TrainingSet,
     hide_paths,
     holds_crops,
+    mask_secrets,
 )
 from crackbench.scoring import network_cases
 
@@ -73,7 +74,8 @@ def finish(training: Training, data: Data, labels: LabelStore, plan: Plan, *, te
 
     write_weights(folder / WEIGHTS, snapshot(training.model.state_dict()))
     write_json(folder / SEEN, seen)
-    write_json(folder / CONFIG, hide_paths(job.settings, labels.folder.parent))
+    settings = job.settings | {"vis_backends": mask_secrets(job.settings["vis_backends"])}
+    write_json(folder / CONFIG, hide_paths(settings, labels.folder.parent))
     write_json(folder / CURVES, Curves(history.train, history.val))
     crops = history.step * job.settings["batch_size"]
     if plan.ancestor:  # its photos are in seen.json now

@@ -38,7 +38,7 @@ from crackbench.engine.training.loop_hooks import HistoryHook, ProgressHook, Sch
 from crackbench.engine.training.optimiser import build_optimiser
 from crackbench.engine.training.runner import PreparedRunner
 from crackbench.engine.training.validation import Validator
-from crackbench.engine.training.vis_backends import open_charts
+from crackbench.engine.training.vis_backends import Charts
 from crackbench.errors import CrackbenchError
 from crackbench.inference import VIEWS
 from crackbench.plugins import Pipeline
@@ -57,6 +57,7 @@ class Job:
         seed: Moves the starting weights, the crops and the augmentations.
         fold: Which part of the data it validates on, from 1, under cross-validation.
         code: A hash of the user's files that the settings name, once they are loaded.
+        code_files: Those files.
         parent: The run whose settings a search changed to make this job.
         reason: Why it did.
         ancestor: The model that it starts from. It is looked for if the settings name weights.
@@ -70,6 +71,7 @@ class Job:
     seed: int
     fold: int | None = None
     code: str = ""
+    code_files: tuple[Path, ...] = ()
     parent: str | None = None
     reason: str | None = None
     ancestor: Ancestor | None = None
@@ -155,7 +157,7 @@ class Training:
         self.history.seconds += time.perf_counter() - start
         return steps
 
-    def run(self, steps: int) -> None:
+    def run(self, steps: int, charts: Charts | None = None) -> None:
         """Train up to a number of steps, and take the best validated weights."""
         settings, seed = self.job.settings, self.job.seed
         if left := range(self.history.step, steps):
@@ -179,7 +181,7 @@ class Training:
                     loader,
                     left,
                     hooks,
-                    open_charts(settings, self.job.name, self.folder),
+                    charts or Charts(),
                     self.scratch,
                     seed,
                     judged=self._judged,
