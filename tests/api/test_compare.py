@@ -74,3 +74,15 @@ def test_an_ablations_rows_are_compared_by_their_labels(tmp_path, caplog):
     assert "Of 2 models named net" in caplog.text
     with pytest.raises(crackbench.CrackbenchError, match="not a run"):
         crackbench.compare("net (lr=0.2)", "net", runs=tmp_path)
+
+
+@pytest.mark.parametrize("width", [80, 120])
+def test_the_scores_of_several_seeds_are_one_table_in_a_terminal(tmp_path, monkeypatch, width):
+    for seed in (0, 1):
+        store_run(tmp_path, "a", [4 + 2 * seed, 14, 0, 20], seed=seed)
+        store_run(tmp_path, "b", [16, 18 + 2 * seed, 0, 20], seed=seed)
+    monkeypatch.setenv("COLUMNS", str(width))
+    text = CliRunner().invoke(main, ["compare", "a", "b", "--runs", str(tmp_path)]).stdout
+    (line,) = (line for line in text.splitlines() if line.startswith("ecwi"))
+    assert " to " in line and max(map(len, text.splitlines())) <= width
+    assert ("±" in line) == ("A wider terminal" not in text) == (width == 120)

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from crackbench.inference import PostProcessing
 from crackbench.io.records import write_json
 from crackbench.plugins.registry import registry
 from crackbench.ranking.entries import enter_predictions
+from crackbench.report.board import charts
 from crackbench.report.board import gallery as board_gallery
 from crackbench.report.board import page as board_page
 from crackbench.scoring import LazyCase
@@ -164,3 +166,9 @@ def test_lost_masks_cost_only_their_pictures(tmp_path, caplog):
     crackbench.leaderboard(tmp_path, html=tmp_path / "board.html")
     assert "How sure is the order" in (tmp_path / "board.html").read_text("utf-8")
     assert "lacks the gallery" in caplog.text
+
+
+def test_forty_leading_models_each_have_their_own_colour_or_kind_of_line():
+    rows = [SimpleNamespace(label=str(number)) for number in range(40)]
+    boards = [SimpleNamespace(rows=rows[start : start + 8]) for start in range(0, 40, 8)]
+    assert len(set(charts.row_pens(boards).values())) == 40

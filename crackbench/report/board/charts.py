@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, product
 from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,6 +29,7 @@ from crackbench.runs import CURVES, SearchRecord
 # Okabe and Ito's colours, which stay apart under colour blindness, with a violet for their yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#222222")
 SPARE_COLOURS = ("#8c564b", "#7f8a00", "#b2182b", "#00788a", "#e0409a", "#3f51b5", "#2e6b1f")
+LINES = ("solid", "dashed", "dotted")  # as both matplotlib and CSS name them
 LEADING = len(COLOURS)  # the rows that a chart shows
 GREY = "#a3aab5"
 SOURCES = {"start": "#222222", "suggestion": COLOURS[0], "optuna": COLOURS[1]}
@@ -41,32 +43,44 @@ STYLE = {
 MOST_CURVE_POINTS = 150
 VERSION = re.compile(r"mobile_d_v([1-5])")
 
-Colours = Mapping[str, str]
+
+class Pen(NamedTuple):
+    """How a row is drawn."""
+
+    colour: str
+    line: str = LINES[0]
 
 
-def row_colours(boards: Sequence[Board]) -> Colours:
-    """Return a colour for each label, the same on every board. One that leads nowhere is grey."""
+Pens = Mapping[str, Pen]
+
+
+def row_pens(boards: Sequence[Board]) -> Pens:
+    """Return a pen for each label, the same on every board. One that leads nowhere is grey.
+
+    When the colours are used up, they come again with another kind of line.
+    """
     leading = dict.fromkeys(row.label for board in boards for row in board.rows[:LEADING])
-    grey = {row.label: GREY for board in boards for row in board.rows}
-    return grey | dict(zip(leading, cycle(COLOURS + SPARE_COLOURS)))
+    grey = {row.label: Pen(GREY) for board in boards for row in board.rows}
+    pens = (Pen(colour, line) for line, colour in product(LINES, COLOURS + SPARE_COLOURS))
+    return grey | dict(zip(leading, cycle(pens)))
 
 
-def interval_chart(rows: Sequence[Row], colours: Colours, by: Metric) -> Figure | None:
+def interval_chart(rows: Sequence[Row], pens: Pens, by: Metric) -> Figure | None:
     """Return the leading rows' intervals, with each seed's figure."""
     figure, axes = _chart(head(by), "Rank")
     rows = [row for row in rows if row.metrics[by.name] is not None]
     for place, row in enumerate(rows):
         if ends := row.interval(by.name):
-            axes.hlines(place, *ends, colours[row.label], lw=7, alpha=0.28)
+            axes.hlines(place, *ends, pens[row.label].colour, lw=7, alpha=0.28)
         seeds = [entry.scores.metrics[by.name] or 0.0 for entry in row.entries]
-        axes.plot(seeds, [place] * len(seeds), "|", ms=13, color=colours[row.label])
-        axes.plot(fmean(seeds), place, "o", color=colours[row.label])
+        axes.plot(seeds, [place] * len(seeds), "|", ms=13, color=pens[row.label].colour)
+        axes.plot(fmean(seeds), place, "o", color=pens[row.label].colour)
     axes.set_yticks(range(len(rows)), [str(row.rank) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     return figure if rows else None
 
 
-def speed_chart(rows: Sequence[Row], colours: Colours, by: Metric) -> Figure | None:
+def speed_chart(rows: Sequence[Row], pens: Pens, by: Metric) -> Figure | None:
     """Return each row's figure against its speed, and the front that none beats on both."""
     figure, axes = _chart("Prediction speed (megapixels per second)", head(by))
     front: list[tuple[float, float]] = []
@@ -76,7 +90,12 @@ def speed_chart(rows: Sequence[Row], colours: Colours, by: Metric) -> Figure | N
             continue
         leading = place < LEADING
         axes.plot(
-            speed, value, "o", ms=13 if leading else 5, color=colours[row.label], zorder=2 + leading
+            speed,
+            value,
+            "o",
+            ms=13 if leading else 5,
+            color=pens[row.label].colour,
+            zorder=2 + leading,
         )
         if leading:
             axes.text(
@@ -95,19 +114,19 @@ def speed_chart(rows: Sequence[Row], colours: Colours, by: Metric) -> Figure | N
     return figure
 
 
-def weight_chart(rows: Sequence[Row], colours: Colours) -> Figure | None:
+def weight_chart(rows: Sequence[Row], pens: Pens) -> Figure | None:
     """Return the weighted score against the weight on width. Where lines cross, the order turns."""
     figure, axes = _chart("Weight on ecwi (the rest is on tcre)", "weighted %")
     for row in rows:
         if None not in (scores := weighted_scores(row)):
-            axes.plot(WIDTH_WEIGHTS, np.array(scores), color=colours[row.label])
+            axes.plot(WIDTH_WEIGHTS, np.array(scores), **_line(row, pens))
     if not axes.lines:
         return None
     axes.axvline(0.4, color=GREY, ls="--", lw=1)
     return figure
 
 
-def band_chart(rows: Sequence[Row], colours: Colours, kind: str) -> Figure | None:
+def band_chart(rows: Sequence[Row], pens: Pens, kind: str) -> Figure | None:
     """Return ``width_error`` or ``recall`` in each band of the label's width."""
     metrics = registry().pick_metrics([f"{kind}_{band.name}" for band in WIDTH_BANDS])
     figure, axes = _chart("True width", "Crack found" if kind == "recall" else "Width error")
@@ -115,26 +134,26 @@ def band_chart(rows: Sequence[Row], colours: Colours, kind: str) -> Figure | Non
         seeds = [stored_scores(e.evaluation, e.labels, metrics).metrics for e in row.entries]
         means = np.array([mean_of([seed[m.name] for seed in seeds]) for m in metrics], float)
         if np.isfinite(means).any():
-            axes.plot(means, "o-", ms=5, color=colours[row.label])
+            axes.plot(means, marker="o", ms=5, **_line(row, pens))
     names = [band.name.replace("_", " ").replace("px", " px") for band in WIDTH_BANDS]
     axes.set_xticks(range(len(names)), names)
     axes.yaxis.set_major_formatter(PercentFormatter(1 if kind == "recall" else 100, decimals=0))
     return figure if axes.lines else None
 
 
-def precision_recall_chart(rows: Sequence[Row], colours: Colours) -> Figure | None:
+def precision_recall_chart(rows: Sequence[Row], pens: Pens) -> Figure | None:
     """Return each row's curve over the thresholds, with a dot at its best F1."""
     figure, axes = _chart("Recall", "Precision")
     for row in rows:
         if (curve := precision_recall(row)) is not None:
             _, precision, recall = curve
             best = int(np.nan_to_num(precision * recall / (precision + recall + 1e-12)).argmax())
-            axes.plot(recall, precision, "o-", ms=5, markevery=[best], color=colours[row.label])
+            axes.plot(recall, precision, marker="o", ms=5, markevery=[best], **_line(row, pens))
     axes.set(xlim=(0, 1.02), ylim=(0, 1.02))
     return figure if axes.lines else None
 
 
-def curve_chart(rows: Sequence[Row], colours: Colours, part: str) -> Figure | None:
+def curve_chart(rows: Sequence[Row], pens: Pens, part: str) -> Figure | None:
     """Return every seed's loss (``train``) or validation figure (``val``) by step."""
     curves = [
         (row, getattr(entry.run.read_curves(), part))
@@ -158,7 +177,7 @@ def curve_chart(rows: Sequence[Row], colours: Colours, part: str) -> Figure | No
             parts = np.array_split(np.array(kept, float), min(len(kept), MOST_CURVE_POINTS))
             steps, values = np.transpose([part.mean(axis=0) for part in parts])
             marker = "." if len(kept) < 20 else ""
-            axes.plot(steps, values, marker=marker, lw=1.1, alpha=0.85, color=colours[row.label])
+            axes.plot(steps, values, marker=marker, lw=1.1, alpha=0.85, **_line(row, pens))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.set_ylim(bottom=None if metric else min(0, axes.get_ylim()[0]))
     return figure
@@ -206,6 +225,11 @@ def search_chart(search: SearchRecord) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.margins(0.05, 0.12)
     return figure
+
+
+def _line(row: Row, pens: Pens) -> dict[str, Any]:
+    pen = pens[row.label]
+    return {"color": pen.colour, "linestyle": pen.line, "label": row.label}
 
 
 def _chart(x: str, y: str, size: tuple[float, float] = (5.2, 3.3)) -> tuple[Figure, Axes]:

@@ -1,6 +1,7 @@
 """A comparison of two models for a terminal."""
 
 import json
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from crackbench.io.files import count, name_list
 from crackbench.metrics import Metric
 from crackbench.ranking import Comparison, Contest, model_name
 from crackbench.report.board import cells, notes
-from crackbench.report.board.terminal import terminal_text, wrapped
+from crackbench.report.board.terminal import column_blocks, terminal_text, wrapped
 from crackbench.report.metric_names import best_threshold_note, head, name, pooling_note
 from crackbench.report.score import number
 from crackbench.report.table import Table
@@ -25,7 +26,7 @@ def comparison_text(comparison: Comparison, images: int = 5) -> str:
     settings = replace(settings_table(comparison), caption="")
     parts = [wrapped(sides), terminal_text(settings) if settings.body else settings.notes[0]]
     for contest in comparison.contests:
-        parts.append(terminal_text(contest_table(contest, comparison.by)))
+        parts.append(terminal_text(_fitting_table(contest, comparison.by)))
         parts.append(_wins(contest, comparison.by, images))
     return "\n\n".join(parts)
 
@@ -46,12 +47,25 @@ def setting_text(value: Any) -> str:
     return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 3] + "..."
 
 
-def contest_table(contest: Contest, by: Metric, paper: bool = False) -> Table:
-    """Return both models' scores on one set, with their differences."""
+def _fitting_table(contest: Contest, by: Metric) -> Table:
+    """Return a set's table with as many deviations as leave it in one piece."""
+    names = {metric.name for metric in cells.metrics_of(contest.board)}
+    tables = [contest_table(contest, by, bare=bare) for bare in ((), names - {by.name}, names)]
+    return next((table for table in tables if len(column_blocks(table)) == 1), tables[0])
+
+
+def contest_table(
+    contest: Contest, by: Metric, paper: bool = False, bare: Collection[str] = ()
+) -> Table:
+    """Return both models' scores on one set, with their differences.
+
+    The metrics named in ``bare`` are shown without their deviations over seeds.
+    """
     board = contest.board
     table = [["Metric" if paper else "metric", "A", "B", "A - B", "95% interval", "p"]]
     for metric in (metrics := cells.metrics_of(board)):
-        line = [cells.figure(r, metric) + cells.rests_on(r, metric, board) for r in board.rows]
+        shown = cells.mean if metric.name in bare else cells.figure
+        line = [shown(r, metric) + cells.rests_on(r, metric, board) for r in board.rows]
         if test := contest.differences.get(metric.name):
             value, low, high = (number(x, metric.unit) for x in (test.value, test.low, test.high))
             line += [value, f"{low} to {high}", "<0.001" if test.p < 0.001 else f"{test.p:.3f}"]
@@ -71,7 +85,8 @@ def contest_table(contest: Contest, by: Metric, paper: bool = False) -> Table:
         notes.ONE_SEED: any(len(row.entries) == 1 for row in board.rows) and not paper,
         f"The threshold of A is {a}, and that of B {b}.": True,
         notes.training_note(board.rows): paper,
-        notes.deviation_note(board.rows): True,
+        notes.deviation_note(board.rows): by.name not in bare,
+        "A wider terminal shows the standard deviation of each metric.": bool(bare),
         pooling_note(metrics): paper,
         best_threshold_note(metrics, paper): True,
         "p is not corrected for the number of metrics. (n): defined on n images only.": True,

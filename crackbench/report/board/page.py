@@ -54,11 +54,11 @@ def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path:
         if start and SIGNATURE not in start:
             raise CrackbenchError(f"{path} is not a leaderboard's page. Give --html another file.")
     boards, by = leaderboard.boards, leaderboard.by
-    colours = charts.row_colours(boards)
+    pens = charts.row_pens(boards)
     # The user's own matplotlib settings could ask for LaTeX, or for a dark background.
     with matplotlib.style.context(["default", charts.STYLE]):
         sections = [
-            _section(board, by, colours, Allowance(PICTURE_BYTES / len(boards)))
+            _section(board, by, pens, Allowance(PICTURE_BYTES / len(boards)))
             for board in track(boards, len(boards), "Drawing")
         ]
         paths = [shown for search in searches[:MOST_SEARCHES] if (shown := _search(search))]
@@ -75,7 +75,7 @@ def write_page(leaderboard: Leaderboard, searches: Sequence[SearchRecord], path:
         notes=notes,
         head=head,
         arrows=ARROWS,
-        colours=colours,
+        pens=pens,
         sources=charts.SOURCES,
         column_key=column_key,
         page_table=page_table,
@@ -97,21 +97,19 @@ def _views(leaderboard: Leaderboard) -> dict[str, list[Table]]:
     return {heading: tables for heading, tables in views.items() if tables}
 
 
-def _section(
-    board: Board, by: Metric, colours: charts.Colours, allowance: Allowance
-) -> dict[str, Any]:
+def _section(board: Board, by: Metric, pens: charts.Pens, allowance: Allowance) -> dict[str, Any]:
     leading = board.rows[: charts.LEADING]
     section: dict[str, Any] = {"board": board, "leading": leading, "charts": {}, "gallery": None}
     section |= {"path": [], "changes": {}, "paper": {}, "typical": ""}
     drawings: dict[str, Callable[[], Figure | None]] = {
-        "intervals": partial(charts.interval_chart, leading, colours, by),
-        "speed": partial(charts.speed_chart, board.rows, colours, by),
-        "width_error": partial(charts.band_chart, leading, colours, "width_error"),
-        "recall": partial(charts.band_chart, leading, colours, "recall"),
-        "precision_recall": partial(charts.precision_recall_chart, leading, colours),
-        "weights": partial(charts.weight_chart, leading, colours),
-        "val": partial(charts.curve_chart, leading, colours, "val"),
-        "train": partial(charts.curve_chart, leading, colours, "train"),
+        "intervals": partial(charts.interval_chart, leading, pens, by),
+        "speed": partial(charts.speed_chart, board.rows, pens, by),
+        "width_error": partial(charts.band_chart, leading, pens, "width_error"),
+        "recall": partial(charts.band_chart, leading, pens, "recall"),
+        "precision_recall": partial(charts.precision_recall_chart, leading, pens),
+        "weights": partial(charts.weight_chart, leading, pens),
+        "val": partial(charts.curve_chart, leading, pens, "val"),
+        "train": partial(charts.curve_chart, leading, pens, "train"),
     }
     for name, draw in drawings.items():
         with _optional(f"the chart of {name}", board.data):

@@ -71,22 +71,22 @@ def write_curves(leaderboard: Leaderboard, folder: Path) -> list[Path]:
     """Write each board's precision-recall and training curves, and return the files."""
     files: dict[Path, Figure | str] = {}
     stems: list[str] = []
-    colours = charts.row_colours(leaderboard.boards)
+    pens = charts.row_pens(leaderboard.boards)
     with _style([row.label for board in leaderboard.boards for row in board.rows]):
         for board in leaderboard.boards:
             stem = re.sub(r"[^\w+-]+", "_", board.name).strip("_")[:100]
             stems.append(f"{stem}-{board.fingerprint}" if stem in stems else stem)
             leading, points = board.rows[: charts.LEADING], _points(board)
             figures = {
-                "precision-recall": charts.precision_recall_chart(leading, colours),
-                "validation": charts.curve_chart(leading, colours, "val"),
-                "loss": charts.curve_chart(leading, colours, "train"),
+                "precision-recall": charts.precision_recall_chart(leading, pens),
+                "validation": charts.curve_chart(leading, pens, "val"),
+                "loss": charts.curve_chart(leading, pens, "train"),
             }
             for kind, figure in figures.items():
                 if kind in points:
                     files[folder / f"{stems[-1]}-{kind}.csv"] = csv_text(points[kind])
                 if figure:
-                    _add_legend(figure, {row.label: colours[row.label] for row in leading})
+                    _add_legend(figure, [row.label for row in leading])
                     files[folder / f"{stems[-1]}-{kind}.pdf"] = figure
         if not files:
             raise CrackbenchError(
@@ -116,12 +116,12 @@ def _points(board: Board) -> dict[str, list[dict[str, Any]]]:
     return points
 
 
-def _add_legend(figure: Figure, colours: charts.Colours) -> None:
+def _add_legend(figure: Figure, labels: Sequence[str]) -> None:
     axes = figure.axes[0]
-    lines = {line.get_color(): line for line in axes.lines}
-    drawn = [label for label, colour in colours.items() if colour in lines]
+    lines = {line.get_label(): line for line in axes.lines}
+    drawn = [label for label in labels if label in lines]
     axes.legend(
-        [lines[colours[label]] for label in drawn],
+        [lines[label] for label in drawn],
         [f" {printable(label)}" for label in drawn],  # a leading _ would hide it
         frameon=False,
         fontsize=8,
