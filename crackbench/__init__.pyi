@@ -1,3 +1,5 @@
+from .api.benchmark import benchmark as benchmark
+from .api.benchmark import benchmark_photos as benchmark_photos
 from .api.compare import compare as compare
 from .api.data import data_check as data_check
 from .api.data import data_split as data_split
@@ -20,9 +22,11 @@ from .api.score import score as score
 from .api.suggest import suggest as suggest
 from .api.tune import Tuning as Tuning
 from .api.tune import tune as tune
+from .api.zoo import zoo as zoo
 from .augment.augmentation import Augmentation as Augmentation
 from .data.checks.summary import Check as Check
 from .data.fetch import FetchedSet as FetchedSet
+from .data.public_sets import PublicSet as PublicSet
 from .errors import CrackbenchError as CrackbenchError
 from .feedback.advice import Advice as Advice
 from .generator.folder import GeneratedSet as GeneratedSet
@@ -30,6 +34,7 @@ from .geometry import CrackMask as CrackMask
 from .geometry import Tip as Tip
 from .inference.model import LoadedModel as LoadedModel
 from .inspection.migration import read_survey as read_survey
+from .inspection.page.server import ReviewServer as ReviewServer
 from .inspection.records import Inventory as Inventory
 from .inspection.records import Survey as Survey
 from .metrics.metric import Metric as Metric
@@ -51,6 +56,6 @@ from .runs.record import Run as Run
 from .runs.searches import SearchRecord as SearchRecord
 from .scoring.accumulator import Accumulator as Accumulator
 from .scoring.set_scores import Scores as Scores
+from .suite.standing import Benchmark as Benchmark
 
 __version__: str
-from .inspection.page.server import ReviewServer as ReviewServer

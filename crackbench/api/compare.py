@@ -8,7 +8,7 @@ from crackbench.metrics import Metric
 from crackbench.plugins import pick
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking import Comparison, compare_runs, find_seeds, rank_runs
+from crackbench.ranking import Comparison, compare_runs, find_seeds, rank_entries, read_stores
 from crackbench.runs import NoSuchRunError, Run, RunStore
 
 
@@ -54,7 +54,7 @@ def _runs_of(which: str | Path, store: RunStore, split: str, by: Metric) -> list
     try:
         return find_seeds(store, which)
     except NoSuchRunError:
-        for board in rank_runs([store], split, by, ()).boards:
+        for board in rank_entries(read_stores([store], split, [by])[0], by).boards:
             for row in (row for row in board.rows if row.label == which):
                 return [entry.run for entry in row.entries]
         raise

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from crackbench.data.fetch import FetchedSet, fetch
+from crackbench.errors import CrackbenchError, did_you_mean
+from crackbench.plugins.registry import registry
 
 
 def data_fetch(name: str, *, out: str | Path | None = None, url: str | None = None) -> FetchedSet:
@@ -16,8 +18,12 @@ def data_fetch(name: str, *, out: str | Path | None = None, url: str | None = No
 
     Args:
         name: ``crackforest``, ``crackmap``, ``deepcrack``, ``facades``, ``marble``, ``masonry``,
-            ``plaster``, ``textures`` or ``uav75``.
+            ``plaster``, ``textures``, ``uav75``, or a plugin's set.
         out: A new or empty folder; by default the set's name, in the current folder.
         url: A mirror of the same zip file.
     """
-    return fetch(name, None if out is None else Path(out), url)
+    known = {each.name.lower(): each for each in registry().datasets.values()}
+    if name.lower() not in known:
+        hint = did_you_mean(name.lower(), known)
+        raise CrackbenchError(f"There is no public set called {name}. {hint}")
+    return fetch(known[name.lower()], None if out is None else Path(out), url)

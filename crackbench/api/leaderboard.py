@@ -11,7 +11,7 @@ from crackbench.metrics import GREY_METRICS, Metric
 from crackbench.plugins import pick
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking import Leaderboard, rank_runs
+from crackbench.ranking import Entry, Leaderboard, rank_entries, ranking_first, read_stores
 from crackbench.runs import RunStore, read_searches
 
 SHOWN = (
@@ -45,7 +45,7 @@ def leaderboard(
     ['mobile_d_v1', 'mobile_d_v5']
 
     Args:
-        runs: The folder of runs, or several.
+        runs: The folder of runs, or several. Files that ``benchmark`` wrote may be among them.
         by: The metric that ranks. One that a run lacks is measured from its stored masks.
         split: ``test`` or ``val``.
         metrics: More metrics to show, beside the usual ones and the plugins' default metrics.
@@ -57,7 +57,8 @@ def leaderboard(
         figure: A PDF or PNG file for the models' predictions of some images.
         images: Their names. By default four, from hard to easy.
     """
-    folders = list(dict.fromkeys(paths(runs)))
+    files = [path for path in dict.fromkeys(paths(runs)) if path.is_file()]
+    folders = [path for path in dict.fromkeys(paths(runs)) if path not in files]
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise CrackbenchError(
             f"There is no folder {missing[0]}. Name yours with --runs, or make a first run with "
@@ -72,8 +73,11 @@ def leaderboard(
     for name in (name for name in columns if name not in known):
         raise CrackbenchError(f"No column is named {name}. {did_you_mean(name, known)}")
     asked = (*metrics, *(name for name in columns if name in registry().metrics))
-    stores = [RunStore(each) for each in folders]
-    result = rank_runs(stores, split, ranking, shown_metrics(asked), models, sets)
+    measured = ranking_first(ranking, shown_metrics(asked))
+    entries, problems = read_stores([RunStore(each) for each in folders], split, measured)
+    if files and split == "test":
+        entries += _entries_in(files, measured, entries)
+    result = rank_entries(entries, ranking, problems, models, sets)
     result = replace(result, asked=asked, columns=tuple(columns))
     _warn_of_lacking_scores(result)
     for problem in result.problems:
@@ -99,6 +103,25 @@ def leaderboard(
         write_image_figure(replace(result, boards=plain), images, models, Path(figure))
         log.info(f"Wrote {figure}")
     return result
+
+
+def _entries_in(
+    files: Sequence[Path], metrics: Sequence[Metric], known: list[Entry]
+) -> list[Entry]:
+    """Return the entries of benchmark results, less those that a run at hand has itself."""
+    from crackbench.suite import entries_of, identity, read_results
+
+    def key(entry: Entry) -> tuple[str, str]:
+        return identity(entry.info), entry.evaluation.fingerprint
+
+    results = [result for file in files for result in read_results(file)]
+    found = {key(entry): entry for result in results for entry in entries_of(result, metrics)}
+    taken, runs = set(map(key, known)), {identity(entry.info): entry.run for entry in known}
+    return [
+        replace(entry, run=runs.get(identity(entry.info), entry.run))  # one row across the sets
+        for own, entry in found.items()
+        if own not in taken
+    ]
 
 
 def _warn_of_lacking_scores(result: Leaderboard) -> None:

@@ -26,6 +26,7 @@ from crackbench.inference import (
 )
 from crackbench.io.files import must_exist, name_list
 from crackbench.io.ledger import file_digest
+from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.runs import ONNX, WEIGHTS, NoSuchRunError, Run, RunStore
 
@@ -75,13 +76,16 @@ def locate_model(model: str | Path | None, runs: str | Path, *, quietly: bool = 
     """Return what a user means by a model. A shipped name never means anything else."""
     if model is None or (isinstance(model, str) and model in SHIPPED):
         return SHIPPED[model or DEFAULT]
+    if isinstance(model, str) and "." in model and model in registry().weights:
+        return registry().weights[model]
     if Path(model).is_file() or Path(model).suffix.lower() == ".onnx":
         must_exist(Path(model))
         return Path(model)
     try:
         run = (store := RunStore(runs)).find(model, quietly=quietly)
     except NoSuchRunError as error:
-        raise CrackbenchError(f"{error}\nThe shipped models are {name_list(SHIPPED)}.") from error
+        known = name_list([*SHIPPED, *registry().weights], 12)
+        raise CrackbenchError(f"{error}\nThe shipped models are {known}.") from error
     if run.info.tiling is None and run.name == str(model):
         # Scores that were entered under a model's name must not hide the model.
         named = (each for each in reversed(store.read_all()[0]) if each.name == run.name)

@@ -21,7 +21,15 @@ from crackbench.io.ledger import file_digest
 from crackbench.io.writing import locked
 from crackbench.progress import log
 from crackbench.ranking import Leaderboard
-from crackbench.runs import Run, RunStore, SearchRecord, Trial, read_searches, search_path
+from crackbench.runs import (
+    Run,
+    RunStore,
+    SearchRecord,
+    Trial,
+    keeps_command,
+    read_searches,
+    search_path,
+)
 from crackbench.tabular import short_repr
 
 TRIALS_IN_BUDGET = 12  # whole ones; stopping the hopeless makes room for more
@@ -60,6 +68,7 @@ class Tuning:
         return short_repr(self, winner=self.winner.name, trials=len(self.search.trials))
 
 
+@keeps_command
 @may_use_cluster
 def tune(
     config: str | Path | None = None,

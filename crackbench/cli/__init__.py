@@ -18,6 +18,8 @@ from crackbench.progress import log
 COMMANDS = (
     "run",
     "score",
+    "benchmark",
+    "zoo",
     "leaderboard",
     "compare",
     "suggest",

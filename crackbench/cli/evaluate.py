@@ -6,6 +6,18 @@ import click
 
 from crackbench.cli import completion, options
 
+outside_model = options.together(
+    click.option("--model", metavar="FILE.py:CLASS", help="A PyTorch network, in place of MODEL."),
+    click.option("--weights", type=options.PATH, metavar="FILE", help="That network's checkpoint."),
+    click.option("--name", help="The row's name.  [default: the file's or the network's]"),
+    options.listed("--trained-on", "The names of the sets that it was trained on."),
+    click.option("--val-data", type=options.PATH, help="A set to choose its post-processing on."),
+    click.option("--threshold", type=float, help="Its threshold.  [default: its own, or 0.5]"),
+    options.conventions,
+    options.crack_value,
+)
+"""The options for a model that is not a run."""
+
 
 @click.command("evaluate")
 @click.argument("run", metavar="[MODEL]", required=False, shell_complete=completion.models)
@@ -14,14 +26,7 @@ from crackbench.cli import completion, options
     "--conditions",
     "Test under these too: blur, noise, jpeg, darkness, shadow, scale, all, or any augmentation.",
 )
-@click.option("--model", metavar="FILE.py:CLASS", help="A PyTorch network, in place of MODEL.")
-@click.option("--weights", type=options.PATH, metavar="FILE", help="That network's checkpoint.")
-@click.option("--name", help="The row's name.  [default: the file's or the network's]")
-@options.listed("--trained-on", "The names of the sets that it was trained on.")
-@click.option("--val-data", type=options.PATH, help="A set to choose its post-processing on.")
-@click.option("--threshold", type=float, help="Its threshold.  [default: its own, or 0.5]")
-@options.conventions
-@options.crack_value
+@outside_model
 @options.runs
 @options.as_json
 def command(as_json: bool, **settings: Any) -> None:

@@ -16,6 +16,7 @@ def command(name: str, out: Path | None, url: str | None, as_json: bool) -> None
     """Download the public set NAME from its authors.
 
     NAME is crackforest, crackmap, deepcrack, facades, marble, masonry, plaster, textures or uav75.
+    `crackbench plugins` lists those that plugins add.
     """
     from crackbench.api.fetch import data_fetch
 

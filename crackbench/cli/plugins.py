@@ -8,7 +8,7 @@ from crackbench.cli import options
 @click.command("plugins")
 @options.as_json
 def command(as_json: bool) -> None:
-    """List the models, augmentations, metrics and rules, and where each comes from."""
+    """List the models, datasets, augmentations, metrics and rules, with their packages."""
     from crackbench.api.plugins import list_plugins
     from crackbench.io.terminal import columns
 
@@ -17,7 +17,7 @@ def command(as_json: bool) -> None:
         options.print_json(found)
         return
     table = []
-    for kind in ("models", "augmentations", "metrics", "rules"):
+    for kind in ("models", "datasets", "augmentations", "metrics", "rules"):
         table += [["", "", ""], [kind.capitalize(), "From", ""]]
         table += [[f"  {e['name']}", e["package"], e["description"]] for e in found[kind]]
     click.echo("\n".join(columns(table[1:], "<<<")))

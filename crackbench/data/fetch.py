@@ -2,26 +2,23 @@
 
 import shlex
 import tempfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
 
-from crackbench.data.public_sets import PUBLIC_SETS, PublicSet
-from crackbench.errors import CrackbenchError, describe, did_you_mean
-from crackbench.host import swapped
+from crackbench.data.download import download, new_session, unpack
+from crackbench.data.public_sets import PublicSet
+from crackbench.errors import CrackbenchError
 from crackbench.io.files import IMAGE_SUFFIXES
 from crackbench.io.writing import new_folder
 from crackbench.progress import log
 from crackbench.tabular import short_repr
-
-CHUNK_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
 class FetchedSet:
     """A public dataset that ``data_fetch`` has downloaded.
 
+    >>> from crackbench.data.public_sets import PUBLIC_SETS
     >>> public = PUBLIC_SETS["deepcrack"]
     >>> FetchedSet(Path("deepcrack"), public, public.url, pairs=537).options
     '--data deepcrack'
@@ -57,17 +54,17 @@ class FetchedSet:
         return short_repr(self, name=self.source.name, pairs=self.pairs)
 
 
-def fetch(name: str, folder: Path | None = None, url: str | None = None) -> FetchedSet:
+def fetch(source: PublicSet, folder: Path | None = None, url: str | None = None) -> FetchedSet:
     """Download a set into a new or empty folder, which is left as it was if anything fails."""
-    source = PUBLIC_SETS.get(name.lower())
-    if source is None:
-        hint = did_you_mean(name.lower(), PUBLIC_SETS)
-        raise CrackbenchError(f"There is no public set called {name}. {hint}")
     folder, url = folder or Path(source.name), url or source.url
     with new_folder(folder) as draft, tempfile.TemporaryDirectory(dir=draft) as scratch:
-        log.info(f"{source.name} is by {source.credit}. Terms: {source.terms}.")
+        log.info(source.notice)
         log.info(f"Downloading {url}")
-        root = _root(_download(url, source.sha256, Path(scratch)), source, url)
+        archive, unpacked = Path(scratch, "download.zip"), Path(scratch, "unpacked")
+        with new_session() as session:
+            download(session, url, archive)
+        unpack(archive, unpacked, url, source.sha256)
+        root = archive_root(unpacked, source, url)
         pairs = sum(_keep(root / source.within, draft, *names) for names in source.folders)
         for notice in (*root.glob("README*"), *root.glob("LICEN[CS]E*")):
             notice.rename(draft / notice.name)
@@ -76,36 +73,7 @@ def fetch(name: str, folder: Path | None = None, url: str | None = None) -> Fetc
     return FetchedSet(folder, source, url, pairs)
 
 
-def _download(url: str, sha256: str | None, scratch: Path) -> Path:
-    """Return the folder of the unpacked zip."""
-    import pooch
-
-    try:
-        with swapped(pooch.get_logger(), "disabled", True):
-            pooch.retrieve(
-                url,
-                sha256,
-                "download.zip",
-                scratch,
-                # zipfile drops drives and ".." from names and makes no links, so nothing gets out.
-                # An archive within the archive stays a file.
-                processor=pooch.Unzip(extract_dir="unpacked"),
-                downloader=pooch.HTTPDownloader(chunk_size=CHUNK_BYTES),
-            )
-    except OSError as error:
-        raise CrackbenchError(
-            f"{url} could not be downloaded ({describe(error)}). Check the connection, the proxy "
-            "and the free space, or give a mirror with --url. Nothing was kept."
-        ) from error
-    except (ValueError, BadZipFile, zlib.error, RuntimeError) as error:
-        raise CrackbenchError(
-            f"{url} did not give the published zip file ({describe(error)}). Try again, or give "
-            "a mirror with --url. Nothing was kept."
-        ) from error
-    return scratch / "unpacked"
-
-
-def _root(unpacked: Path, source: PublicSet, url: str) -> Path:
+def archive_root(unpacked: Path, source: PublicSet, url: str) -> Path:
     """Return the folder of the archive that holds the repository. GitHub wraps it in one."""
     names = [Path(source.within, n).as_posix() for pair in source.folders for n in pair if n]
     for root in (unpacked, *sorted(unpacked.glob("[!_]*"))):
@@ -113,7 +81,7 @@ def _root(unpacked: Path, source: PublicSet, url: str) -> Path:
             return root
     raise CrackbenchError(
         f"{url} is not {source.name}: it lacks the folders {', '.join(names)}. "
-        "Give another copy with --url. Nothing was kept."
+        "Give another copy with --url."
     )
 
 

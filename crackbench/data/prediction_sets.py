@@ -9,7 +9,7 @@ from crackbench.arrays import Mask, ScoreMap
 from crackbench.data.sets import check_set
 from crackbench.discovery import DatasetSpec, Discovery, Findings, PairSpec
 from crackbench.discovery.label_files import LabelFiles, check_outlines, is_raster
-from crackbench.discovery.predictions import pair_folders, pair_lists, with_scale
+from crackbench.discovery.predictions import pair_folders, pair_known, pair_lists, with_scale
 from crackbench.discovery.words import SPLITS, folder_split, set_name
 from crackbench.errors import CrackbenchError
 from crackbench.io.annotations import Drawing
@@ -78,10 +78,32 @@ def pair_predictions(
     spec = with_scale(
         discovery.with_crack(spec), discovery, kind, asked, default_threshold=default_threshold
     )
-    return PredictionSet(findings.name, split, _items(spec, findings, files))
+    labels_read, items = _items(spec, findings, files)
+    files.report(spec, labels_read, findings)
+    return PredictionSet(findings.name, split, items)
 
 
-def _items(spec: DatasetSpec, findings: Findings, files: LabelFiles) -> tuple[Item, ...]:
+def pair_with_spec(
+    predictions: Path,
+    spec: DatasetSpec,
+    root: Path,
+    *,
+    predicted_class: str | int | None,
+    kind: str | None,
+    default_threshold: bool,
+) -> tuple[DatasetSpec, tuple[Item, ...]]:
+    """Do the same for a set in ``root`` whose spec is known, and return that spec completed."""
+    findings, files = Findings(predictions.name), LabelFiles(KEPT_BYTES)
+    discovery = Discovery(findings, None, files=files)
+    spec = pair_known(predictions, spec, root, discovery)
+    asked = None if predicted_class is None else str(predicted_class)
+    spec = with_scale(spec, discovery, kind, asked, default_threshold=default_threshold)
+    return spec, _items(spec, findings, files)[1]
+
+
+def _items(
+    spec: DatasetSpec, findings: Findings, files: LabelFiles
+) -> tuple[tuple[Label, ...], tuple[Item, ...]]:
     names = [pair.name for pair in spec.pairs]
     if len({name.casefold() for name in names}) < len(names):
         paths = [p.photo or (p.label or Path()) / p.image for p in spec.pairs]
@@ -113,5 +135,4 @@ def _items(spec: DatasetSpec, findings: Findings, files: LabelFiles) -> tuple[It
     labels, items = zip(
         *read_each(check, list(zip(names, spec.pairs, strict=True)), None), strict=True
     )
-    files.report(spec, labels, findings)
-    return items
+    return labels, items

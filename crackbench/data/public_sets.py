@@ -1,14 +1,25 @@
 """The public datasets that can be fetched, each at a fixed commit."""
 
+import re
 from dataclasses import dataclass
+
+GITHUB_FILES = "https://raw.githubusercontent.com"
+_GITHUB_ZIP = re.compile(r"https://github\.com/(.+)/archive/(\w+)\.zip")
 
 
 @dataclass(frozen=True)
 class PublicSet:
-    """Where a set is published, and on what terms.
+    """A dataset that ``crackbench data fetch`` can download.
+
+    >>> walls = PublicSet(
+    ...     "walls", "https://example.org/walls.zip", "Example", "CC0", (("images", "masks"),)
+    ... )
 
     Attributes:
-        url: A zip file, at a fixed commit of the authors' repository.
+        name: What ``data fetch`` takes.
+        url: A zip file that does not change, such as that of a fixed commit.
+        credit: Its authors, as they ask to be cited.
+        terms: Its licence, or other terms of use.
         folders: The folders of photos and of their labels, in pairs. Photos that show no crack
             have ``None`` for their labels.
         within: The folder of the archive that holds those.
@@ -24,6 +35,23 @@ class PublicSet:
     within: str = ""
     sha256: str | None = None
     crack_value: str | None = None
+
+    @property
+    def files_url(self) -> str | None:
+        """Where its files can be had one by one, if ``url`` is a whole repository on GitHub."""
+        if not (found := _GITHUB_ZIP.fullmatch(self.url)):
+            return None
+        return "/".join(filter(None, (GITHUB_FILES, *found.groups(), self.within)))
+
+    @property
+    def description(self) -> str:
+        """Its credit and terms, as ``crackbench plugins`` lists them."""
+        return f"By {self.credit}. Terms: {self.terms}"
+
+    @property
+    def notice(self) -> str:
+        """What a user is told before using it."""
+        return f"{self.name} is by {self.credit}. Terms: {self.terms}."
 
 
 def _github(repository: str, commit: str) -> str:
@@ -52,7 +80,7 @@ PUBLIC_SETS = {
         ),
         PublicSet(
             "deepcrack",
-            "https://raw.githubusercontent.com/yhlleo/DeepCrack/"
+            f"{GITHUB_FILES}/yhlleo/DeepCrack/"
             "8202a60701068645c883ed68b95fd3f30914d90c/dataset/DeepCrack.zip",
             credit="Liu, Yao, Lu, Xie and Li, Neurocomputing 338 (2019)",
             terms="non-commercial research and education only",

@@ -1,21 +1,19 @@
 """A generated dataset on disk."""
 
 import json
-import os
 from dataclasses import asdict, dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 from filelock import FileLock
 from PIL import Image
 
 from crackbench.errors import CrackbenchError, describe
 from crackbench.generator.noise import Shape
 from crackbench.generator.scene import generate_photo, photo_shape
-from crackbench.io.files import GENERATED_MARKER
+from crackbench.io.files import GENERATED_MARKER, cache_folder
 from crackbench.io.writing import new_folder
 from crackbench.parallel import map_in_order
 from crackbench.progress import log
@@ -83,8 +81,7 @@ def generate(
 
 def default_data() -> Path:
     """Return the folder of the set that ``run`` uses without ``--data``, made on first use."""
-    cache = Path(os.environ.get("CRACKBENCH_CACHE") or platformdirs.user_cache_dir("crackbench"))
-    folder = cache / f"generator-{VERSION}" / "generated"
+    folder = cache_folder() / f"generator-{VERSION}" / "generated"
     try:
         if not (folder / GENERATED_MARKER).exists():
             folder.parent.mkdir(parents=True, exist_ok=True)

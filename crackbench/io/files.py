@@ -37,6 +37,13 @@ BATCH = 16  # handing small images to threads one by one costs as much as decodi
 LEAST_THREADED_S = 0.0015  # quicker items mostly wait for each other at the interpreter lock
 
 
+def cache_folder() -> Path:
+    """Return where data that can be made or downloaded again is kept."""
+    from platformdirs import user_cache_dir
+
+    return Path(os.environ.get("CRACKBENCH_CACHE") or user_cache_dir("crackbench"))
+
+
 def must_exist(path: Path) -> None:
     """Raise an error that offers the nearest name, unless the path exists."""
     if path.exists():

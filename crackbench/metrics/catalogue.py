@@ -177,6 +177,8 @@ METRICS: list[Metric] = [
            default=False),
     Metric("length_invented", faults.length_invented, False, bounds=SHARE, default=False,
            description="Share of the predicted length that is far from any crack"),
+    Metric("false_length", faults.false_length, False, bounds=FROM_ZERO, default=False,
+           description="Predicted length that is far from any crack, in px per megapixel"),
     Metric("breaks", faults.breaks, False, pool=pooled_share, bounds=FROM_ZERO, default=False,
            description="False ends in 1,000 px of crack found"),
     Metric("width_ratio", faults.log_width_ratio, None, pool=faults.pooled_ratio, default=False,

@@ -20,6 +20,14 @@ def length_invented(pair: Pair) -> float:
     return 1 - pair.along_prediction.covered_share if pair.prediction.area else 0.0
 
 
+def false_length(pair: Pair) -> float:
+    """Return the length of the predicted centreline that is far from any crack, per megapixel."""
+    if not pair.prediction.area:
+        return 0.0
+    length = float(pair.along_prediction.lengths.sum())
+    return length * length_invented(pair) / (pair.label.mask.size / 1e6)
+
+
 def log_width_ratio(pair: Pair) -> tuple[float, float] | None:
     """Return log(predicted / true width) summed along the crack found, and that crack's length."""
     if not (pair.widths_compare and (lengths := pair.along_label.covered_lengths).any()):

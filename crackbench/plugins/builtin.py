@@ -1,4 +1,4 @@
-"""The built-in models, augmentations and metrics, registered as any plugin's are."""
+"""The built-in models, datasets, augmentations and metrics, registered as any plugin's are."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import ast
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crackbench.data.public_sets import PUBLIC_SETS, PublicSet
 from crackbench.plugins.hooks import hookimpl
 from crackbench.plugins.model import Model
 
@@ -47,6 +48,12 @@ def crackbench_models() -> list[Model]:
         )
         for config in sorted((BUNDLED / "zoo").glob("*.py"))
     ]
+
+
+@hookimpl
+def crackbench_datasets() -> list[PublicSet]:
+    """Return the public datasets."""
+    return list(PUBLIC_SETS.values())
 
 
 def summary(docstring: str | None) -> str:

@@ -7,11 +7,12 @@ from reprlib import repr as brief
 from typing import Any, TypeVar
 
 from crackbench.augment.augmentation import Augmentation
+from crackbench.data.public_sets import PublicSet
 from crackbench.metrics import Metric
 from crackbench.plugins.model import Model
 from crackbench.plugins.rule import Rule
 
-Record = TypeVar("Record", Metric, Augmentation, Model, Rule)
+Record = TypeVar("Record", Metric, Augmentation, Model, PublicSet, Rule)
 Demand = tuple[str, Callable[[Any], object]]
 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")  # names become file names and parts of dotted keys
@@ -21,6 +22,21 @@ RESERVED = ("name", "all", "default")
 
 def _is_names(value: object) -> bool:
     return isinstance(value, tuple | list) and all(isinstance(name, str) for name in value)
+
+
+def _is_file(value: object) -> bool:
+    return isinstance(value, str | Path) and Path(value).is_file()
+
+
+def _is_weights(value: object) -> bool:
+    named = rf"{NAME.pattern}\.{NAME.pattern}\.onnx"
+    return isinstance(value, tuple | list) and all(
+        _is_file(file) and re.fullmatch(named, Path(file).name) for file in value
+    )
+
+
+def _is_folders(value: Any) -> bool:
+    return len(value) > 0 and all(isinstance(p, tuple | list) and len(p) == 2 for p in value)
 
 
 _FUNCTION: Demand = ("a function", callable)
@@ -40,7 +56,10 @@ _FIELDS: dict[str, Demand] = {
     "pool": _REDUCTION,
     "higher_is_better": ("True, False or None", lambda v: v is None or isinstance(v, bool)),
     "version": ("a whole number", lambda v: type(v) is int),
-    "config": ("a file that exists", lambda v: isinstance(v, str | Path) and Path(v).is_file()),
+    "config": ("a file that exists", _is_file),
+    "weights": ("a tuple of files that exist, named NAME.TAG.onnx", _is_weights),
+    "url": _TEXT,
+    "folders": ("pairs of a folder of photos and a folder of labels", _is_folders),
     "modules": ("a tuple of modules' names", _is_names),
     "bears_on": ("a tuple of metrics' names", _is_names),
 }

@@ -14,6 +14,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from crackbench.augment.augmentation import Augmentation
+    from crackbench.data.public_sets import PublicSet
     from crackbench.metrics import Metric
     from crackbench.plugins.model import Model
     from crackbench.plugins.rule import Rule
@@ -35,6 +36,11 @@ def crackbench_augmentations() -> list[Augmentation]:  # type: ignore[empty-body
 @hookspec
 def crackbench_models() -> list[Model]:  # type: ignore[empty-body]
     """Return models."""
+
+
+@hookspec
+def crackbench_datasets() -> list[PublicSet]:  # type: ignore[empty-body]
+    """Return datasets that can be downloaded."""
 
 
 @hookspec

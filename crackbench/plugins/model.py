@@ -15,6 +15,8 @@ class Model:
         config: The config file.
         modules: Modules that register the config's parts with mmsegmentation. They are named as
             strings, so that listing and scoring never import torch.
+        weights: Trained weights, as files ``NAME.TAG.onnx`` that ``crackbench export`` wrote.
+            Commands take them as ``NAME.TAG``.
         description: One line for ``crackbench plugins``.
     """
 
@@ -22,4 +24,5 @@ class Model:
     config: Path
     _: KW_ONLY
     modules: tuple[str, ...] = ()
+    weights: tuple[Path, ...] = ()
     description: str = ""

@@ -9,10 +9,12 @@ from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
 from inspect import isroutine
+from pathlib import Path
 
 import pluggy
 
 from crackbench.augment.augmentation import Augmentation
+from crackbench.data.public_sets import PublicSet
 from crackbench.errors import CrackbenchError, describe, did_you_mean
 from crackbench.metrics import Metric
 from crackbench.plugins import hooks
@@ -88,11 +90,22 @@ class Registry:
         return self._collect("crackbench_models", Model)
 
     @cached_property
+    def weights(self) -> dict[str, Path]:
+        """The ONNX files of the trained weights that plugins bring, by ``MODEL.TAG``."""
+        files = (Path(file) for model in self.models.values() for file in model.weights)
+        return {file.stem: file for file in files}
+
+    @cached_property
+    def datasets(self) -> dict[str, PublicSet]:
+        """The datasets that can be downloaded."""
+        return self._collect("crackbench_datasets", PublicSet)
+
+    @cached_property
     def rules(self) -> dict[str, Rule]:
         """The feedback rules."""
         return self._collect("crackbench_rules", Rule)
 
-    def origin(self, record: Metric | Augmentation | Model | Rule) -> str:
+    def origin(self, record: Metric | Augmentation | Model | PublicSet | Rule) -> str:
         """Return the package that a record came from."""
         return self._origins.get((type(record), record.name), "your code")
 

@@ -14,7 +14,9 @@ from .entries import has_scored as has_scored
 from .entries import stored_scores as stored_scores
 from .leaderboard import Board as Board
 from .leaderboard import Leaderboard as Leaderboard
-from .leaderboard import rank_runs as rank_runs
+from .leaderboard import rank_entries as rank_entries
+from .leaderboard import ranking_first as ranking_first
+from .leaderboard import read_stores as read_stores
 from .outside_validation import find_validation as find_validation
 from .outside_validation import held_apart as held_apart
 from .outside_validation import split_to_ask as split_to_ask
@@ -26,6 +28,8 @@ from .rows import Entry as Entry
 from .rows import Row as Row
 from .rows import mean_of as mean_of
 from .rows import read_entries as read_entries
+from .significance import ALPHA as ALPHA
+from .significance import difference as difference
 from .threshold_curves import precision_recall as precision_recall
 from .validation_result import FEWEST_PHOTOS as FEWEST_PHOTOS
 from .validation_result import ValidationResult as ValidationResult

@@ -210,7 +210,10 @@ def across_sets(leaderboard: Leaderboard, *, conditions: bool = False) -> SetTab
         boards = [board for board in boards if board.plain_data in changed]
     sets = {board.name: board for board in sorted(boards, key=lambda board: board.plain_data)}
     averaged = [name for name, board in sets.items() if conditions or not board.condition]
-    averaged = averaged or list(sets)
+    cracked = [
+        name for name in averaged if not any(e.evaluation.crack_free for e in sets[name].entries)
+    ]
+    averaged = cracked or averaged or list(sets)
     photos = {name: Photos(board.entries) for name, board in sets.items()}
     rows = []
     for seeds in _models(sets):

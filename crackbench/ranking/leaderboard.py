@@ -167,19 +167,13 @@ def ranking_first(by: Metric, metrics: Sequence[Metric]) -> list[Metric]:
     return list({metric.name: metric for metric in (by, *metrics)}.values())
 
 
-def rank_runs(
-    stores: Sequence[RunStore],
-    split: str,
-    by: Metric,
-    metrics: Sequence[Metric],
-    models: Sequence[str] = (),
-    sets: Sequence[str] = (),
-) -> Leaderboard:
-    """Rank the runs, measuring from their stored masks any metric that they lack.
+def read_stores(
+    stores: Sequence[RunStore], split: str, metrics: Sequence[Metric]
+) -> tuple[list[Entry], list[str]]:
+    """Return the runs' entries, and a message for each run that cannot be read.
 
-    ``models`` and ``sets`` name the only ones to rank, if any.
+    A metric that a run lacks is measured from its stored masks.
     """
-    metrics = ranking_first(by, metrics)
     found: dict[str, Run] = {}  # a run that was copied to a second folder counts once
     problems, entries = [], []
     for runs, damage in (store.read_all() for store in stores):
@@ -191,7 +185,18 @@ def rank_runs(
             entries += read_entries(run, split, metrics)
         except CrackbenchError as error:
             problems.append(str(error))
-    problems += (failure for entry in entries for failure in entry.scores.failures.values())
+    return entries, problems
+
+
+def rank_entries(
+    entries: list[Entry],
+    by: Metric,
+    problems: Sequence[str] = (),
+    models: Sequence[str] = (),
+    sets: Sequence[str] = (),
+) -> Leaderboard:
+    """Return the boards of some entries. ``models`` and ``sets`` name the only ones, if any."""
+    problems = [*problems, *(each for entry in entries for each in entry.scores.failures.values())]
     entries = on_shared_splits(with_folds_joined(entries))
     entries = _chosen(entries, models) if models else entries
     boards = in_order([_ranked(own, by) for own in by_board(entries)])

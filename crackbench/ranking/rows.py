@@ -187,6 +187,11 @@ class Row:
         return min(sources, key=lambda source: source == "validation")
 
     @property
+    def has_masks(self) -> bool:
+        """Whether its predictions can be drawn. Those of a benchmark's result cannot."""
+        return self.entries[0].evaluation.has_masks
+
+    @property
     def thresholds(self) -> list[float]:
         """Each seed's threshold, or none if they are unknown."""
         known = self.threshold_from != "unknown"

@@ -10,6 +10,7 @@ from crackbench.inspection.outputs.words import quantities
 from crackbench.inspection.records import Survey
 from crackbench.ranking import Board, Comparison, Leaderboard, SetMatrix, SetTable, model_name
 from crackbench.report.advice_text import advice_heading, change_lines
+from crackbench.report.board.benchmark_table import benchmark_table
 from crackbench.report.board.board_table import board_tables
 from crackbench.report.board.compare_table import contest_table, settings_table
 from crackbench.report.board.formats import leaderboard_records
@@ -21,6 +22,7 @@ from crackbench.report.score import score_table
 from crackbench.report.table import Table
 from crackbench.runs import SearchRecord
 from crackbench.scoring import Scores
+from crackbench.suite import Benchmark
 from crackbench.tabular import Tabular
 
 Records = list[dict[str, Any]]
@@ -77,6 +79,8 @@ def _tables(result: Tabular, form: str) -> list[Table]:
             return _tables(_alone(result), form)
         case Leaderboard():
             return board_tables(result, form)
+        case Benchmark():
+            return [benchmark_table(result, result.by, paper)]
         case SetTable():
             return [across_table(result, result.by, paper)] if result.rows else []
         case SetMatrix():

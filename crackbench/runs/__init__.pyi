@@ -16,9 +16,12 @@ from .evaluation import ScoredSet as ScoredSet
 from .evaluation import mask_path as mask_path
 from .evaluation import photos_fingerprint as photos_fingerprint
 from .evaluation import scores_path as scores_path
+from .grain import differing_bits as differing_bits
+from .grain import photo_grain as photo_grain
 from .grey_scores import write_scores as write_scores
 from .label_store import LabelStore as LabelStore
 from .label_store import mask_fingerprint as mask_fingerprint
+from .label_store import set_fingerprint as set_fingerprint
 from .local_paths import hide_paths as hide_paths
 from .local_paths import restore_paths as restore_paths
 from .record import CONFIG as CONFIG
@@ -44,6 +47,7 @@ from .searches import SearchRecord as SearchRecord
 from .searches import Trial as Trial
 from .searches import read_searches as read_searches
 from .searches import search_path as search_path
+from .seen_photos import MOST_DIFFERING as MOST_DIFFERING
 from .seen_photos import SEEN as SEEN
 from .seen_photos import SeenPhotos as SeenPhotos
 from .seen_photos import hash_photo as hash_photo

@@ -88,10 +88,14 @@ class Evaluation(ScoredSet, frozen=True):
     Attributes:
         folder: Where it is.
         places: Where its images stand among the stored ones, if it is a part of those.
+        has_masks: Whether its masks are kept. A benchmark's result holds values alone.
+        crack_free: Whether its set is there for false alarms, and so is left out of means.
     """
 
     folder: Path
     places: tuple[int, ...] = ()
+    has_masks: bool = True
+    crack_free: bool = False
 
     @classmethod
     def read(cls, folder: Path) -> "Evaluation":
@@ -107,7 +111,7 @@ class Evaluation(ScoredSet, frozen=True):
     @property
     def has_scores(self) -> bool:
         """Whether the grey scores behind its masks are kept."""
-        return (self.folder / SCORES).is_dir()
+        return self.has_masks and (self.folder / SCORES).is_dir()
 
     def read_scores(self, image: ScoredImage) -> ScoreMap:
         """Return an image's grey scores."""

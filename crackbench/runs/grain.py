@@ -14,6 +14,7 @@ from crackbench.data.dataset import Sample
 
 GRID = 16
 LEAST_SET = 96  # half of the bits are set, unless the picture is so flat that most cells tie
+MIN_CHANGES = 0.15  # the share of neighbouring bits that differ, along rows and along columns
 PATCH_REACH_PX = GRID + 1  # a patch is sampled at every second pixel
 MARGIN_PX = PATCH_REACH_PX + 4  # the blur within it is the same in a crop
 SPACING_PX = 32
@@ -53,14 +54,35 @@ def any_among(grains: Sequence[str], known: NDArray[np.uint8], most_differing: i
     """Return whether a hash, flipped or turned in any way, is within some bits of a known one."""
     import cv2
 
-    bits = np.unpackbits(as_bytes(grains)).reshape(-1, GRID, GRID)
+    bits = _bits(grains)
     bits = bits[bits.sum(axis=(1, 2)) >= LEAST_SET]
     if not (bits.size and known.size):
         return False
-    turns = [np.rot90(side, k, (1, 2)) for side in (bits, bits.swapaxes(1, 2)) for k in range(4)]
-    own = np.packbits(turns).reshape(-1, known.shape[1])
-    distances, _ = cv2.batchDistance(own, known, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=1)
+    distances, _ = cv2.batchDistance(
+        _turned(bits), known, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=1
+    )
     return bool(distances.min() <= most_differing)
+
+
+def is_striped(grain: str) -> bool:
+    """Return whether a hash is mostly stripes, which unrelated photos of joints or boards share."""
+    (bits,) = _bits([grain])
+    return bool(min(np.diff(bits, axis=axis).astype(bool).mean() for axis in (0, 1)) < MIN_CHANGES)
+
+
+def differing_bits(one: str, other: str) -> int:
+    """Return in how many bits two hashes differ, with one flipped or turned to fit the other."""
+    return int(np.bitwise_count(_turned(_bits([one])) ^ as_bytes([other])).sum(axis=1).min())
+
+
+def _bits(grains: Sequence[str]) -> NDArray[np.uint8]:
+    return np.unpackbits(as_bytes(grains)).reshape(-1, GRID, GRID)
+
+
+def _turned(bits: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Return each hash in all eight orientations, as rows of bytes."""
+    turns = [np.rot90(side, k, (1, 2)) for side in (bits, bits.swapaxes(1, 2)) for k in range(4)]
+    return np.packbits(turns).reshape(-1, GRID**2 // 8)
 
 
 def _grain(grey: NDArray[np.float32]) -> str:

@@ -16,7 +16,7 @@ from crackbench.io.files import spread
 from crackbench.io.ledger import file_digest
 from crackbench.io.records import read_record
 from crackbench.parallel import map_in_order
-from crackbench.runs.grain import Grain, any_among, as_bytes, patch_grains, photo_grain
+from crackbench.runs.grain import Grain, any_among, as_bytes, is_striped, patch_grains, photo_grain
 from crackbench.runs.label_store import mask_fingerprint
 
 SEEN = "seen.json"
@@ -100,7 +100,11 @@ class SeenPhotos(Struct, frozen=True, dict=True, omit_defaults=True):
                 return True
             if labels and sample.crack_pixels and mask_fingerprint(sample.read_mask()) in labels:
                 return True
-            return own.pixels in pixels or any_among([own.grain], self._grains, MOST_DIFFERING)
+            if own.pixels in pixels:
+                return True
+            return not is_striped(own.grain) and any_among(
+                [own.grain], self._grains, MOST_DIFFERING
+            )
 
         return [s for s, seen in zip(samples, map_in_order(is_seen, samples), strict=True) if seen]
 

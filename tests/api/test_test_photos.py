@@ -11,7 +11,9 @@ from training_jobs import make_data, train
 
 import crackbench
 from crackbench import CrackbenchError
+from crackbench.data.load import load_data
 from crackbench.io.ledger import file_digest
+from crackbench.runs import SeenPhotos
 
 RESAVED = {
     "bmp": lambda image: image,
@@ -185,3 +187,15 @@ def test_a_resumed_run_remembers_an_ancestor_that_is_gone(run, tmp_path, monkeyp
     monkeypatch.delenv("STOP")
     shutil.rmtree(run.folder)
     assert train(desk, **job, resume=True).runs[0].info.trained_on == ["walls", "piers"]
+
+
+def test_two_photos_of_level_joints_are_not_copies_of_each_other(tmp_path):
+    def courses(seed):
+        noise = np.random.default_rng(seed).normal(0, 8, (180, 180))
+        photo = 150 + 60 * (np.arange(180) // 10 % 2)[:, None] + noise
+        (folder := tmp_path / str(seed)).mkdir()
+        Image.fromarray(photo.astype(np.uint8)).save(folder / "wall.png")
+        return load_data((), negatives=[folder]).train
+
+    seen = SeenPhotos().after(first := courses(0), ())
+    assert seen.among(first) and not seen.among(courses(1))

@@ -13,12 +13,13 @@ from click.testing import CliRunner
 from PIL import Image
 from scipy.io import savemat
 
+from crackbench import data_fetch as fetch
 from crackbench.cli import main
-from crackbench.data.fetch import fetch
 from crackbench.data.load import load_data
 from crackbench.data.public_sets import PUBLIC_SETS
 from crackbench.errors import CrackbenchError
 from crackbench.generator import generate_photo
+from crackbench.plugins.registry import registry
 
 PUBLISHED = dict(PUBLIC_SETS)
 
@@ -44,7 +45,9 @@ def server(monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.chdir(tmp_path)
     for name, public in PUBLISHED.items():
-        monkeypatch.setitem(PUBLIC_SETS, name, replace(public, url=f"{http.url}/{name}.zip"))
+        monkeypatch.setitem(
+            registry().datasets, name, replace(public, url=f"{http.url}/{name}.zip")
+        )
     threading.Thread(target=http.serve_forever, args=[0.01]).start()
     yield http
     http.shutdown()
@@ -123,7 +126,7 @@ def test_deepcrack_is_kept_only_if_its_checksum_holds(server, tmp_path):
         fetch("deepcrack")
     assert not list(tmp_path.iterdir())
     checksum = hashlib.sha256(server.body).hexdigest()
-    PUBLIC_SETS["deepcrack"] = replace(PUBLIC_SETS["deepcrack"], sha256=checksum)
+    registry().datasets["deepcrack"] = replace(registry().datasets["deepcrack"], sha256=checksum)
     assert len(load_data([fetch("deepcrack").folder]).sets[0].test) == 4
 
 
@@ -173,7 +176,7 @@ def test_an_archive_cannot_write_outside_its_folder(server, tmp_path):
     inner = {"uav75-eb552d0/train_lab/inner.zip": zipped(escapes)}
     absolute = {str(tmp_path / "escaped"): "x", link: str(tmp_path)}
     server.body = zipped(uav75() | escapes | inner | absolute)
-    folder = fetch("uav75", tmp_path / "a" / "b" / "c" / "set").folder
+    folder = fetch("uav75", out=tmp_path / "a" / "b" / "c" / "set").folder
     assert not list(tmp_path.rglob("escaped*"))
     assert not any(path.is_symlink() for path in folder.rglob("*"))
 

@@ -9,7 +9,7 @@ from torchvision.ops import sigmoid_focal_loss
 from crackbench import CrackbenchError
 from crackbench.engine.networks.losses import BinaryFocalLoss, CrossEntropyDice
 from crackbench.engine.networks.plain import FileLoss
-from crackbench.engine.training.dry_run import dry_run, fit_tiling
+from crackbench.engine.training.dry_run import dry_run, fit_tiling, place
 
 STOCK = [
     "CrossEntropyLoss",
@@ -72,10 +72,18 @@ def test_each_of_mmsegmentations_losses_trains_each_kind_of_head(name, loss):
     settings = {} if name == "hairline_tiny" else {"model.backbone.channels": 4}
     settings |= {"model.decode_head.in_channels": 16} if name == "pidnet_s" else {}
     model = built(name, settings | {"custom_loss": {"type": loss}})[0]
+    place(model, CPU)
     losses = model(**model.data_preprocessor(batch(), True), mode="loss")
     model.parse_losses(losses)[0].backward()
     gradients = [weight.grad for weight in model.decode_head.parameters()]
     assert all(each is not None and each.isfinite().all() for each in gradients)
+
+
+@pytest.mark.parametrize(("channels", "last"), [(4, False), (16, True)])
+def test_a_layout_that_gives_narrow_shortcuts_wrong_gradients_is_avoided(channels, last):
+    narrowed = {"model.backbone.channels": channels, "model.decode_head.in_channels": 4 * channels}
+    place(model := built("pidnet_s", narrowed)[0], CPU)
+    assert model.data_preprocessor.channels_last is last
 
 
 def test_the_focal_loss_is_torchvisions():

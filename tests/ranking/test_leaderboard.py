@@ -11,7 +11,7 @@ from stored_runs import edit, set_values, store_run
 import crackbench
 from crackbench.cli import main
 from crackbench.ranking import significance
-from crackbench.ranking.leaderboard import rank_runs
+from crackbench.ranking.leaderboard import rank_entries, read_stores
 from crackbench.report.board.board_table import leaderboard_text
 from crackbench.runs.record import Run
 from crackbench.runs.store import RunStore
@@ -112,7 +112,7 @@ def test_a_metric_from_outside_ranks_old_runs_in_its_own_direction(tmp_path):
     for width in (4, 8, 6):
         store_run(tmp_path, f"w{width}", [width] * 2)
     area = crackbench.Metric("area", lambda pair: pair.prediction.mask.sum(), True)
-    (board,) = rank_runs([RunStore(tmp_path)], "test", area, []).boards
+    (board,) = rank_entries(read_stores([RunStore(tmp_path)], "test", [area])[0], area).boards
     assert [row.metrics["area"] for row in board.rows] == [800, 600, 400]
     with pytest.raises(crackbench.CrackbenchError, match="neither better when higher"):
         crackbench.leaderboard(tmp_path, by="width_bias")

@@ -43,13 +43,7 @@ def pair_folders(
     Returns the pairs and the name of their split. ``make_splits`` splits a set as a run does.
     """
     root = predictions if predictions.is_dir() else predictions.parent
-    files = walk(predictions, [labels] if labels else [])
-    found = find_shapes(root, files, discovery) if labels else []
-    if not (found := found or [Found(f, Place.of(f, root)) for f in files if is_raster(f)]):
-        fix = "Give masks or grey scores, as images or .npy files, or shapes as in YOLO or COCO."
-        raise CrackbenchError(
-            f"{predictions} holds no predictions: found {Contents(root, files).summary()}. {fix}"
-        )
+    found = _find_predictions(predictions, labels, discovery)
     both = {"prediction", "label"} <= {file.place.role for file in found}
     if labels is None or (both and labels.resolve() == predictions.resolve()):
         found, truths = _part_folder(predictions, found)
@@ -84,6 +78,29 @@ def pair_folders(
     sparse = sparse and any(all(_owners(found, s.pairs, root, discovery)) for s in (spec, every))
     pairs = _assign(found, spec.pairs, root, predictions, discovery, sparse=sparse)
     return replace(spec, pairs=pairs), split
+
+
+def pair_known(
+    predictions: Path, spec: DatasetSpec, root: Path, discovery: Discovery
+) -> DatasetSpec:
+    """Give each pair of a set in ``root``, whose files are known, its prediction from a folder."""
+    found = _find_predictions(predictions, root, discovery)
+    sparse = all(file.drawing and file.drawing.format in SPARSE for file in found)
+    sparse = sparse and all(_owners(found, spec.pairs, root, discovery))
+    pairs = _assign(found, spec.pairs, root, predictions, discovery, sparse=sparse)
+    return replace(spec, pairs=pairs)
+
+
+def _find_predictions(predictions: Path, labels: Path | None, discovery: Discovery) -> list[Found]:
+    root = predictions if predictions.is_dir() else predictions.parent
+    files = walk(predictions, [labels] if labels else [])
+    found = find_shapes(root, files, discovery) if labels else []
+    if not (found := found or [Found(f, Place.of(f, root)) for f in files if is_raster(f)]):
+        fix = "Give masks or grey scores, as images or .npy files, or shapes as in YOLO or COCO."
+        raise CrackbenchError(
+            f"{predictions} holds no predictions: found {Contents(root, files).summary()}. {fix}"
+        )
+    return found
 
 
 def pair_lists(predictions: list[Path], labels: list[Path], discovery: Discovery) -> DatasetSpec:

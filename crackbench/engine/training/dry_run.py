@@ -22,12 +22,14 @@ from crackbench.progress import log
 PROBE_SIDE = 512  # larger crops are tried at this size, so that the trial itself fits
 HEADROOM = 1.6  # gradients and workspace, beside the activations that are counted
 FILLED = 0.8  # of the free memory, by a batch whose size is worked out here
+VECTOR_FLOATS = 16  # with AVX-512
 USUAL_BATCH, LARGEST_BATCH = 8, 64
 EPOCH_SHARE = 0.05  # in one batch at most, as in nnU-Net, so that a small set keeps its steps
 
 
 def place(segmentor: Segmentor, hardware: Hardware, *, channels_last: bool = True) -> None:
     """Move a model to its device, in one memory layout or the other."""
+    channels_last = channels_last and (hardware.is_gpu or not _has_narrow_shortcut(segmentor))
     layout = torch.channels_last if channels_last else torch.contiguous_format
     segmentor.to(hardware.device)
     for weight in segmentor.parameters():
@@ -36,6 +38,18 @@ def place(segmentor: Segmentor, hardware: Hardware, *, channels_last: bool = Tru
     segmentor.data_preprocessor.channels_last = channels_last
     if not hardware.is_gpu:
         speed_up_depthwise(segmentor)
+
+
+def _has_narrow_shortcut(segmentor: Segmentor) -> bool:
+    """Return whether a strided 1×1 convolution has fewer inputs than a CPU's vector holds.
+
+    With the channels last, oneDNN gives it wrong gradients or crashes (uxlfoundation/oneDNN#6035).
+    """
+    return any(
+        layer.kernel_size == (1, 1) and layer.stride != (1, 1) and layer.in_channels < VECTOR_FLOATS
+        for layer in segmentor.modules()
+        if isinstance(layer, torch.nn.Conv2d)
+    )
 
 
 def dry_run(segmentor: Segmentor, settings: Settings, hardware: Hardware, name: str) -> float:

@@ -121,11 +121,13 @@ def _section(board: Board, by: Metric, pens: charts.Pens, allowance: Allowance) 
         section["path"] = path if allowance.take(*path) else []
         with _optional("the versions' settings", board.data):
             section["changes"] = _changes(versions)
-    with _optional("the paper's figures", board.data):
-        section["typical"], paper = _paper_figures(board.rows)
-        section["paper"] = paper if allowance.take(*paper.values()) else {}
-    with _optional("the gallery", board.data):
-        section["gallery"] = gallery(board.rows, len(leading), by, allowance)
+    if board.rows[0].has_masks:
+        with _optional("the paper's figures", board.data):
+            section["typical"], paper = _paper_figures(board.rows)
+            section["paper"] = paper if allowance.take(*paper.values()) else {}
+    if drawn := [row for row in board.rows if row.has_masks]:
+        with _optional("the gallery", board.data):
+            section["gallery"] = gallery(drawn, len(drawn[: charts.LEADING]), by, allowance)
     return section
 
 

@@ -134,6 +134,8 @@ def write_image_figure(
     """Draw a line for each image: its photo, its label and each model's first seed."""
     if path.suffix.lower() not in METADATA:
         raise CrackbenchError(f"--figure {path} is neither a .pdf nor a .png file. Name one.")
+    drawn = [replace(b, rows=[row for row in b.rows if row.has_masks]) for b in leaderboard.boards]
+    leaderboard = replace(leaderboard, boards=[board for board in drawn if board.rows])
     chosen = _find_images(leaderboard, images)
     boards = list({board.name: board for board, _ in chosen}.values())
     rows = across_sets(replace(leaderboard, boards=boards)).rows[: None if models else IMAGES]

@@ -37,10 +37,10 @@ def across_table(table: SetTable, metric: Metric, paper: bool = False) -> Table:
     conditions = len({board.condition for board in boards} - {None})
     under = f" and under {count(conditions, 'condition')}" * bool(conditions)
     ranked = f", ranked by the mean {name(table.by, paper)}" * (metric.name != table.by.name)
-    caption = f"{_subject(metric, paper)} on {count(len(sets), 'set')}{under}{ranked}"
+    caption = f"{subject(metric, paper)} on {count(len(sets), 'set')}{under}{ranked}"
     heads = ["Rank", "Model"] if paper else ["#", "name"]
     starts = [[str(row.rank or "-"), row.label] for row in table.rows]
-    printed = Table(caption, heads, starts, "ll", _verdict(table, paper), name_columns=2)
+    printed = Table(caption, heads, starts, "ll", verdict(table, paper), name_columns=2)
     printed.marks = [notes.TIED * bool(row.tied_with_leader) for row in table.rows]
     by_condition = any(table.sets[each].condition for each in table.averaged)
     printed.label = f"{'conditions' if by_condition else 'sets'} {metric.name}"
@@ -53,14 +53,15 @@ def matrix_tables(table: SetTable, metric: Metric, paper: bool = False) -> list[
     for model, rows in table.by_model().items():
         sets = [cells.trained_on(row.first) for row in rows]
         starts = [[s if sets.count(s) == 1 else r.label] for s, r in zip(sets, rows, strict=True)]
-        caption = f"{model}, by training set and test set: {_subject(metric, paper)}"
+        caption = f"{model}, by training set and test set: {subject(metric, paper)}"
         printed = Table(caption, ["Trained on" if paper else "trained on"], starts, "l", [], 1)
         printed.marks, printed.label = [""] * len(rows), f"matrix {model} {metric.name}"
         tables.append(_with_figures(printed, table, rows, metric, paper))
     return tables
 
 
-def _subject(metric: Metric, paper: bool) -> str:
+def subject(metric: Metric, paper: bool) -> str:
+    """Return a metric's name, unit and direction, for a caption."""
     way = "" if metric.higher_is_better is None else f" ({cells.direction(metric)})"
     unit = f" in {metric.unit}" * bool(metric.unit)
     return (name(metric, paper) + unit if paper else head(metric)) + way
@@ -113,7 +114,8 @@ def _same_seen(rows: Sequence[ModelRow]) -> bool:
     return len({each for each in patterns if None not in each}) < 2
 
 
-def _verdict(table: SetTable, paper: bool) -> list[str]:
+def verdict(table: SetTable, paper: bool) -> list[str]:
+    """Return what the test makes of the order, where the sign for a tie does not say it."""
     tested = [row for row in table.rows if row.p is not None]
     if not tested:
         few = ", ".join(each for each in table.averaged if table.sets[each].sources < 2) or "a set"
@@ -126,13 +128,15 @@ def _verdict(table: SetTable, paper: bool) -> list[str]:
 
 def _notes(table: SetTable, rows: Sequence[ModelRow], metric: Metric, paper: bool) -> list[str]:
     seen = {row.has_seen(name) for row in rows for name in row.cells}
+    apart = [board for name, board in table.sets.items() if name not in table.averaged]
     lines = {
         f"{SEEN} The model trained on this set, and is tested on its held-out photos.": True
         in seen,
         "Seen, unseen: the means over the sets that it did and did not train on.": _has_both(rows),
         "Those two means cover different sets in different rows.": not _same_seen(rows),
         "A model whose training sets are unknown has neither.": None in seen and _has_both(rows),
-        "The means leave out the conditions.": len(table.averaged) < len(table.sets),
+        "The means leave out the conditions.": any(each.condition for each in apart),
+        "The means leave out the sets without cracks.": any(not each.condition for each in apart),
         "A row that lacks a set has no mean.": not all(row.is_complete for row in rows),
         notes.deviation_note([cell for row in rows for cell in row.cells.values()]): True,
         best_threshold_note([metric], paper): True,

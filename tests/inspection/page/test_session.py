@@ -4,6 +4,7 @@ import csv
 import io
 
 import pytest
+from onnx_graphs import write_onnx
 from PIL import Image
 from review_pages import Tab
 from reviewed_walls import wall_survey
@@ -17,7 +18,9 @@ from crackbench.inspection.corrections import Note
 def survey(tmp_path_factory):
     folder = tmp_path_factory.mktemp("followed")
     (folder / "photos.csv").write_text("photo,element\nwall,pier\n")
-    return wall_survey(folder, masks_from=None, table=folder / "photos.csv", inspector="A. Mason")
+    # The shipped model would take the wall's ruled lines for joints.
+    model = dict(masks_from=None, model=write_onnx(folder / "dark.onnx"), normalise="none")
+    return wall_survey(folder, **model, table=folder / "photos.csv", inspector="A. Mason")
 
 
 @pytest.fixture(scope="module")
