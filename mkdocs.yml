@@ -9,6 +9,8 @@ theme:
 nav:
   - Home: index.md
   - For researchers:
+      - The benchmark: benchmark.md
+      - The benchmark's protocol: protocol.md
       - Data: data.md
       - Training: training.md
       - The zoo: zoo.md
@@ -31,6 +33,7 @@ nav:
       - Correcting a survey: review.md
       - The shipped models: models.md
   - Results:
+      - The benchmark: results/benchmark.md
       - The zoo: results/zoo.md
       - The shipped models: results/models.md
       - Widths: results/widths.md

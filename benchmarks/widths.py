@@ -31,7 +31,7 @@ BLUR_PX = 2
 CLASSES_PX = (0, 0.5, 1, 2, 4, 14)
 FINE_PX, EACH_FINE = (0.3, 0.5, 0.75, 1, 1.5, 2, 3), 16
 GENERATED, SEED = 160, 7002  # no training set has this seed, and no constant was chosen on it
-FOUND_WITHIN_PX = 2  # of the measured crack's edge
+FOUND_WITHIN_PX = 3  # of the measured crack's edge
 SIZES = (0.7, 1.5)
 
 
@@ -101,24 +101,28 @@ class Compared(NamedTuple):
 
 
 def compared(made, findings: list) -> Compared:
-    """Take the measured width and its interval at each true point, and judge them as one crack."""
+    """Take the measured width at each true point, and the highest interval of the photo's cracks."""
     true = [branch for crack in made.cracks for branch in crack.branches]
     found = [branch for finding in findings for branch in finding.branches]
     if not found:
         return Compared(0)
     places = np.vstack([branch.centreline for branch in true])
     distances, nearest = KDTree(np.vstack([branch.centreline for branch in found])).query(places)
-    sizes = np.hstack([[b.mask_widths, b.widths, b.lows, b.highs] for b in found])[:, nearest]
-    if not (near := distances <= sizes[0] / 2 + FOUND_WITHIN_PX).any():
+    widths = np.concatenate([branch.widths for branch in found])[nearest]
+    if not (near := distances <= widths / 2 + FOUND_WITHIN_PX).any():
         return Compared(0)
-    got, right = Widths(*sizes[1:, near]), np.concatenate([b.widths for b in true])[near]
-    errors, lengths = got.width - right, [np.ones(len(right))]
+    right = np.concatenate([branch.widths for branch in true])
+    errors = (widths - right)[near]
+    judged = [
+        judged_width(
+            [Widths(*[b.widths] * 3) for b in crack.branches],
+            [np.ones(len(b.widths)) for b in crack.branches],
+        ).width
+        for crack in made.cracks
+    ]
+    interval = np.max([finding.width_interval for finding in findings], axis=0)
     return Compared(
-        near.mean(),
-        abs(errors.mean()),
-        np.median(np.abs(errors)),
-        judged_width([Widths(right, right, right)], lengths).width,
-        *judged_width([got], lengths)[1:],
+        near.mean(), abs(errors.mean()), np.median(np.abs(errors)), max(judged), *interval
     )
 
 
@@ -184,10 +188,9 @@ def central_width(findings: list, photo: np.ndarray) -> float:
     branches = [b for each in findings if not each.speck for b in each.branches]
     if not branches:
         return np.nan
-    points, widths, lengths = (
-        np.concatenate([getattr(b, part) for b in branches])
-        for part in ("points", "widths", "lengths")
-    )
+    points = np.concatenate([b.centreline for b in branches])
+    widths = np.concatenate([b.widths for b in branches])
+    lengths = np.concatenate([np.full(len(b.widths), b.length / len(b.widths)) for b in branches])
     half = np.array(photo.shape[1::-1]) / 2
     lengths = lengths * (np.hypot(*(points - half).T) < half.min())
     return float(widths @ lengths / lengths.sum()) if lengths.any() else np.nan

@@ -161,9 +161,10 @@ def declared_origin(
     known: Ancestor, name: str, trained_on: list[str], validation: Dataset | None
 ) -> Ancestor:
     """Return what is known of a model's past, with what the user adds."""
-    said = [Path(each).name or each for each in trained_on]
-    said += [validation.name] if validation else []
-    sets = {each: TrainingSet(each) for each in said} | {s.name: s for s in known.trained_on}
+    said = [TrainingSet(Path(each).name or each) for each in trained_on]
+    if validation and validation.name not in (each.name for each in said):
+        said.append(TrainingSet(validation.name, val=len(validation.val)))
+    sets = {each.name: each for each in (*said, *known.trained_on)}
     seen = known.seen.after(validation.val, validation.test) if validation else known.seen
     return Ancestor(name, tuple(sets.values()), known.terms, seen)
 

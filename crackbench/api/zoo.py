@@ -1,9 +1,11 @@
 """``crackbench zoo``."""
 
+from pathlib import Path
 from typing import Any
 
 from crackbench.inference import SHIPPED, OnnxFile, exported_model
 from crackbench.io.records import read_record
+from crackbench.plugins import Model
 from crackbench.plugins.registry import registry
 from crackbench.ranking import ModelRow
 from crackbench.runs import Ancestor
@@ -25,27 +27,26 @@ def zoo() -> dict[str, list[dict[str, Any]]]:
     ranked = rank_results((), stored_results(), suite_sets(), [known.metrics["crack_error"]])
     rows = {row.first.name: row for row in ranked.rows}
 
-    def described(name: str) -> dict[str, Any]:
-        model = known.models.get(name.partition(".")[0])
-        package = known.origin(model) if model else None
-        facts = {"name": name, "package": package, "description": model and model.description}
+    def described(name: str, model: Model) -> dict[str, Any]:
+        facts = {"name": name, "package": known.origin(model), "description": model.description}
         return facts | _measured(rows.get(name))
+
+    def trained(file: Path, model: Model, sets: list[str], terms: str) -> dict[str, Any]:
+        facts = {"megabytes": file.stat().st_size / 1e6, "trained_on": sets, "terms": terms or None}
+        return described(file.stem, model) | facts
 
     weights = []
     for shipped in dict.fromkeys(SHIPPED.values()):
         about = read_record(shipped.ancestry, Ancestor, shipped.ancestry, "model")
-        weights.append((shipped.file, [each.name for each in about.trained_on], about.terms))
-    for file in known.weights.values():
-        model = exported_model(OnnxFile(file))
-        weights.append((file, model.trained_on, model.terms))
-    return {
-        "weights": [
-            described(file.stem)
-            | {"megabytes": file.stat().st_size / 1e6, "trained_on": sets, "terms": terms or None}
-            for file, sets, terms in weights
-        ],
-        "configs": [described(name) for name in known.models],
-    }
+        sets = [each.name for each in about.trained_on]
+        weights.append(trained(shipped.file, known.models[shipped.config], sets, about.terms))
+    for model in known.models.values():
+        for file in map(Path, model.weights):
+            own = exported_model(OnnxFile(file))
+            weights.append(
+                trained(file, model, own.trained_on, f"{model.terms} {own.terms}".strip())
+            )
+    return {"weights": weights, "configs": [described(*each) for each in known.models.items()]}
 
 
 def _measured(row: ModelRow | None) -> dict[str, Any]:

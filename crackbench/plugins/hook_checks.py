@@ -59,6 +59,7 @@ _FIELDS: dict[str, Demand] = {
     "config": ("a file that exists", _is_file),
     "weights": ("a tuple of files that exist, named NAME.TAG.onnx", _is_weights),
     "url": _TEXT,
+    "terms": _TEXT,
     "folders": ("pairs of a folder of photos and a folder of labels", _is_folders),
     "modules": ("a tuple of modules' names", _is_names),
     "bears_on": ("a tuple of metrics' names", _is_names),

@@ -17,6 +17,7 @@ class Model:
             strings, so that listing and scoring never import torch.
         weights: Trained weights, as files ``NAME.TAG.onnx`` that ``crackbench export`` wrote.
             Commands take them as ``NAME.TAG``.
+        terms: The licence of those weights.
         description: One line for ``crackbench plugins``.
     """
 
@@ -25,4 +26,5 @@ class Model:
     _: KW_ONLY
     modules: tuple[str, ...] = ()
     weights: tuple[Path, ...] = ()
+    terms: str = ""
     description: str = ""

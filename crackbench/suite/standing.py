@@ -92,10 +92,12 @@ class Benchmark(SetTable):
 
 def track_of(model: RunInfo) -> str:
     """Return ``deepcrack`` for a model that learned from its training images alone, or ``open``."""
-    alone = [name.casefold() for name in model.trained_on] == ["deepcrack"]
-    own = sum(each.train for each in model.data)  # crack-free photos are in no set
-    within = (model.training_images or 0) <= own <= DEEPCRACK_IMAGES
-    return "deepcrack" if alone and within else "open"
+    if len(sets := model.training_sets) != 1 or sets[0].name.casefold() != "deepcrack":
+        return "open"
+    only_validated = sets[0].val and not sets[0].train  # and so trained on something unsaid
+    # Crack-free photos are in no set, and show only in the number of images.
+    within = (model.training_images or 0) <= sets[0].train <= DEEPCRACK_IMAGES
+    return "deepcrack" if within and not only_validated else "open"
 
 
 def rank_results(

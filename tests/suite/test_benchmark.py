@@ -112,6 +112,13 @@ def test_a_track_follows_from_what_a_model_trained_on(exact, data):
     assert [row.label for row in benchmark(track="deepcrack").rows] == ["exact"]
 
 
+def test_choosing_a_threshold_on_deepcrack_does_not_enter_its_track(data, small_set):
+    given = dict(normalise="none", data=data, val_data=shutil.copytree(small_set, "deepcrack"))
+    for trained_on, track in (((), "open"), ("deepcrack", "deepcrack")):
+        (row,) = benchmark(write_onnx(), trained_on=trained_on, **given).to_json()["rows"]
+        assert row["track"] == track
+
+
 def test_a_run_is_scored_with_all_its_seeds_unless_it_has_seen_the_photos(
     data, small_set, tmp_path
 ):

@@ -35,7 +35,7 @@ def zoo_text(zoo: Mapping[str, Listed]) -> str:
 def _table(caption: str, models: Listed) -> Table:
     table = Table(caption, ["name"], [[each["name"]] for each in models], "l", [], 1)
     if any(each["package"] != "crackbench" for each in models):
-        table.add("from", [each["package"] or "-" for each in models], side="l")
+        table.add("from", [each["package"] for each in models], side="l")
     sizes = [each["parameters"] and each["parameters"] / 1e6 for each in models]
     table.add("M params", list(map(cost, sizes)))
     table.add("MP/s", [cost(each["megapixels_per_second"]) for each in models])
