@@ -26,10 +26,19 @@ from crackbench.runs import Run, RunStore
 from crackbench.suite import STORED, read_results, write_results
 
 STEPS = {
-    "mobile_d_v5": 1,
+    "mobile_d_v5": 1200,
+    "mobile_d_v1": 1200,
+    "hairline_tiny": 3600,
+    "hairline_base": 1800,
+    "upernet_convnext": 2070,
+    "lraspp_mobilenetv3": 1905,
+    "unet_r18": 1095,
+    "deeplabv3plus_r18": 1170,
+    "segformer_swin_t": 1830,
+    "deepcrack_liu": 1365,
     "ridge_filter": 1,
 }
-"""What takes each model 15 minutes on one core of an AMD EPYC with AVX2."""
+"""What takes each model 15 minutes on one core of an AMD EPYC with bfloat16."""
 GPU_STEPS = 20_000  # about 600 passes over the 270 photos; validation chooses the checkpoint
 TRAINED = list(dict.fromkeys(each.name for each in SHIPPED.values()))
 

@@ -1,4 +1,4 @@
-"""Handwriting in pen, marker, chalk or spray paint, as inspectors and laboratories leave it."""
+"""Handwriting in pen, marker, chalk or paint, as inspectors and laboratories leave it."""
 
 import math
 
@@ -22,22 +22,22 @@ CHARACTERS = (
     *("1739", "17 ~7954", "17 ~7954 53", "~9874631", "79 82", "~741369", "729", "73 91"),
     *("7913", "46", "46 82", "46 863", "19"),
 )
-INKS = (
-    *((20, 20, 24), (20, 20, 24), (45, 45, 52), (75, 75, 80)),  # black pen, and pencil
-    *((30, 45, 130), (165, 35, 35), (30, 110, 70), (235, 235, 230), (220, 210, 70)),
-)
+BLACKS = (20, 20, 24), (20, 20, 24), (45, 45, 52), (75, 75, 80)  # of pens, and of pencils
+COLOURS = (30, 45, 130), (165, 35, 35), (30, 110, 70), (235, 235, 230), (220, 210, 70)
+BRUSHED_SHARE = 0.45  # in broad strokes of paint, which is mostly white and so resembles lime
 
 
 def add_writing(rng: Rng, photo: Photo, mask: Mask) -> tuple[Photo, Mask]:
     """Return a copy with a line or two of writing, and the mask less what that hides."""
     canvas = Canvas.of(photo, 0)
-    height_px = log_uniform(rng, 16, 300)
-    pen_px = max(1, height_px * log_uniform(rng, 0.02, 0.12))
+    brushed = rng.random() < BRUSHED_SHARE
+    height_px = log_uniform(rng, 60, 450) if brushed else log_uniform(rng, 16, 300)
+    pen_px = max(1, height_px * log_uniform(rng, *((0.05, 0.17) if brushed else (0.02, 0.12))))
     frame, ink = Frame.draw(rng, canvas.shape), np.zeros(canvas.shape, np.uint8)
     slant, unsteady = rng.normal(0.1, 0.15), rng.uniform(0.02, 0.08)
     for line in range(rng.integers(1, 3)):
         count = int(rng.integers(2, 9))
-        pitch = rng.uniform(0.55, 0.95)
+        pitch = rng.uniform(0.55, 0.95) + brushed * rng.uniform(0.1, 0.8)
         for place in range(count):
             for stroke in str(rng.choice(CHARACTERS)).split():
                 x, y = _stroke(rng, stroke, unsteady).T
@@ -46,10 +46,18 @@ def add_writing(rng: Rng, photo: Photo, mask: Mask) -> tuple[Photo, Mask]:
                 draw_line(ink, frame.to_photo(points), pen_px)
     # Ink catches on the grain, which frays the stroke.
     grain = rng.uniform(0, 0.22) * blobs(rng, canvas.shape, rng.uniform(1.5, 2 + pen_px / 2))
-    spread = blur(np.asarray(ink / 255, np.float32), 0.4 + 0.15 * pen_px)
-    opacity = above(spread * (1 + 2 * grain), 0.15, 0.6) * rng.uniform(0.55, 1)
+    spread = blur(np.asarray(ink / 255, np.float32), 0.4 + (0.3 if brushed else 0.15) * pen_px)
     exposure = min(1, float(canvas.mean_colour().mean()) / 130)
-    canvas.cover(opacity, exposure * np.array(INKS[rng.integers(len(INKS))]))
+    inks = COLOURS if brushed else BLACKS + COLOURS  # broad black strokes would look like gaps
+    colour = exposure * np.array(inks[rng.integers(len(inks))])
+    if brushed:  # the stroke swells with the pressure, and has a sharp edge
+        pressure = rng.uniform(0, 0.25) * blobs(rng, canvas.shape, 3 * pen_px) + 0.4 * grain
+        edge = rng.uniform(1, 3) / pen_px
+        opacity = above(spread * np.exp(pressure), 0.45 - edge / 2, edge) * rng.uniform(0.8, 1)
+        colour = np.full(3, rng.uniform(215, 265)) if rng.random() < 0.75 else colour
+    else:
+        opacity = above(spread * (1 + 2 * grain), 0.15, 0.6) * rng.uniform(0.55, 1)
+    canvas.cover(opacity, colour)
     return canvas.photo(), mask & (opacity < 0.5)
 
 
