@@ -101,7 +101,7 @@ class Compared(NamedTuple):
 
 
 def compared(made, findings: list) -> Compared:
-    """Take the measured width at each true point, and the highest interval of the photo's cracks."""
+    """Take the measured width at each true point, and the highest of the cracks' intervals."""
     true = [branch for crack in made.cracks for branch in crack.branches]
     found = [branch for finding in findings for branch in finding.branches]
     if not found:

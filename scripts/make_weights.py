@@ -26,7 +26,7 @@ from crackbench.runs import WEIGHTS, Ancestor, Run, RunStore, SeenPhotos, Traini
 BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
 ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3), (5_000, 2e-3), (1_100, 1e-3))
 """Each round's steps and learning rate."""
-TINY_ROUNDS = {4: (10_000, 4e-3), 5: (1_600, 1e-3)}  # by the round whose sets they use
+TINY_STEPS, TINY_ROUND = 10_000, 4  # whose sets it learns
 POST_PROCESSING = {
     BASE: PostProcessing(threshold=0.3, closing=3, min_area=40, sure=0.565),
     TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.57),
@@ -67,21 +67,15 @@ def train_base(sources: Sources, rounds: int = len(ROUNDS)) -> Run:
 
 def train_tiny(sources: Sources) -> Run:
     """Distil: start from the large model's convolutions, and learn the labels that it gives."""
-    run = train_base(sources, min(TINY_ROUNDS) - 1)
-    for number, (steps, rate) in TINY_ROUNDS.items():
-        sets = sources.sets(number, crackbench.load_model(train_base(sources, number - 1).folder))
-        overrides = tiny_recipe() | {"optim_wrapper.optimizer.lr": rate} | _weights_of(run)
-        run = train(TINY.config, sets, steps, sources.work / f"tiny-{number}", overrides)
-    return run
-
-
-def tiny_recipe() -> dict[str, Any]:
-    """Return the large model's augmentations and loss, as settings for the tiny one."""
     base = read_settings(find_config(BASE.config)[1])
     recipe = {key: base[key] for key in ("augmentations", "crop_size", "crops")}
     for key in ("hairline_weight", "loss_decode"):
         recipe[f"model.decode_head.{key}"] = base["model"]["decode_head"][key]
-    return recipe
+    teacher = train_base(sources, TINY_ROUND - 1)
+    sets = sources.sets(TINY_ROUND, crackbench.load_model(teacher.folder))
+    return train(
+        TINY.config, sets, TINY_STEPS, sources.work / "tiny", recipe | _weights_of(teacher)
+    )
 
 
 def ship(shipped: Shipped, run: Run, sources: Sources) -> None:

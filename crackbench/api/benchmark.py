@@ -1,40 +1,34 @@
 """``crackbench benchmark``."""
 
-import hashlib
 import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
-from msgspec import structs
-
-from crackbench.api.candidates import Candidate, declared_origin, open_candidates, outside_record
+from crackbench.api.candidates import declared_origin, open_candidates
 from crackbench.api.leaderboard import shown_metrics
 from crackbench.api.paths import Paths, names, paths
+from crackbench.api.suite_scoring import TestSets, score_candidate, score_predictions
 from crackbench.config import Maker
-from crackbench.data.dataset import Dataset
 from crackbench.data.load import load_set
 from crackbench.data.prediction_sets import pair_predictions
 from crackbench.discovery.predictions import check_kind
 from crackbench.errors import CrackbenchError, did_you_mean
-from crackbench.inference import Conventions, PostProcessing, check_run_name
-from crackbench.io.files import name_list
+from crackbench.inference import Conventions, check_run_name
 from crackbench.io.writing import new_folder
 from crackbench.metrics import Metric
 from crackbench.plugins import pick
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
-from crackbench.ranking import held_apart, ranking_first
-from crackbench.runs import Ancestor, RunStore, ThresholdSource, holds_crops
-from crackbench.scoring import Case, network_cases, read_pair, score_pairs
+from crackbench.ranking import ranking_first
+from crackbench.runs import Ancestor, RunStore
+from crackbench.scoring import Case
 from crackbench.suite import (
     METRICS,
     TRACKS,
     Benchmark,
     Result,
-    SetValues,
     SuiteSet,
     check_can_write,
     check_prediction_folders,
@@ -48,10 +42,6 @@ from crackbench.suite import (
     track_of,
     write_results,
 )
-
-STRAY_COPIES = 0.02  # of a set: public sets have a few near copies across their own splits
-
-TestSets = Sequence[tuple[SuiteSet, Dataset]]
 
 
 def benchmark(
@@ -138,7 +128,7 @@ def benchmark(
             crack_value=crack_value,
         ) as candidates:
             tests = read_sets()
-            own = [_of_candidate(each, tests, measured) for each in candidates]
+            own = [score_candidate(each, tests, measured) for each in candidates]
     elif predictions is not None:
         folder = Path(predictions).expanduser()
         check_run_name(name := folder.resolve().name if name is None else name)
@@ -161,7 +151,7 @@ def benchmark(
                 *sides, split="val", crack_value=crack_value, **meaning
             ).items
         origin = declared_origin(Ancestor(name), name, names(trained_on), validation)
-        own = [_of_predictions(origin, tests, cases, val_cases, threshold, measured)]
+        own = [score_predictions(origin, tests, cases, val_cases, threshold, measured)]
     elif out is not None:
         raise CrackbenchError("--out writes a model's result. Name a model, or --predictions.")
     if out is not None:
@@ -179,7 +169,7 @@ def benchmark_photos(
 ) -> Path:
     """Copy the suite's test photos to a new folder, for another framework to predict.
 
-    >>> [each.name for each in benchmark_photos("photos", sets="generated").iterdir()]
+    >>> [each.name for each in benchmark_photos("suite", sets="generated").iterdir()]
     ['generated']
 
     Args:
@@ -218,76 +208,3 @@ def _metrics(by: str, more: Sequence[str]) -> list[Metric]:
 def _test_sets(sets: Sequence[SuiteSet], data: str | Path | None, url: str | None) -> TestSets:
     folders = [set_folder(each, next(iter(paths(data)), None), url) for each in sets]
     return [(each, read_test_set(each, at)) for each, at in zip(sets, folders, strict=True)]
-
-
-def _of_candidate(candidate: Candidate, tests: TestSets, metrics: Sequence[Metric]) -> Result:
-    model, origin, info = candidate.model, candidate.origin, candidate.info
-    has_seen = [_has_seen(origin, *each) for each in tests]
-    sets = {}
-    for (_, dataset), seen in zip(tests, has_seen, strict=True):
-        cases = network_cases(model.network, model.tiling, dataset.test)
-        sets[dataset.name] = _values(dataset, cases, info.post_processing, metrics, seen=seen)
-    threshold_from = candidate.run.threshold_from if candidate.run else info.threshold_from
-    return Result(structs.replace(info, threshold_from=threshold_from), sets)
-
-
-def _of_predictions(
-    origin: Ancestor,
-    tests: TestSets,
-    cases: Sequence[Sequence[Case]],
-    validation: Sequence[Case],
-    threshold: float | None,
-    metrics: Sequence[Metric],
-) -> Result:
-    fixed: dict[str, Any] = {} if threshold is None else {"threshold": threshold}
-    chosen = PostProcessing(**fixed)
-    if validation:
-        from crackbench.scoring.selection import choose
-
-        validation = held_apart(validation, [case for own in cases for case in own])
-        chosen = choose(validation, registry().metrics["crack_error"], fixed).post_processing
-        log.info(f"Chosen on {len(validation)} validation images: {chosen}")
-    source: ThresholdSource = "given" if fixed else "validation" if validation else "default"
-    if all(own[0].read_prediction().dtype == bool for own in cases):
-        source = "unknown"  # masks were cut before we saw them
-    sets = {
-        dataset.name: _values(dataset, own, chosen, metrics, seen=_is_named(suite_set, origin))
-        for (suite_set, dataset), own in zip(tests, cases, strict=True)
-    }
-    key = hashlib.sha256(msgspec.json.encode(sets)).hexdigest()
-    return Result(outside_record(key, origin, chosen, source), sets)
-
-
-def _has_seen(origin: Ancestor, suite_set: SuiteSet, dataset: Dataset) -> bool:
-    """Return whether a model knows a set's surfaces, and refuse it if it knows the photos."""
-    copies = [sample.photo for sample in origin.seen.among(dataset.test)]
-    if len(copies) > STRAY_COPIES * len(dataset.test):
-        raise CrackbenchError(
-            f"{origin.name} was trained on, or validated on, {len(copies)} of the "
-            f"{len(dataset.test)} test photos of {dataset.name}, or copies of them: "
-            f"{name_list(copies, 3)}.\nTrain it without them, or leave the set out with --sets."
-        )
-    if copies:
-        log.info(f"{origin.name} has learned from a photo like {name_list(copies)}")
-    known = bool(copies) or _is_named(suite_set, origin)
-    return known or holds_crops(origin.name, origin.seen, dataset)
-
-
-def _is_named(suite_set: SuiteSet, origin: Ancestor) -> bool:
-    learned = {each.name.casefold() for each in origin.trained_on}
-    return not learned.isdisjoint((suite_set.name, *suite_set.related))
-
-
-def _values(
-    dataset: Dataset,
-    cases: Sequence[Case],
-    post_processing: PostProcessing,
-    metrics: Sequence[Metric],
-    *,
-    seen: bool,
-) -> SetValues:
-    readers = [partial(read_pair, case, post_processing) for case in cases]
-    scores = score_pairs(readers, metrics, f"Scoring {dataset.name}")
-    for failure in scores.failures.values():
-        log.warning(failure)
-    return SetValues.of(scores, seen=seen)

@@ -218,8 +218,11 @@ def test_a_threshold_is_chosen_on_validation_images_which_are_then_never_tested(
     options = dict(normalise="none", val_data="walls", name="chosen")
     piers, walls = crackbench.evaluate(graph, ["piers", "walls"], **options).boards
     assert (piers.rows[0].name, piers.rows[0].metrics["dice"], walls.images) == ("chosen", 1, 1)
+    renamed = crackbench.evaluate(graph, shutil.copytree("walls", "again"), **options)
+    assert [board.images for board in renamed.boards if board.data != "piers"] == [1]
+    write_set("more", range(30))
     with pytest.raises(CrackbenchError, match="validated on"):
-        crackbench.evaluate(graph, shutil.copytree("walls", "again"), **options)
+        crackbench.evaluate(graph, "more", **options)
 
 
 @pytest.mark.parametrize("wrapped", [False, True])

@@ -1,6 +1,7 @@
 """The suite and the results that come with the package."""
 
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -29,6 +30,11 @@ def test_every_stored_result_has_every_set_and_todays_version_of_every_metric():
     for row in result.rows:
         assert set(row.cells) == set(result.sets)
         assert None not in [row.cells["deepcrack"].metrics[name] for name in METRICS]
+
+
+def test_the_manual_shows_the_stored_results():
+    page = Path(__file__).parents[2] / "docs" / "results" / "benchmark.md"
+    assert crackbench.benchmark().to_markdown().partition("\n\n")[2] in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", sorted({each.name for each in SHIPPED.values()}))
