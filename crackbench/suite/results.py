@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -114,7 +115,8 @@ def entries_of(result: Result, metrics: Sequence[Metric]) -> list[Entry]:
     """Return a result as a leaderboard's entries. A metric that it lacks is undefined."""
     # It has no folder. The name tells it from other results, and "outside" that it has no files.
     info = structs.replace(result.model, kind="outside")
-    run, entries = Run(Path(f"{info.name}-{identity(info)}"), info), []
+    stem = re.sub(r"[^\w.]+", "_", info.name, flags=re.ASCII)
+    run, entries = Run(Path(f"{stem}-{identity(info)}"), info), []
     for suite_set in suite_sets(list(result.sets)):
         own = result.sets[suite_set.name]
         scored = structs.asdict(suite_set.scored(trained_on=own.seen))

@@ -206,6 +206,14 @@ def test_a_crack_full_of_lime_is_found_and_is_over_the_limit(model):
     assert photo.cracks[0].judged_width == pytest.approx(0.8, rel=0.15)
 
 
+@pytest.mark.parametrize("width_px", [16, 56])
+def test_a_stroke_of_white_paint_is_no_lime(width_px):
+    y, x = np.indices((640, 640))
+    along = y.clip(120, 520)
+    inside = width_px / 2 - np.hypot(x - 260 - 0.2 * along - 10 * np.sin(along / 70), y - along)
+    assert not crackbench.load_model().predict(drawn(inside, 250)).any()
+
+
 @pytest.mark.parametrize("width_px", [60, 120, 200])
 def test_a_wide_gap_is_found_whole(width_px):
     y, x = np.indices((1200, 1600))

@@ -165,6 +165,11 @@ def test_a_model_with_a_stored_results_name_is_told_from_it(exact, data):
     assert [row.label for row in rows] == ["exact", "exact (yours)"]
 
 
+def test_a_results_name_need_not_be_a_valid_path(data):
+    scored("odd", data, name="a/b\0", out="odd.json")
+    assert "a/b" in command("leaderboard", "odd.json", "--across")
+
+
 def test_the_command_marks_the_model_and_says_where_it_trails(exact, data):
     write_predictions(Path("half"), data, left_half)
     text = command("benchmark", "--predictions", "half", "--name", "mine", "--data", data)

@@ -99,12 +99,12 @@ def _notes(result: Benchmark, metric: Metric, paper: bool) -> list[str]:
     lines = {
         "Track deepcrack: trained on DeepCrack's training images alone.": "deepcrack" in tracks,
         "Track open: trained on anything.": "open" in tracks,
-        f"{SEEN} It learned from other photos of these surfaces.": any(
+        f"{SEEN} The model learned from other photos of these surfaces.": any(
             row.has_seen(each) for row in rows for each in row.cells
         ),
         **{
-            f"{each} has no cracks, and is not in the mean: it shows the false length, in px per "
-            "megapixel.": each not in result.averaged
+            f"The set {each} has no cracks, and is not in the mean. It shows the false length in "
+            "px per megapixel.": each not in result.averaged
             for each in result.sets
         },
         "A row that lacks a set has no mean.": not all(row.is_complete for row in rows),
