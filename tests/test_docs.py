@@ -102,7 +102,8 @@ def test_a_pages_commands_run_in_their_order(page, trained, tmp_path, monkeypatc
         write_onnx("their.onnx", cut=-0.4)
         torch.save(runpy.run_path("net.py")["TinyNet"]().state_dict(), "best.pth")
     for words in commands(page):
-        needs_more = any(word in NEED_MORE for word in words)
+        downloads = words[0] == "benchmark" and words[1:] and not words[1].startswith("--format")
+        needs_more = downloads or any(word in NEED_MORE for word in words)
         asked = [*words, "--help"] if needs_more else shortened(words)
         result = CliRunner().invoke(main, asked, catch_exceptions=False)
         assert result.exit_code == 0, f"{shlex.join(words)}\n{result.output}"
