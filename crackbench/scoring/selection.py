@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+from statistics import fmean, variance
 from typing import Any
 
 from crackbench.cluster import map_anywhere
@@ -134,7 +134,10 @@ def choose(
     groups: Sequence[int] = (),
     start: PostProcessing | None = None,
 ) -> Choice:
-    """Search one setting at a time. A tie goes to the plainer choice.
+    """Search one setting at a time, and take the plainest value that is not clearly worse.
+
+    That is Breiman's one-standard-error rule. A few photos would otherwise choose an extreme
+    threshold, or an opening, for a gain that is luck.
 
     Args:
         cases: The validation images. Each is read once for each setting that is searched.
@@ -149,7 +152,7 @@ def choose(
     """
     check_can_choose(metric)
     held = {name: value for name, value in (fixed or {}).items() if value is not None}
-    best = replace(start or PostProcessing(), **held)
+    best = plainest = replace(start or PostProcessing(), **held)
     judges = with_guards(metric)
     figures: dict[PostProcessing, Figures] = {}
     scores: dict[PostProcessing, list[Scores]] = {}
@@ -161,9 +164,29 @@ def choose(
             scores.update(zip(untried, judged, strict=True))
             figures.update(zip(untried, map(mean_figures, judged), strict=True))
         field = list(figures.values())  # or each setting in turn could give up the leeway anew
-        best = candidates[pick_best(metric, [figures[each] for each in candidates], field)]
+        leader = candidates[pick_best(metric, [figures[each] for each in candidates], field)]
+        bar = badness(metric, figures[leader][metric.name])
+        close = [
+            each
+            for each in candidates
+            if is_sound(metric.name, figures[each], field)
+            and badness(metric, figures[each][metric.name])
+            < bar + _standard_error(metric.name, scores[each], scores[leader])
+        ]
+        usual = getattr(plainest, setting)
+        best = min([leader, *close], key=lambda each: abs(getattr(each, setting) - usual))
     values_by_group = [group.values[metric.name] for group in scores[best]]
     return Choice(best, figures[best][metric.name], figures[best], values_by_group)
+
+
+def _standard_error(name: str, one: Sequence[Scores], other: Sequence[Scores]) -> float:
+    """Return that of the paired difference between two candidates' means over the groups."""
+    total = 0.0
+    for ours, theirs in zip(one, other, strict=True):
+        pairs = zip(ours.column(name), theirs.column(name), strict=True)
+        gaps = [a - b for a, b in pairs if a is not None and b is not None]
+        total += variance(gaps) / len(gaps) if gaps[1:] else 0
+    return math.sqrt(total) / len(one)
 
 
 def _judge(
