@@ -36,7 +36,7 @@ from crackbench.suite import (
     rank_results,
     read_results,
     read_test_set,
-    set_folder,
+    fetched_folder,
     stored_results,
     suite_sets,
     track_of,
@@ -206,5 +206,5 @@ def _metrics(by: str, more: Sequence[str]) -> list[Metric]:
 
 
 def _test_sets(sets: Sequence[SuiteSet], data: str | Path | None, url: str | None) -> TestSets:
-    folders = [set_folder(each, next(iter(paths(data)), None), url) for each in sets]
+    folders = [fetched_folder(each, next(iter(paths(data)), None), url) for each in sets]
     return [(each, read_test_set(each, at)) for each, at in zip(sets, folders, strict=True)]

@@ -27,6 +27,7 @@ from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking import Leaderboard
 from crackbench.runs import Run, RunStore, keeps_command
+from crackbench.suite import with_validation_sets
 from crackbench.tabular import short_repr
 
 FIRST_RUN = Length(seconds=180, at_most=True)  # a first try ends in minutes on any machine
@@ -109,7 +110,8 @@ def run(
         start_from: A shipped model or a run to fine-tune. With no config or network named, it
             brings its own, and the recipe for fine-tuning.
         data: The sets to train on. By default, generated photos.
-        val_data: More sets to validate on, which are not trained on.
+        val_data: More sets to validate on, which are not trained on. ``"benchmark"`` stands for
+            the benchmark's validation sets, and ``"benchmark:DIR"`` reads them from a folder.
         test_data: Sets that are only scored.
         negatives: Folders of crack-free photos to train on too.
         crack_value: The crack's value or class, where labels hold several.
@@ -130,6 +132,7 @@ def run(
         CrackbenchError: The data cannot be used, or every job failed.
     """
     length = Length.of(steps, time)
+    val_data = with_validation_sets(paths(val_data))
     check_request(seed, seeds, test, data, val_data, test_data, negatives)
     if folds is not None and folds < 2:
         raise CrackbenchError(f"--folds {folds} leaves nothing to train on. Give 2 or more.")

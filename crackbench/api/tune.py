@@ -30,6 +30,7 @@ from crackbench.runs import (
     read_searches,
     search_path,
 )
+from crackbench.suite import with_validation_sets
 from crackbench.tabular import short_repr
 
 TRIALS_IN_BUDGET = 12  # whole ones; stopping the hopeless makes room for more
@@ -109,7 +110,7 @@ def tune(
         trials: The maximum number of trials, the first included.
         model: In place of ``config``, a plain PyTorch network, as for ``run``.
         data: The sets to train on. By default, generated photos.
-        val_data: More sets to validate on, which are not trained on.
+        val_data: More sets to validate on, as for ``run``.
         test_data: Sets that are only scored.
         negatives: Folders of crack-free photos to train on too.
         crack_value: The crack's value or class, where labels hold several.
@@ -136,6 +137,7 @@ def tune(
     ours = {search.written for search in read_searches(Path(runs))[0]}
     if write is not None:
         check_new_config(Path(write), ours)
+    val_data = with_validation_sets(paths(val_data))
     check_request(seed, 1, test, data, val_data, test_data, negatives)
     choice = {} if by is None else {"select_by": choosing_metric(by).name}
     ((name, file, start),) = read_recipes(paths(config), model, {**(overrides or {}), **choice}, [])

@@ -58,7 +58,8 @@ data_options = options.together(
         "--val-data",
         type=options.PATH,
         multiple=True,
-        help="A set to validate on too, without training on it. Repeat it for several.",
+        help="A set to validate on too, without training on it. Repeat it for several. "
+        "The word benchmark stands for the benchmark's validation sets.",
     ),
     options.test_data(required=False),
     click.option("--negatives", type=options.PATH, multiple=True, help="Crack-free photos to add."),

@@ -13,6 +13,7 @@ TIPS = ("tcre", "weighted", "paper_tcre", "paper_weighted")
 def crackbench_rules() -> list[Rule]:
     """Return the built-in rules."""
     from crackbench.feedback import mask_rules as masks
+    from crackbench.feedback import surface_rules as surfaces
     from crackbench.feedback import training_rules as training
 
     rules: dict[Callable[[Any], Diagnosis | None], tuple[str, ...]] = {
@@ -27,7 +28,7 @@ def crackbench_rules() -> list[Rule]:
         masks.blunt_tips: TIPS,
         training.underfit: (),
         training.overfit: (),
-        training.worse_elsewhere: (),
+        surfaces.worse_elsewhere: (),
         training.unstable: (),
         training.stalled_by_decay: (),
         training.stalled_by_clipping: (),

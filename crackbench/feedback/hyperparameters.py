@@ -126,6 +126,17 @@ def _augmentation(name: str, **parameters: float) -> Hyperparameter:
     )
 
 
+def _augmentations(*names: str) -> Hyperparameter:
+    """Return one switch for several augmentations. Those that a config has keep their values."""
+    keys = [f"augmentations.{name}" for name in names]
+
+    def put(settings: Settings, wanted: bool) -> Changes:
+        differing = (key for key in keys if (setting_at(settings, key) is None) == wanted)
+        return {key: {} if wanted else None for key in differing}
+
+    return Hyperparameter(lambda settings: not put(settings, True), put)
+
+
 def _elastic(settings: Settings) -> float:
     elastic = setting_at(settings, "augmentations.elastic")
     return 0 if elastic is None else float(elastic.get("alpha", 3))
@@ -171,4 +182,7 @@ HYPERPARAMETERS = {
     "flip": _augmentation("flip"),
     "zoom": _augmentation("zoom", low=0.75, high=1.5),
     "colour_jitter": _augmentation("colour_jitter", low=0.75, high=1.25),
+    "painted_cracks": _augmentations("generated_cracks", "fine_cracks", "fade"),
+    "painted_surfaces": _augmentations("masonry", "aggregate", "joints", "clutter", "grit"),
+    "cameras": _augmentations("camera", "exposure"),
 }

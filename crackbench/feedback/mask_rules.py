@@ -37,7 +37,7 @@ def too_thick(run: RunEvidence) -> Diagnosis | None:
     if ratio is None or ratio < LEAST_RATIO or _is_faint(run):
         return None
     fixed = fixed_too(run, low=("threshold",), high=("closing",))
-    severity = WIDTH_COST * _excess(ratio) + HIDDEN_COST * _excess((plain or ratio) / ratio)
+    severity = WIDTH_COST * excess(ratio) + HIDDEN_COST * excess((plain or ratio) / ratio)
     return Diagnosis(
         min(1, severity + fixed.cost),
         _widths(run, ratio, plain) + fixed.evidence,
@@ -57,7 +57,7 @@ def too_thin(run: RunEvidence) -> Diagnosis | None:
     fixed = fixed_too(run, high=("threshold",))
     hidden = _faintness(run, ratio) if _is_faint(run) else 0
     return Diagnosis(
-        min(1, WIDTH_COST * _excess(1 / ratio) + HIDDEN_COST * hidden + fixed.cost),
+        min(1, WIDTH_COST * excess(1 / ratio) + HIDDEN_COST * hidden + fixed.cost),
         _widths(run, ratio, plain) + fixed.evidence,
         [fixed.change, *_thickening(run)],
         figures={"width_ratio": ratio, "width_ratio_at_argmax": plain},
@@ -71,7 +71,7 @@ def scores_too_high(run: RunEvidence) -> Diagnosis | None:
     if ratio is None or plain is None or ratio >= LEAST_RATIO or not _is_bold(run):
         return None
     return Diagnosis(
-        WIDTH_COST * _excess(1 / ratio) + HIDDEN_COST * _excess(plain / ratio),
+        WIDTH_COST * excess(1 / ratio) + HIDDEN_COST * excess(plain / ratio),
         _widths(run, ratio, plain),
         _thinning(run),
         figures={"width_ratio": ratio, "width_ratio_at_argmax": plain},
@@ -86,7 +86,7 @@ def scores_too_low(run: RunEvidence) -> Diagnosis | None:
     found = run.probed("argmax", "length_found")
     vanished = f" At 0.5 it finds {found:.0%} of their length." if _vanishes(run) else ""
     return Diagnosis(
-        WIDTH_COST * _excess(ratio) + HIDDEN_COST * _faintness(run, ratio),
+        WIDTH_COST * excess(ratio) + HIDDEN_COST * _faintness(run, ratio),
         _widths(run, ratio, plain) + vanished,
         _thickening(run),
         figures={"width_ratio": ratio, "width_ratio_at_argmax": plain, "found_at_argmax": found},
@@ -203,7 +203,7 @@ def blunt_tips(run: RunEvidence) -> Diagnosis | None:
     # A thick crack has blunt tips, and that is the other rule's.
     own = ratio / max(1, run.metric("width_ratio") or 1)
     return Diagnosis(
-        TIP_COST * (_excess(ratio) + _excess(own)),
+        TIP_COST * (excess(ratio) + excess(own)),
         f"Tips have {ratio:.2f} times their true radius, over {tips:.0f} tips.",
         [
             remedies.weigh_hairlines(run),
@@ -263,10 +263,10 @@ def _vanishes(run: RunEvidence) -> bool:
 
 def _faintness(run: RunEvidence, ratio: float) -> float:
     plain = run.probed("argmax", "width_ratio") or ratio
-    return 1 if _vanishes(run) else _excess(ratio / plain)
+    return 1 if _vanishes(run) else excess(ratio / plain)
 
 
-def _excess(ratio: float) -> float:
+def excess(ratio: float) -> float:
     """Return crack_error's charge for a size that is so many times too large."""
     return max(0, 1 - 1 / ratio)
 

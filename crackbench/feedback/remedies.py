@@ -154,11 +154,20 @@ def vary_photos(run: RunEvidence) -> Change:
     return Change("Add zoom and colour jitter", turn(run.settings, zoom=True, colour_jitter=True))
 
 
-def vary_scenes(run: RunEvidence) -> Change:
-    """What Hairline is shown, so that it meets other surfaces and cameras prepared."""
-    keys = (f"augmentations.{name}" for name in ("fade", "clutter", "camera"))
-    changes: dict[str, Any] = {key: {} for key in keys if run.setting(key) is None}
-    return Change("Add faded cracks, clutter and camera artefacts", changes)
+def paint_cracks(run: RunEvidence) -> Change:
+    """Cracks that are finer and fainter than the training photos have."""
+    return Change("Add painted and faded cracks", turn(run.settings, painted_cracks=True))
+
+
+def paint_surfaces(run: RunEvidence) -> Change:
+    """Lines and textures that are no cracks, which the training photos lack."""
+    changes = turn(run.settings, painted_surfaces=True)
+    return Change("Add painted brickwork, joints, grit and clutter", changes)
+
+
+def vary_cameras(run: RunEvidence) -> Change:
+    """Other cameras blur a crack's edges and tips in other ways."""
+    return Change("Add blur, noise and other exposures", turn(run.settings, cameras=True))
 
 
 def vary_cracks(run: RunEvidence) -> Change:

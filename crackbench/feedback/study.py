@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from random import Random
 from typing import Any
 
 import optuna
@@ -18,7 +19,11 @@ RANDOM_TRIALS = 5  # before the sampler has enough to go on
 TRIALS_BEFORE_STOPPING = 2
 GRACE = 1 / 3  # of its steps, in which no trial is stopped
 NOISE = 0.03  # the share by which a figure differs between checkpoints that are equally good
-_SWITCHES = ("width_scaling", "branch_synthesis", "flip", "zoom", "colour_jitter")
+AT_A_TIME = 3  # hyperparameters that a sample changes: with all drawn anew, a few trials never gain
+_SWITCHES = (
+    "width_scaling", "branch_synthesis", "flip", "zoom", "colour_jitter",
+    "painted_cracks", "painted_surfaces", "cameras",
+)  # fmt: skip
 
 
 def search_space(settings: Settings) -> dict[str, BaseDistribution]:
@@ -57,7 +62,7 @@ class Study:
         self, start: Settings, ended: Sequence[tuple[Trial, Settings]], by: Metric, seed: int
     ) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._space, self._by = search_space(start), by
+        self._space, self._by, self._random = search_space(start), by, Random(seed)
         with warnings.catch_warnings(action="ignore"):
             sampler = optuna.samplers.TPESampler(
                 n_startup_trials=RANDOM_TRIALS, multivariate=True, seed=seed % 2**32
@@ -81,7 +86,10 @@ class Study:
 
     def sample(self, settings: Settings) -> hyperparameters.Changes:
         """Return the changes to some settings that the sampler would try next."""
-        return hyperparameters.turn(settings, **self._study.ask(self._space).params)
+        drawn = list(self._study.ask(self._space).params.items())
+        self._random.shuffle(drawn)
+        new = [(name, v) for name, v in drawn if hyperparameters.turn(settings, **{name: v})]
+        return hyperparameters.turn(settings, **dict(new[:AT_A_TIME]))
 
     def propose(self, settings: Settings) -> None:
         """Make some settings the next trial."""

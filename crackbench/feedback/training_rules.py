@@ -75,7 +75,7 @@ def overfit(run: RunEvidence) -> Diagnosis | None:
     """The model does far better on its training images than on others."""
     if "training" not in run.probes or (passes := run.info.passes or 0) < LEAST_PASSES:
         return None
-    seen, gap = _gap(run.probes["training"].scores, run.own)
+    seen, gap = clear_gap(run.probes["training"].scores, run.own)
     if not gap or any(_held_back(run)):
         return None
     # The validation images may simply be harder. The more passes, the less likely that is all.
@@ -92,24 +92,6 @@ def overfit(run: RunEvidence) -> Diagnosis | None:
         ],
         figures={"training_crack_error": seen, "gap": gap, "passes": passes},
         advice="Label more photos, or add a public set with a second --data.",
-    )
-
-
-def worse_elsewhere(run: RunEvidence) -> Diagnosis | None:
-    """The model does far worse on a validation set that it was not trained on."""
-    gaps = {name: _gap(run.own, scores) for name, scores in run.unseen.items()}
-    if not (worst := max(gaps, key=lambda name: gaps[name][1], default=None)):
-        return None
-    own, gap = gaps[worst]
-    if not gap:
-        return None
-    return Diagnosis(
-        gap / 100 / (1 + len(gaps)),
-        f"crack_error is {own:.1f} on the validation images of its training sets, and "
-        f"{own + gap:.1f} on those of {worst}.",
-        [remedies.vary_photos(run), remedies.flip_photos(run), remedies.vary_scenes(run)],
-        figures={"own_crack_error": own, "gap": gap},
-        advice="Train on photos of such surfaces too, with a second --data.",
     )
 
 
@@ -163,7 +145,7 @@ def stalled_by_clipping(run: RunEvidence) -> Diagnosis | None:
     )
 
 
-def _gap(easier: Scores, harder: Scores) -> tuple[float, float]:
+def clear_gap(easier: Scores, harder: Scores) -> tuple[float, float]:
     """Return one's crack_error, and how far above it the other's is, or 0 if not clearly."""
     both = [[error or 0.0 for error in each.column("crack_error")] for each in (easier, harder)]
     gap = fmean(both[1]) - fmean(both[0])

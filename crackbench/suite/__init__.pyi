@@ -1,4 +1,4 @@
-from .folders import set_folder as set_folder
+from .folders import fetched_folder as fetched_folder
 from .photos import read_test_set as read_test_set
 from .predictions import check_prediction_folders as check_prediction_folders
 from .predictions import predicted_cases as predicted_cases
@@ -21,3 +21,4 @@ from .standing import Benchmark as Benchmark
 from .standing import Shortfall as Shortfall
 from .standing import rank_results as rank_results
 from .standing import track_of as track_of
+from .validation import with_validation_sets as with_validation_sets

@@ -19,7 +19,7 @@ from crackbench.suite.sets import VERSION, SuiteSet
 CONNECTIONS = 8
 
 
-def set_folder(suite_set: SuiteSet, data: Path | None, mirror: str | None) -> Path:
+def fetched_folder(suite_set: SuiteSet, data: Path | None, mirror: str | None) -> Path:
     """Return a set's folder, with all its files. Without ``data``, those lacking are downloaded.
 
     ``mirror`` takes the place of GitHub's address for single files.
@@ -32,8 +32,7 @@ def set_folder(suite_set: SuiteSet, data: Path | None, mirror: str | None) -> Pa
         if lacking := _lacking(suite_set, folder := data / public.name):
             raise CrackbenchError(
                 f"{folder} lacks {count(len(lacking), 'file')} of the suite: {name_list(lacking)}."
-                f"\nMake it anew with `crackbench data fetch {public.name} --out {folder}`, "
-                "or leave the set out with --sets."
+                f"\nMake it anew with `crackbench data fetch {public.name} --out {folder}`."
             )
         return folder
     folder = cache_folder() / f"suite-{VERSION}" / public.name

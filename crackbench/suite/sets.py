@@ -1,4 +1,4 @@
-"""The test sets of the benchmark's suite, image by image."""
+"""The test and validation sets of the benchmark's suite, image by image."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -15,6 +15,7 @@ from crackbench.runs import ScoredImage, ScoredSet, set_fingerprint
 
 VERSION = 1
 LISTING = Path(__file__).with_name(f"suite-{VERSION}.json")
+VALIDATION_LISTING = LISTING.with_name(f"validation-{VERSION}.json")
 
 
 class Content(Struct, frozen=True, array_like=True):
@@ -57,7 +58,7 @@ class SuiteImage(Struct, frozen=True, array_like=True):
 
 
 class SuiteSet(Struct, frozen=True, omit_defaults=True):
-    """A test set of the suite.
+    """A set of the suite.
 
     Attributes:
         name: That of its public set, or ``generated``.
@@ -123,6 +124,11 @@ class SuiteSet(Struct, frozen=True, omit_defaults=True):
 def _listed() -> dict[str, SuiteSet]:
     sets = msgspec.json.decode(LISTING.read_bytes(), type=list[SuiteSet])
     return {each.name: each for each in sets}
+
+
+def validation_sets() -> list[SuiteSet]:
+    """Return the sets on which settings may be chosen. They share no photo with the test sets."""
+    return msgspec.json.decode(VALIDATION_LISTING.read_bytes(), type=list[SuiteSet])
 
 
 def suite_sets(names: Sequence[str] = ()) -> list[SuiteSet]:
