@@ -55,7 +55,8 @@ def list_validation(name: str, public_sets: Path) -> SuiteSet:
     """Return a set's validation images, less those cut from a photo that is tested."""
     folder = default_data() if name == "generated" else public_sets / name
     checked = read_set(folder, PUBLIC_SETS[name].crack_value if name in PUBLIC_SETS else None)
-    tested = {each.source for each in (dataset := checked.dataset()).test}
+    dataset = checked.dataset()
+    tested = {each.source for each in dataset.test}
     samples = tuple(each for each in dataset.val if each.source not in tested)
     if name == "textures":  # one photo each of some surfaces, whose name ends the photo's
         cracked = (each for each in dataset.samples if each.crack_pixels)
