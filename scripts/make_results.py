@@ -11,6 +11,7 @@ import argparse
 import logging
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -20,10 +21,12 @@ from crackbench.api.configs import find_config, read_settings
 from crackbench.cli.allocator import keep_freed_memory
 from crackbench.engine.runtime import quietly
 from crackbench.generator import generate_photo
-from crackbench.inference import SHIPPED
+from crackbench.inference import SHIPPED, Metadata, PostProcessing, Tiling
+from crackbench.io.records import write_json
 from crackbench.parallel import within_cores
+from crackbench.plugins.registry import registry
 from crackbench.runs import Run, RunStore
-from crackbench.suite import STORED, read_results, write_results
+from crackbench.suite import COSTS, STORED, read_results, write_results
 
 STEPS = {
     "mobile_d_v5": 1200,
@@ -66,14 +69,28 @@ def speed(model: str | Path) -> float:
     return round(photo[..., 0].size / 1e6 / min(seconds), 3)
 
 
-def parameters(name: str) -> int:
-    """Return the size of the network that some shipped weights belong to."""
+def untrained(config: str) -> Any:
+    """Return a config's network with random weights."""
     with quietly():
         from crackbench.engine.building import build_model
 
-        config = find_config(SHIPPED[name].config)[1]
-        network = build_model(read_settings(config), config, fresh=False)
-    return sum(each.numel() for each in network.parameters())
+        file = find_config(config)[1]
+        return build_model(read_settings(file), file, fresh=False).eval()
+
+
+def parameters(config: str) -> int:
+    """Return the size of a config's network."""
+    return sum(each.numel() for each in untrained(config).parameters())
+
+
+def cost(config: str, runs: Path) -> dict[str, float]:
+    """Return the size and speed of a config's network, which need no training."""
+    with quietly():
+        from crackbench.engine.export import export_onnx
+
+        about = Metadata(Tiling(), PostProcessing())
+        export_onnx(untrained(config), about, file := runs / "untrained.onnx")
+    return {"parameters": parameters(config), "megapixels_per_second": speed(file)}
 
 
 def make(name: str, given: argparse.Namespace, on_gpu: bool) -> None:
@@ -83,7 +100,7 @@ def make(name: str, given: argparse.Namespace, on_gpu: bool) -> None:
     if file.exists() and read_results(file)[0].model.steps in (steps, 0):
         return
     if steps is None:
-        model, facts = name, {"parameters": parameters(name)}
+        model, facts = name, {"parameters": parameters(SHIPPED[name].config)}
     else:
         model = trained(name, given.deepcrack, steps, given.runs).folder
         facts = {"command": f"crackbench run {name} --data deepcrack --steps {steps}"}
@@ -110,6 +127,9 @@ def main() -> None:
         on_gpu = Hardware.choose(None, "float32").is_gpu
     for name in given.only or (*TRAINED, *STEPS):
         make(name, given, on_gpu)
+    if not (given.only or COSTS.exists()):
+        others = [name for name in registry().models if name not in STEPS]
+        write_json(COSTS, {name: cost(name, given.runs) for name in others})
 
 
 if __name__ == "__main__":

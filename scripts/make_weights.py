@@ -11,8 +11,10 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import onnx
 from msgspec import json, structs
-from open_data.calibrating import calibrate
+from onnx.numpy_helper import from_array, to_array
+from open_data.calibrating import calibrate, choose_post_processing
 from open_data.sets import Sets, Sources
 
 import crackbench
@@ -27,6 +29,7 @@ BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
 ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3), (5_000, 2e-3), (1_100, 1e-3))
 """Each round's steps and learning rate."""
 TINY_STEPS, TINY_ROUND = 10_000, 4  # whose sets it learns
+MOBILE_D, MOBILE_D_STEPS = Shipped("mobile_d_v5", "open"), 600
 POST_PROCESSING = {
     BASE: PostProcessing(threshold=0.3, closing=3, min_area=40, sure=0.565),
     TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.57),
@@ -78,23 +81,48 @@ def train_tiny(sources: Sources) -> Run:
     )
 
 
+def train_mobile_d(sources: Sources) -> Run:
+    """Train the paper's model by the paper's recipe, on the last round's sets."""
+    teacher = crackbench.load_model(train_base(sources, len(ROUNDS) - 1).folder)
+    sets = sources.sets(len(ROUNDS), teacher)
+    return train(MOBILE_D.config, sets, MOBILE_D_STEPS, sources.work / "mobile-d", {})
+
+
 def ship(shipped: Shipped, run: Run, sources: Sources) -> None:
     """Write a model's files in the package."""
     with quietly():
         from crackbench.engine import rebuild_model
         from crackbench.engine.export import export_onnx
 
-    origin, chosen = _origin(sources), POST_PROCESSING[shipped]
-    names = [each.name for each in origin.trained_on]
-    about = Metadata(Tiling(overlap=64, views=VIEWS), chosen, names, TERMS)
-    with quietly():
-        export_onnx(network := rebuild_model(run), about, shipped.file)
-    calibration = calibrate(crackbench.load_model(shipped.name), sources.public)
-    with quietly():
-        export_onnx(network, structs.replace(about, calibration=calibration), shipped.file)
+        network = rebuild_model(run)
+
+    def write(about: Metadata) -> None:
+        with quietly():
+            export_onnx(network, about, shipped.file)
+        if shipped == MOBILE_D:
+            _store_in_16_bits(shipped.file)
+
+    origin = _origin(sources)
+    if not (chosen := POST_PROCESSING.get(shipped)):
+        chosen = choose_post_processing(crackbench.load_model(run.folder), sources.public)
+    tiling = run.metadata().tiling if shipped == MOBILE_D else Tiling(overlap=64, views=VIEWS)
+    write(about := Metadata(tiling, chosen, [each.name for each in origin.trained_on], TERMS))
+    calibration = calibrate(crackbench.load_model(shipped.file), sources.public)
+    write(structs.replace(about, calibration=calibration))
     record = Ancestor(shipped.name, origin.trained_on, TERMS, SeenPhotos(), chosen, calibration)
     shipped.ancestry.write_bytes(json.encode(record))
     shipped.seen.write_bytes(json.encode(origin.seen))
+
+
+def _store_in_16_bits(file: Path) -> None:
+    """Halve the size of a file's convolutions. They are widened again when it is opened."""
+    model = onnx.load(file)
+    for tensor in (each for each in model.graph.initializer if len(each.dims) == 4):
+        name, halved = tensor.name, to_array(tensor).astype("float16")
+        tensor.CopyFrom(from_array(halved, f"{name}_half"))
+        widen = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+        model.graph.node.insert(0, widen)
+    onnx.save(model, file)
 
 
 def _origin(sources: Sources) -> Ancestor:
@@ -117,7 +145,7 @@ def _weights_of(run: Run) -> dict[str, Any]:
 
 
 def main() -> None:
-    """Train and ship both models."""
+    """Train and ship the models."""
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("public_sets", type=Path)
     parser.add_argument("--work", type=Path, default=Path("weights-runs"))
@@ -128,6 +156,7 @@ def main() -> None:
     sources = Sources(given.public_sets, given.work)
     ship(BASE, train_base(sources), sources)
     ship(TINY, train_tiny(sources), sources)
+    ship(MOBILE_D, train_mobile_d(sources), sources)
 
 
 if __name__ == "__main__":

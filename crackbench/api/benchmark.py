@@ -4,15 +4,12 @@ import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from crackbench.api.candidates import declared_origin, open_candidates
+from crackbench.api.candidates import open_candidates
 from crackbench.api.leaderboard import shown_metrics
 from crackbench.api.paths import Paths, names, paths
-from crackbench.api.suite_scoring import TestSets, score_candidate, score_predictions
+from crackbench.api.suite_scoring import Predictions, TestSets, score_candidate, score_predictions
 from crackbench.config import Maker
-from crackbench.data.load import load_set
-from crackbench.data.prediction_sets import pair_predictions
 from crackbench.discovery.predictions import check_kind
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.inference import Conventions, check_run_name
@@ -22,8 +19,7 @@ from crackbench.plugins import pick
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking import ranking_first
-from crackbench.runs import Ancestor, RunStore
-from crackbench.scoring import Case
+from crackbench.runs import RunStore
 from crackbench.suite import (
     METRICS,
     TRACKS,
@@ -32,11 +28,10 @@ from crackbench.suite import (
     SuiteSet,
     check_can_write,
     check_prediction_folders,
-    predicted_cases,
+    fetched_folder,
     rank_results,
     read_results,
     read_test_set,
-    fetched_folder,
     stored_results,
     suite_sets,
     track_of,
@@ -130,28 +125,14 @@ def benchmark(
             tests = read_sets()
             own = [score_candidate(each, tests, measured) for each in candidates]
     elif predictions is not None:
+        validation = _paths_of_validation(val_predictions, val_data)
         folder = Path(predictions).expanduser()
         check_run_name(name := folder.resolve().name if name is None else name)
         check_kind(prediction_kind)
         check_prediction_folders(folder, chosen)
-        if (val_predictions is None) != (val_data is None):
-            raise CrackbenchError(
-                "To choose a threshold for predictions, give both --val-predictions and the set "
-                "whose validation images they are, as --val-data."
-            )
-        meaning: dict[str, Any] = dict(predicted_class=predicted_class, kind=prediction_kind)
-        unchosen = threshold is None and val_predictions is None
-        tests = read_sets()
-        cases = predicted_cases(folder, tests, **meaning, default_threshold=unchosen)
-        validation = load_set(Path(val_data), crack_value) if val_data else None
-        val_cases: Sequence[Case] = ()
-        if val_predictions and validation:
-            sides = Path(val_predictions), validation.root
-            val_cases = pair_predictions(
-                *sides, split="val", crack_value=crack_value, **meaning
-            ).items
-        origin = declared_origin(Ancestor(name), name, names(trained_on), validation)
-        own = [score_predictions(origin, tests, cases, val_cases, threshold, measured)]
+        meaning = Conventions(predicted_class=predicted_class, prediction_kind=prediction_kind)
+        predicted = Predictions(folder, name, names(trained_on), meaning, validation, crack_value)
+        own = [score_predictions(predicted, read_sets(), threshold, measured)]
     elif out is not None:
         raise CrackbenchError("--out writes a model's result. Name a model, or --predictions.")
     if out is not None:
@@ -185,6 +166,17 @@ def benchmark_photos(
             for sample in dataset.test:
                 shutil.copyfile(sample.photo, draft / dataset.name / sample.photo.name)
     return out
+
+
+def _paths_of_validation(
+    predictions: str | Path | None, data: str | Path | None
+) -> tuple[Path, Path] | None:
+    if (predictions is None) != (data is None):
+        raise CrackbenchError(
+            "To choose a threshold for predictions, give both --val-predictions and the set "
+            "whose validation images they are, as --val-data."
+        )
+    return (Path(predictions), Path(data)) if predictions and data else None
 
 
 def _rivals(files: Sequence[Path], track: str | None) -> list[Result]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crackbench.cluster import may_use_cluster
 from crackbench.data.prediction_sets import pair_predictions
@@ -21,6 +21,9 @@ from crackbench.scoring.cases import Case
 from crackbench.scoring.measuring import Scores, score_pairs
 from crackbench.scoring.metric_choice import Wanted, check_can_store, wanted_metrics, with_variants
 from crackbench.scoring.scaled_pairs import check_scale, read_scaled_pair
+
+if TYPE_CHECKING:
+    from crackbench.runs import ThresholdSource
 
 
 @may_use_cluster
@@ -123,12 +126,10 @@ def score(
         ignore_index=ignore_index,
     )
     data, split, cases = find(prediction, label, split)
-    details: dict[str, Any] = {"data": data, "split": split, "threshold_from": "unknown"}
-    if any(case.read_prediction().dtype != bool for case in cases[:1]):  # grey scores
-        chosen = "validation" if threshold is None else "given"
-        details["threshold_from"] = "default" if unchosen else chosen
-        if not metrics:
-            wanted = wanted_metrics([*wanted, *GREY_METRICS])
+    source = threshold_source(cases[:1], given=threshold is not None, validated=not unchosen)
+    details: dict[str, Any] = {"data": data, "split": split, "threshold_from": source}
+    if source != "unknown" and not metrics:
+        wanted = wanted_metrics([*wanted, *GREY_METRICS])
     validation: Sequence[Case] = ()
     if val_predictions is not None:
         from crackbench.scoring.selection import choose
@@ -175,6 +176,13 @@ def score(
         page = write_report(Path(report), readers, photos, scores, pictures)
         scores.details["report"] = str(page)
     return scores
+
+
+def threshold_source(cases: Sequence[Case], *, given: bool, validated: bool) -> "ThresholdSource":
+    """Return where the threshold of some predictions comes from. That of masks is unknown."""
+    if all(case.read_prediction().dtype == bool for case in cases):
+        return "unknown"
+    return "given" if given else "validation" if validated else "default"
 
 
 def _path(given: Any) -> Path | None:

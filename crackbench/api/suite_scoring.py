@@ -2,28 +2,29 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import structs
 
-from crackbench.api.candidates import Candidate, outside_record
+from crackbench.api.candidates import Candidate, declared_origin, outside_record
+from crackbench.api.score import threshold_source
 from crackbench.data.dataset import Dataset
+from crackbench.data.load import load_set
+from crackbench.data.prediction_sets import pair_predictions
 from crackbench.errors import CrackbenchError
-from crackbench.inference import PostProcessing
+from crackbench.inference import Conventions, PostProcessing
 from crackbench.io.files import name_list
 from crackbench.metrics import Metric
 from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.ranking import held_apart
-from crackbench.runs import Ancestor, ThresholdSource, holds_crops
+from crackbench.runs import Ancestor, holds_crops
 from crackbench.scoring import Case, network_cases, read_pair, score_pairs
-from crackbench.suite import (
-    Result,
-    SetValues,
-    SuiteSet,
-)
+from crackbench.suite import Result, SetValues, SuiteSet, predicted_cases
 
 STRAY_COPIES = 0.02  # of a set: public sets have a few near copies across their own splits
 
@@ -42,26 +43,44 @@ def score_candidate(candidate: Candidate, tests: TestSets, metrics: Sequence[Met
     return Result(structs.replace(info, threshold_from=threshold_from), sets)
 
 
+@dataclass(frozen=True)
+class Predictions:
+    """Another framework's predictions of the suite, as ``benchmark`` is told of them.
+
+    ``validation`` is a folder of more predictions, and the set whose validation images they are.
+    """
+
+    folder: Path
+    name: str
+    trained_on: list[str]
+    meaning: Conventions
+    validation: tuple[Path, Path] | None
+    crack_value: str | int | None
+
+
 def score_predictions(
-    origin: Ancestor,
-    tests: TestSets,
-    cases: Sequence[Sequence[Case]],
-    validation: Sequence[Case],
-    threshold: float | None,
-    metrics: Sequence[Metric],
+    given: Predictions, tests: TestSets, threshold: float | None, metrics: Sequence[Metric]
 ) -> Result:
-    """Return the result of predictions, with their post-processing chosen on any ``validation``."""
+    """Return the result of predictions, with their post-processing chosen on any validation set."""
+    meaning: dict[str, Any] = {"kind": given.meaning.prediction_kind}
+    meaning["predicted_class"] = given.meaning.predicted_class
+    unchosen = threshold is None and not given.validation
+    cases = predicted_cases(given.folder, tests, **meaning, default_threshold=unchosen)
     fixed: dict[str, Any] = {} if threshold is None else {"threshold": threshold}
-    chosen = PostProcessing(**fixed)
-    if validation:
+    chosen, val_set = PostProcessing(**fixed), None
+    if given.validation:
         from crackbench.scoring.selection import choose
 
-        validation = held_apart(validation, [case for own in cases for case in own])
+        folder, val_set = given.validation[0], load_set(given.validation[1], given.crack_value)
+        paired = pair_predictions(
+            folder, val_set.root, split="val", crack_value=given.crack_value, **meaning
+        )
+        validation = held_apart(paired.items, [case for own in cases for case in own])
         chosen = choose(validation, registry().metrics["crack_error"], fixed).post_processing
         log.info(f"Chosen on {len(validation)} validation images: {chosen}")
-    source: ThresholdSource = "given" if fixed else "validation" if validation else "default"
-    if all(own[0].read_prediction().dtype == bool for own in cases):
-        source = "unknown"  # masks were cut before we saw them
+    origin = declared_origin(Ancestor(given.name), given.name, given.trained_on, val_set)
+    firsts = [own[0] for own in cases]
+    source = threshold_source(firsts, given=bool(fixed), validated=bool(val_set))
     sets = {
         dataset.name: _values(dataset, own, chosen, metrics, seen=_is_named(suite_set, origin))
         for (suite_set, dataset), own in zip(tests, cases, strict=True)

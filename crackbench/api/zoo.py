@@ -1,5 +1,6 @@
 """``crackbench zoo``."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from crackbench.plugins import Model
 from crackbench.plugins.registry import registry
 from crackbench.ranking import ModelRow
 from crackbench.runs import Ancestor
-from crackbench.suite import rank_results, stored_results, suite_sets, track_of
+from crackbench.suite import COSTS, rank_results, stored_results, suite_sets, track_of
 
 
 def zoo() -> dict[str, list[dict[str, Any]]]:
@@ -20,16 +21,17 @@ def zoo() -> dict[str, list[dict[str, Any]]]:
 
     Returns:
         ``weights`` and ``configs``. Each has its ``name``, ``package`` and ``description``, and
-        from a stored result its ``parameters``, ``megapixels_per_second`` on one core, and
+        where they are stored its ``parameters``, ``megapixels_per_second`` on one core, and
         ``benchmark``. Weights also have their ``megabytes``, ``trained_on`` and ``terms``.
     """
     known = registry()
     ranked = rank_results((), stored_results(), suite_sets(), [known.metrics["crack_error"]])
     rows = {row.first.name: row for row in ranked.rows}
+    costs = json.loads(COSTS.read_bytes())
 
     def described(name: str, model: Model) -> dict[str, Any]:
         facts = {"name": name, "package": known.origin(model), "description": model.description}
-        return facts | _measured(rows.get(name))
+        return facts | _measured(rows.get(name)) | costs.get(name, {})
 
     def trained(file: Path, model: Model, sets: list[str], terms: str) -> dict[str, Any]:
         facts = {"megabytes": file.stat().st_size / 1e6, "trained_on": sets, "terms": terms or None}

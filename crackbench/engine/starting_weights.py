@@ -16,6 +16,7 @@ from crackbench.errors import CrackbenchError, describe
 from crackbench.host import environment
 from crackbench.inference import SHIPPED
 from crackbench.io.records import damaged
+from crackbench.plugins.registry import registry
 from crackbench.progress import log
 from crackbench.runs import WEIGHTS
 
@@ -58,10 +59,10 @@ def initialise(segmentor: Any, model: Settings, config: Path) -> None:
 
 
 def take_weights(segmentor: Any, start: str, config: Path) -> None:
-    """Give a model all its weights from a shipped model or a run's folder."""
+    """Give a model all its weights from trained weights by name, or from a run's folder."""
     try:
-        shipped = SHIPPED.get(start)
-        weights = weights_in(shipped.file) if shipped else load_file(Path(start, WEIGHTS))
+        file = SHIPPED[start].file if start in SHIPPED else registry().weights.get(start)
+        weights = weights_in(file) if file else load_file(Path(start, WEIGHTS))
     except (OSError, SafetensorError) as error:
         raise damaged(Path(start), error) from error
     own = {name: each for name, each in segmentor.state_dict().items() if not is_of_loss(name)}

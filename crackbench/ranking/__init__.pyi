@@ -11,6 +11,7 @@ from .comparison import model_name as model_name
 from .entries import add_split as add_split
 from .entries import enter_predictions as enter_predictions
 from .entries import has_scored as has_scored
+from .entries import split_metrics as split_metrics
 from .entries import stored_scores as stored_scores
 from .leaderboard import Board as Board
 from .leaderboard import Leaderboard as Leaderboard

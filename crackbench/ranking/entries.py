@@ -123,6 +123,11 @@ def add_evaluation(
     return scores
 
 
+def split_metrics() -> list[Metric]:
+    """Return the metrics that a model's evaluation is stored with."""
+    return [*registry().pick_metrics(), *registry().pick_metrics(GREY_METRICS)]
+
+
 def add_split(
     run: Path,
     labels: LabelStore,
@@ -135,13 +140,12 @@ def add_split(
     trained_on: bool = False,
 ) -> None:
     """Add a model's evaluation by the default metrics, warning of any that fails."""
-    metrics = [*registry().pick_metrics(), *registry().pick_metrics(GREY_METRICS)]
     scores = add_evaluation(
         run,
         labels,
         cases,
         post_processing,
-        metrics,
+        split_metrics(),
         data=dataset.name,
         split=split,
         generated=dataset.generated,

@@ -24,7 +24,6 @@ from crackbench.runs import (
     RunInfo,
     ScoredImage,
     ThresholdSource,
-    restore_paths,
 )
 from crackbench.scoring.set_scores import Scores
 from crackbench.tabular import short_repr
@@ -77,7 +76,7 @@ class Entry:
         """Its images in that order, each with a path to its photo that works from any folder."""
         runs = self.run.folder.resolve().parent
         return [
-            structs.replace(i, photo=i.photo and str(runs.parent / restore_paths(i.photo, runs)))
+            structs.replace(i, photo=i.photo_path(runs))
             for i in (self.evaluation.images[place] for place in self.order)
         ]
 

@@ -14,6 +14,7 @@ from .evaluation import Evaluation as Evaluation
 from .evaluation import ScoredImage as ScoredImage
 from .evaluation import ScoredSet as ScoredSet
 from .evaluation import mask_path as mask_path
+from .evaluation import pair_fingerprint as pair_fingerprint
 from .evaluation import photos_fingerprint as photos_fingerprint
 from .evaluation import scores_path as scores_path
 from .grain import differing_bits as differing_bits

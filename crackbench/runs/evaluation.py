@@ -13,6 +13,7 @@ from crackbench.metrics import Metric, Value
 from crackbench.parallel import map_in_order
 from crackbench.runs.grey_scores import read_scores
 from crackbench.runs.label_store import mask_fingerprint, set_fingerprint
+from crackbench.runs.local_paths import restore_paths
 from crackbench.runs.seen_photos import hash_photo
 
 SCORED_SET = "evaluation.json"
@@ -41,6 +42,10 @@ class ScoredImage(Struct, frozen=True):
     def __post_init__(self) -> None:
         if Path(self.name).anchor or ".." in Path(self.name).parts:
             raise ValueError(f"the image name {self.name} leads out of the run")
+
+    def photo_path(self, runs: Path) -> str | None:
+        """Return a path to its photo that works from any folder, given the resolved ``runs``."""
+        return self.photo and str(runs.parent / restore_paths(self.photo, runs))
 
 
 class ScoredSet(Struct, frozen=True, kw_only=True):
@@ -147,9 +152,14 @@ def photos_fingerprint(samples: Sequence[Sample]) -> str:
 
     def pair(sample: Sample) -> str:
         label = mask_fingerprint(sample.read_mask())
-        return f"{hash_photo(sample).pixels} {label} {sample.has_width:d}"
+        return pair_fingerprint(hash_photo(sample).pixels, label, has_width=sample.has_width)
 
     return set_fingerprint(map_in_order(pair, samples))
+
+
+def pair_fingerprint(pixels: str, label: str, *, has_width: bool = True) -> str:
+    """Return what one photo and its label add to :func:`photos_fingerprint`."""
+    return f"{pixels} {label} {has_width:d}"
 
 
 def mask_path(evaluation: Path, image: ScoredImage) -> Path:

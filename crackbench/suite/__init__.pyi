@@ -2,6 +2,7 @@ from .folders import fetched_folder as fetched_folder
 from .photos import read_test_set as read_test_set
 from .predictions import check_prediction_folders as check_prediction_folders
 from .predictions import predicted_cases as predicted_cases
+from .results import COSTS as COSTS
 from .results import STORED as STORED
 from .results import Result as Result
 from .results import SetValues as SetValues

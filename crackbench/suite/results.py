@@ -20,6 +20,7 @@ from crackbench.scoring import Scores
 from crackbench.suite.sets import VERSION, suite_sets
 
 STORED = Path(__file__).with_name("results")
+COSTS = STORED.with_name("costs.json")  # the size and speed of the configs that have no result
 DIGITS = 5  # significant ones, of a value that is not a count
 NOUN = "benchmark result"
 
@@ -111,13 +112,13 @@ def identity(model: RunInfo) -> str:
     return hashlib.sha256(f"{model.job} {trained_at}".encode()).hexdigest()[:8]
 
 
-def entries_of(result: Result, metrics: Sequence[Metric]) -> list[Entry]:
+def entries_of(result: Result, metrics: Sequence[Metric], sets: Sequence[str] = ()) -> list[Entry]:
     """Return a result as a leaderboard's entries. A metric that it lacks is undefined."""
     # It has no folder. The name tells it from other results, and "outside" that it has no files.
     info = structs.replace(result.model, kind="outside")
     stem = re.sub(r"[^\w.]+", "_", info.name, flags=re.ASCII)
     run, entries = Run(Path(f"{stem}-{identity(info)}"), info), []
-    for suite_set in suite_sets(list(result.sets)):
+    for suite_set in (each for each in suite_sets(sets) if each.name in result.sets):
         own = result.sets[suite_set.name]
         scored = structs.asdict(suite_set.scored(trained_on=own.seen))
         evaluation = Evaluation(

@@ -11,7 +11,7 @@ from crackbench.data.public_sets import PUBLIC_SETS, PublicSet
 from crackbench.discovery import DatasetSpec, PairSpec
 from crackbench.errors import CrackbenchError, did_you_mean
 from crackbench.io.masks import Encoding
-from crackbench.runs import ScoredImage, ScoredSet, set_fingerprint
+from crackbench.runs import ScoredImage, ScoredSet, pair_fingerprint, set_fingerprint
 
 VERSION = 1
 LISTING = Path(__file__).with_name(f"suite-{VERSION}.json")
@@ -115,7 +115,9 @@ class SuiteSet(Struct, frozen=True, omit_defaults=True):
                 ScoredImage(each.name, each.source, each.mask, True, pixels=each.pixels)
                 for each in self.images
             ),
-            photos=set_fingerprint(f"{each.pixels} {each.mask} 1" for each in self.images),
+            photos=set_fingerprint(
+                pair_fingerprint(each.pixels, each.mask) for each in self.images
+            ),
             trained_on=trained_on,
         )
 

@@ -115,8 +115,7 @@ def rank_results(
     entries = [
         entry
         for result in (*rivals.values(), *(_apart(each, taken) for each in own))
-        for entry in entries_of(result, metrics)
-        if entry.evaluation.data in names
+        for entry in entries_of(result, metrics, names)
     ]
     table = across_sets(rank_entries(entries, metrics[0]))
     mine = next((row for row in table.rows if identity(row.first.info) in scored), None)

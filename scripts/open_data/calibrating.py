@@ -1,7 +1,10 @@
-"""How often a centreline with a given score lies on a real crack, on surfaces never trained on."""
+"""A model's threshold, and how far its scores can be trusted, on surfaces never trained on."""
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +12,14 @@ from scipy.optimize import isotonic_regression
 
 from crackbench import CrackMask, LoadedModel
 from crackbench.arrays import Floats, Mask, Photo
+from crackbench.data.dataset import Sample
 from crackbench.data.load import load_set
-from crackbench.inference import Calibration, along_centreline
+from crackbench.inference import Calibration, PostProcessing, along_centreline
 from crackbench.io.files import spread
 from crackbench.io.photos import read_photo
 from crackbench.metrics.centrelines import CLIOU_TOLERANCE_PX
+from crackbench.plugins.registry import registry
+from crackbench.scoring import choose, network_cases
 from open_data.folders import Pair
 
 DESIGN_SETS = ("deepcrack", "uavcrack", "uav75", "crack500", "shadowcrack", "gaps384")
@@ -51,12 +57,25 @@ def calibrate(model: LoadedModel, public: Path) -> Calibration:
     return Calibration(_rounded(np.bincount(bins, scores) / counts), _rounded(shares))
 
 
-def _design_pairs(public: Path) -> Iterator[Pair]:
+def choose_post_processing(model: LoadedModel, public: Path) -> PostProcessing:
+    """Return what gives the lowest mean ``crack_error`` over the sets."""
+    sets = list(_design_samples(public))
+    cases = network_cases(model.network, model.tiling, [each for own in sets for each in own])
+    kept = [replace(each, read_prediction=cache(each.read_prediction)) for each in cases]
+    by, sizes = registry().metrics["crack_error"], [len(own) for own in sets]
+    return choose(kept, by, groups=sizes).post_processing
+
+
+def _design_samples(public: Path) -> Iterator[list[Sample]]:
     for name in DESIGN_SETS:
         dataset = load_set(public / name, 255 if name == "uav75" else None)
         samples = [*dataset.val, *dataset.train]
-        for sample in spread(samples, PIXELS_EACH // int(np.prod(samples[0].size))):
-            yield sample.read_photo(), sample.read_mask()
+        yield spread(samples, PIXELS_EACH // int(np.prod(samples[0].size)))
+
+
+def _design_pairs(public: Path) -> Iterator[Pair]:
+    for sample in chain.from_iterable(_design_samples(public)):
+        yield sample.read_photo(), sample.read_mask()
     for photo in map(read_photo, walls(public, held_out=False)):
         yield photo, np.zeros(photo.shape[:2], bool)
 

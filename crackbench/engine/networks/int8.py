@@ -91,9 +91,10 @@ def weights_in(file: Path) -> dict[str, Tensor]:
     """Return the state of the model that an ONNX file was exported from."""
     graph = onnx.load_from_string(file.read_bytes()).graph
     arrays = {each.name: to_array(each) for each in graph.initializer}
-    # Of two equal weights, the exporter stores one.
-    copies = (node for node in graph.node if node.op_type == "Identity")
-    arrays |= {node.output[0]: arrays[node.input[0]] for node in copies if node.input[0] in arrays}
+    # Of two equal weights, the exporter stores one. Shipped weights may be stored in 16 bits.
+    for node in graph.node:
+        if node.op_type in ("Identity", "Cast") and node.input[0] in arrays:
+            arrays[node.output[0]] = arrays[node.input[0]]
     for layer in [n.removesuffix("input_scale") for n in arrays if n.endswith(".input_scale")]:
         levels = arrays.pop(f"{layer}weight_quantized") - arrays.pop(f"{layer}weight_zero_point")
         weight = levels * arrays.pop(f"{layer}weight_scale")

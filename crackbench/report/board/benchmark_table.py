@@ -1,19 +1,26 @@
 """The benchmark's table, and the sentences on where a model trails."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 from crackbench.io.files import count
 from crackbench.metrics import Metric
-from crackbench.ranking import ModelRow
-from crackbench.report.board import cells, notes
+from crackbench.ranking import Row
+from crackbench.report.board import notes
 from crackbench.report.board.printed import csv_text, tables_text
-from crackbench.report.board.set_tables import SEEN, set_records, subject, verdict
+from crackbench.report.board.set_tables import (
+    SEEN,
+    add_mean,
+    add_set,
+    method_marks,
+    set_records,
+    subject,
+    verdict,
+)
 from crackbench.report.board.terminal import wrapped
-from crackbench.report.metric_names import ARROWS, name, pooling_note
+from crackbench.report.metric_names import name, pooling_note
 from crackbench.report.score import number
 from crackbench.report.table import Table
-from crackbench.suite import FALSE_ALARMS, VERSION, Benchmark, Shortfall, track_of
+from crackbench.suite import FALSE_ALARMS, VERSION, Benchmark, Shortfall, suite_sets, track_of
 
 OWN = "<"
 ERROR_WORDS = {
@@ -36,7 +43,7 @@ def benchmark_text(result: Benchmark, more: Sequence[str], form: str) -> str:
 
 def benchmark_table(result: Benchmark, metric: Metric, paper: bool = False) -> Table:
     """Return the results by the suite's sets."""
-    rows, higher = result.rows, metric.higher_is_better
+    rows = result.rows
     ranked = f", ranked by the mean {name(result.by, paper)}" * (metric.name != result.by.name)
     sets = count(len(result.averaged), "set")
     table = Table(
@@ -49,27 +56,18 @@ def benchmark_table(result: Benchmark, metric: Metric, paper: bool = False) -> T
         label=f"benchmark {metric.name}",
     )
     table.add("Track" if paper else "track", [track_of(row.first.info) for row in rows], side="l")
-    means = [row.mean(metric.name) for row in rows]
-    texts = [
-        number(mean, metric.unit) + f" ± {number(sd, metric.unit)}" * (sd is not None)
-        for mean, sd in means
-    ]
-    table.add("Mean" + ARROWS[higher] if paper else "mean", texts, [m for m, _ in means], higher)
+    add_mean(table, rows, metric, paper)
     if metric.name == result.by.name:
         ends = [[number(end, metric.unit) for end in row.interval or ()] for row in rows]
         table.add("95% interval", [" to ".join(own) or "-" for own in ends])
-    for set_name in result.sets:
-        if set_name in result.averaged:
-            _add_set(table, rows, set_name, metric)
+    for each in suite_sets(list(result.sets)):
+        if each.has_cracks:
+            add_set(table, each.name, rows, each.name, metric)
         else:
-            _add_set(table, rows, set_name, rows[0].first.records[FALSE_ALARMS])
-    every = [cell for row in rows for cell in row.cells.values()]
-    methods = iter(notes.method_marks(every))
+            add_set(table, each.name, rows, each.name, rows[0].first.records[FALSE_ALARMS], _whole)
     table.marks = [
-        notes.TIED * bool(row.tied_with_leader)
-        + "".join(dict.fromkeys("".join(islice(methods, len(row.cells)))))
-        + OWN * (row is result.own and not paper)
-        for row in rows
+        notes.TIED * bool(row.tied_with_leader) + method + OWN * (row is result.own and not paper)
+        for row, method in zip(rows, method_marks(rows), strict=True)
     ]
     table.signs = {OWN: "Your model."} if result.own and not paper else {}
     table.signs |= notes.signs(table.marks, result.by, paper)
@@ -77,25 +75,15 @@ def benchmark_table(result: Benchmark, metric: Metric, paper: bool = False) -> T
     return table
 
 
-def _add_set(table: Table, rows: Sequence[ModelRow], set_name: str, metric: Metric) -> None:
-    own = [row.cells.get(set_name) for row in rows]
-    texts = [
-        SEEN * bool(row.has_seen(set_name)) + cells.figure(cell, metric) if cell else "-"
-        for row, cell in zip(rows, own, strict=True)
-    ]
-    values = [cell.metrics[metric.name] if cell else None for cell in own]
-    if metric.name == FALSE_ALARMS:
-        texts = [
-            text if value is None else f"{SEEN * text.startswith(SEEN)}{value:.0f}"
-            for text, value in zip(texts, values, strict=True)
-        ]
-    table.add(set_name, texts, values, metric.higher_is_better)
+def _whole(cell: Row, metric: Metric) -> str:
+    return "-" if (value := cell.metrics[metric.name]) is None else f"{value:.0f}"
 
 
 def _notes(result: Benchmark, metric: Metric, paper: bool) -> list[str]:
     rows = result.rows
     every = [cell for row in rows for cell in row.cells.values()]
     tracks = {track_of(row.first.info) for row in rows}
+    averaged = len(result.averaged) < len(result.sets)
     lines = {
         "Track deepcrack: trained on DeepCrack's training images alone.": "deepcrack" in tracks,
         "Track open: trained on anything.": "open" in tracks,
@@ -103,9 +91,9 @@ def _notes(result: Benchmark, metric: Metric, paper: bool) -> list[str]:
             row.has_seen(each) for row in rows for each in row.cells
         ),
         **{
-            f"The set {each} has no cracks, and is not in the mean. It shows the false length in "
-            "px per megapixel.": each not in result.averaged
-            for each in result.sets
+            f"The set {each.name} has no cracks{', and is not in the mean' * averaged}. It shows "
+            "the false length in px per megapixel.": not each.has_cracks
+            for each in suite_sets(list(result.sets))
         },
         "A row that lacks a set has no mean.": not all(row.is_complete for row in rows),
         notes.deviation_note(every): True,

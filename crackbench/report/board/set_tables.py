@@ -1,13 +1,13 @@
 """The tables across sets: models by test sets, and each model's training sets by test sets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from crackbench.io.files import count
 from crackbench.metrics import Metric
-from crackbench.ranking import Board, ModelRow, SetTable
+from crackbench.ranking import Board, ModelRow, Row, SetTable
 from crackbench.report.board import cells, notes
 from crackbench.report.board.printed import csv_text, tables_text
 from crackbench.report.metric_names import ARROWS, best_threshold_note, head, name, pooling_note
@@ -77,32 +77,56 @@ def _with_figures(
     printed: Table, table: SetTable, rows: Sequence[ModelRow], metric: Metric, paper: bool
 ) -> Table:
     """Give a table a column for each set and each mean, with their signs and notes."""
-    higher, arrow = metric.higher_is_better, ARROWS[metric.higher_is_better] * paper
     for set_name, board in table.sets.items():
-        own = [row.cells.get(set_name) for row in rows]
-        texts = [
-            SEEN * bool(row.has_seen(set_name)) + cells.figure(cell, metric) if cell else "-"
-            for row, cell in zip(rows, own, strict=True)
-        ]
-        values = [cell.metrics[metric.name] if cell else None for cell in own]
-        printed.add(_set_name(board, table), texts, values, higher)
-    text = partial(number, unit=metric.unit)
-    for kind, seen in MEANS.items():
-        means = [row.mean(metric.name, seen) for row in rows]
-        if seen is None or _has_both(rows):
-            texts = [text(mean) + f" ± {text(sd)}" * (sd is not None) for mean, sd in means]
-            comparable = seen is None or _same_seen(rows)
-            title = kind.capitalize() + arrow if paper else kind
-            printed.add(title, texts, [mean for mean, _ in means], higher if comparable else None)
+        add_set(printed, _set_name(board, table), rows, set_name, metric)
+    add_mean(printed, rows, metric, paper)
+    for kind in ("seen", "unseen") if _has_both(rows) else ():
+        add_mean(printed, rows, metric, paper, kind)
+    printed.marks = [a + b for a, b in zip(printed.marks, method_marks(rows), strict=True)]
     every = [cell for row in rows for cell in row.cells.values()]
-    methods = iter(notes.method_marks(every))
-    for place, row in enumerate(rows):
-        printed.marks[place] += "".join(dict.fromkeys("".join(islice(methods, len(row.cells)))))
     printed.signs = notes.signs(printed.marks, table.by, paper)
     method = notes.training_note(every), pooling_note([metric]), notes.threshold_note(every)
     printed.notes[:0] = filter(None, method * paper)
     printed.notes += _notes(table, rows, metric, paper)
     return printed
+
+
+def add_set(
+    printed: Table,
+    title: str,
+    rows: Sequence[ModelRow],
+    set_name: str,
+    metric: Metric,
+    write: Callable[[Row, Metric], str] = cells.figure,
+) -> None:
+    """Add the column of a set's scores."""
+    own = [row.cells.get(set_name) for row in rows]
+    texts = [
+        SEEN * bool(row.has_seen(set_name)) + write(cell, metric) if cell else "-"
+        for row, cell in zip(rows, own, strict=True)
+    ]
+    values = [cell.metrics[metric.name] if cell else None for cell in own]
+    printed.add(title, texts, values, metric.higher_is_better)
+
+
+def add_mean(
+    printed: Table, rows: Sequence[ModelRow], metric: Metric, paper: bool, kind: str = "mean"
+) -> None:
+    """Add the column of the mean over all sets, or over the ``seen`` or ``unseen`` ones."""
+    means = [row.mean(metric.name, MEANS[kind]) for row in rows]
+    text, higher = partial(number, unit=metric.unit), metric.higher_is_better
+    printed.add(
+        kind.capitalize() + ARROWS[higher] if paper else kind,
+        [text(mean) + f" ± {text(sd)}" * (sd is not None) for mean, sd in means],
+        [mean for mean, _ in means],
+        higher if kind == "mean" or _same_seen(rows) else None,
+    )
+
+
+def method_marks(rows: Sequence[ModelRow]) -> list[str]:
+    """Return each row's signs for how its model was trained and its threshold chosen."""
+    marks = iter(notes.method_marks([cell for row in rows for cell in row.cells.values()]))
+    return ["".join(dict.fromkeys("".join(islice(marks, len(row.cells))))) for row in rows]
 
 
 def _has_both(rows: Sequence[ModelRow]) -> bool:

@@ -32,3 +32,11 @@ def test_the_dataset_is_fetched_by_name(tmp_path, monkeypatch):
         url = f"http://127.0.0.1:{server.server_port}/mirror.zip"
         fetched = crackbench.data_fetch("streets", out=tmp_path / "streets", url=url)
     assert fetched.pairs == 1 and "CC BY 4.0" in (fetched.folder / "CREDIT.md").read_text()
+
+
+def test_the_weights_are_fine_tuned_by_name(tmp_path):
+    walls = crackbench.data_generate(tmp_path / "walls", count=10, size=64).folder
+    small = {"crop_size": 64, "batch_size": 2}
+    options = dict(data=walls, steps=1, overrides=small, runs=tmp_path / "runs", test=False)
+    (run,) = crackbench.run(start_from="pocket.generated", **options).runs
+    assert run.name == "pocket-tuned" and run.read_curves().val[0]["value"] < 70
