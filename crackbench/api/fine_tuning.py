@@ -28,7 +28,8 @@ def find_start(model: str | Path, runs: str | Path) -> str:
             return str(model)
         raise CrackbenchError(
             f"{model} is a file, and training cannot continue from an exported model. "
-            f"Give --from a run's folder or name, or one of {name_list([*SHIPPED, *registry().weights])}."
+            "Give --from a run's folder or name, or one of "
+            f"{name_list([*SHIPPED, *registry().weights])}."
         )
     source.metadata()  # refuses a run that has no model
     folder = source.folder.resolve()

@@ -49,6 +49,8 @@ def measure(
     margin_px: float | None = None,
     width_classes: str | Sequence[float] | None = None,
     review: str | Path | None = None,
+    previous: str | Path | None = None,
+    separate: bool = False,
     gps: bool = False,
     project: str | None = None,
     firm: str | None = None,
@@ -90,6 +92,8 @@ def measure(
         margin_px: The least that a measured width may be off.
         width_classes: For the quantities: a preset's name, or their edges in mm.
         review: The engineer's decisions, beside those of ``review.csv`` in ``out``.
+        previous: The folder of an earlier survey, to say what has changed since.
+        separate: Whether to keep photos that overlap apart, in place of joining them in maps.
         gps: Whether the outputs give each photo's position, and cracks for a GIS.
         project: The report's title.
         firm: The firm that the report is from.
@@ -138,6 +142,8 @@ def measure(
         margin_px=margin_px,
         width_classes=None if width_classes is None else parse_width_classes(width_classes).edges,
         review=_text(review),
+        previous=_text(previous),
+        separate=separate,
         gps=gps,
         project=_text(project),
         firm=_text(firm),
@@ -166,7 +172,7 @@ def surveying(
     options = given
     if folder and not (fresh and given.photos):
         options = _with_remembered(given, folder, fresh=fresh)
-    _check(options)
+    _check(options, folder)
     plan = Plan.of(options, folder, pair_masks)
     finder: LoadedModel | MaskFinder
     if options.masks or options.masks_from:
@@ -244,7 +250,13 @@ def _with_todays_names(stored: Options) -> Options:
     return structs.replace(stored, model=WITHDRAWN.get(stored.model or "", stored.model))
 
 
-def _check(options: Options) -> None:
+def _check(options: Options, folder: SurveyFolder | None) -> None:
+    if options.previous and options.masks:
+        raise CrackbenchError(
+            "--previous reads photos. Give them, and their masks as --masks-from."
+        )
+    if options.previous and folder and Path(options.previous).resolve() == folder.root.resolve():
+        raise CrackbenchError("--previous is the folder of --out. Give each visit its own folder.")
     ways = [flag(name) for name in FINDERS if name in options.given()]
     if ways[1:]:
         raise CrackbenchError(f"Both {' and '.join(ways)} say how to get the masks. Give one.")

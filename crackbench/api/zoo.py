@@ -27,7 +27,7 @@ def zoo() -> dict[str, list[dict[str, Any]]]:
     known = registry()
     ranked = rank_results((), stored_results(), suite_sets(), [known.metrics["crack_error"]])
     rows = {row.first.name: row for row in ranked.rows}
-    costs = json.loads(COSTS.read_bytes())
+    costs: dict[str, dict[str, float]] = json.loads(COSTS.read_bytes())
 
     def described(name: str, model: Model) -> dict[str, Any]:
         facts = {"name": name, "package": known.origin(model), "description": model.description}

@@ -50,6 +50,10 @@ from crackbench.errors import CrackbenchError
 )
 @click.option("--review", type=options.PATH, help="Your decisions, if not in DIR/review.csv.")
 @click.option(
+    "--previous", type=options.PATH, metavar="DIR", help="An earlier survey to compare with."
+)
+@click.option("--separate", is_flag=True, help="Do not join photos that overlap into maps.")
+@click.option(
     "--gps", is_flag=True, help="Put positions in the outputs, and write files for a GIS."
 )
 @click.option("--project", metavar="TEXT", help="The report's title.")

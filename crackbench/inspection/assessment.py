@@ -1,14 +1,16 @@
 """One photo's record: its cracks with their ids and verdicts, its own verdict and its notes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import structs
 
+from crackbench.arrays import Floats
+from crackbench.inspection.calibration import Scale, Size
+from crackbench.inspection.condition import condition_states
 from crackbench.inspection.corrections import (
     MAX_GAUGE_MM,
-    Course,
     Edit,
     Gauge,
     Note,
@@ -16,17 +18,19 @@ from crackbench.inspection.corrections import (
     nearest_crack,
 )
 from crackbench.inspection.limits import Verdict
-from crackbench.inspection.numbering import numbers
 from crackbench.inspection.records import (
     Annotation,
     Crack,
+    Gone,
     Photo,
+    PhotoScale,
     PhotoTotals,
     Unassessed,
     short,
 )
 from crackbench.inspection.sizes import Measured, gauged_only
 from crackbench.inspection.summary import length_by_width
+from crackbench.inspection.tracing import shares
 from crackbench.inspection.verdicts import Judge
 from crackbench.inspection.width_classes import WidthClasses
 from crackbench.inspection.widths import LEAST_LIMIT_PX
@@ -38,7 +42,7 @@ def assess(
     judge: Judge,
     stage: Stage,
     edits: Sequence[Edit],
-    known: list[Course],
+    name: Callable[[list[Measured], list[Measured]], list[list[Measured]]],
     classes: WidthClasses,
 ) -> Photo:
     """Return a photo's record.
@@ -48,7 +52,7 @@ def assess(
         judge: With its scale and its limit.
         stage: Its traces after the edits.
         edits: Those in force, of which the readings and the notes are applied here.
-        known: Its cracks by number, to which new ones are added.
+        name: Gives the standing cracks and the rejected ones their ids.
         classes: In mm.
     """
     scale, coverage, limit = judge.scale, judge.coverage, judge.limit
@@ -61,8 +65,7 @@ def assess(
             standing.append(
                 gauged_only(*gauge.place, (gauge.mm, low, min(high, MAX_GAUGE_MM)), scale)
             )
-    ids = iter(numbers(known, *([each.crack for each in own] for own in (standing, rejected))))
-    standing, rejected = (_named(own, about["id"], ids) for own in (standing, rejected))
+    standing, rejected = name(standing, rejected)
 
     def crack_at(x: float, y: float) -> str:
         each = (nearest_crack((m.crack for m in own), x, y) for own in (standing, rejected))
@@ -94,6 +97,7 @@ def assess(
         excluded=[list(map(tuple, polygon.tolist())) for polygon in stage.excluded],
         engineer_notes=[Annotation(*note.place, note.text) for note in notes if not owners[note]],
         annotations=words + [Annotation(*note.place, note.text) for note in notes],
+        condition_states=condition_states(cracks, judge, classes) if scale.source else None,
         totals=_totals(cracks, judge, classes),
         cracks=cracks,
         rejected=list(map(judged, rejected)),
@@ -103,12 +107,25 @@ def assess(
     return photo
 
 
-def _named(cracks: list[Measured], letters: str, ids: Iterator[int]) -> list[Measured]:
-    """Return some cracks with the next of the numbers, and in their order."""
-    return [
-        own._replace(crack=structs.replace(own.crack, id=f"{letters}{number}", number=number))
-        for own, number in sorted(zip(cracks, ids, strict=False), key=lambda pair: pair[1])
-    ]
+def scale_record(
+    scale: Scale, size: Size, table_row: int | None = None, *, in_review: bool = False
+) -> PhotoScale | None:
+    """Return a scale as the records hold it."""
+    if not scale.source:
+        return None
+    return PhotoScale(
+        source=scale.source,
+        table_row=None if in_review else table_row,
+        set_in_review=in_review,
+        mm_per_px=short(scale.coarsest(size)),
+        uncertainty=short(scale.uncertainty),
+        homography=scale.matrix,
+    )
+
+
+def gone_stretch(crack_id: str, points: Floats, scale: Scale) -> Gone:
+    """Return the record of a stretch that has gone."""
+    return Gone(crack_id, short(shares(scale.apply(points)).sum()), points.round(2))
 
 
 def _verdict(photo: Photo) -> Verdict:

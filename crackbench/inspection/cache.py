@@ -17,6 +17,8 @@ from crackbench.io.writing import replacing
 
 T = TypeVar("T")
 
+SURVEY = "survey"  # the owner of what belongs to no one photo
+
 
 @cache
 def code_digest() -> str:
@@ -56,7 +58,7 @@ class Cache:
     def keep_only(self, owners: Collection[str]) -> None:
         """Remove the slots of all other owners."""
         for path in self._folder.glob("[!.]*") if self._folder else ():
-            if path.stem not in owners:
+            if path.stem not in owners and path.stem != SURVEY:
                 path.unlink()
 
 

@@ -14,7 +14,7 @@ from crackbench.errors import CrackbenchError
 from crackbench.inspection.corrections import STATE, Course, Identity
 from crackbench.inspection.inputs import Options
 from crackbench.inspection.outputs import PARTS, SUMMARIES
-from crackbench.inspection.records import encode
+from crackbench.inspection.records import Map, Photo, encode
 from crackbench.io.files import name_list
 from crackbench.io.ledger import Ledger, file_digest
 from crackbench.io.records import read_record, write_json
@@ -23,6 +23,7 @@ from crackbench.progress import log
 
 INVENTORY, REVIEW = "inventory.json", "review.csv"
 TRAINING, REPLACED = "training", "replaced"  # folders: training sets, and outputs that were edited
+MAPS = "maps"
 _LIKE_A_REVIEW = re.compile(
     r"(?!\.|~\$)(.*[^a-z])?review.*\.(csv|tsv|xlsx?|xlsm|ods|numbers)", re.I
 )
@@ -78,7 +79,7 @@ class SurveyFolder:
         if self.root.exists() and not self.root.is_dir():
             raise CrackbenchError(f"{self.root} is a file. Give --out a folder.")
         with locked(self.hidden / "lock", f"Another command is writing to {self.root}."):
-            own = (STATE, "pictures", "drawings", "masks", TRAINING)
+            own = (STATE, "pictures", "drawings", "masks", MAPS, TRAINING)
             for pattern in (f"{DRAFT}*", *(f"{name}/**/{DRAFT}*" for name in own)):
                 for draft in list(self.root.glob(pattern)):
                     shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
@@ -87,6 +88,16 @@ class SurveyFolder:
     def part(self, kind: str, name: str) -> Path:
         """Return where a photo's mask, picture or drawing lies."""
         return self.root / (PARTS | {"mask": "masks/{}.png"})[kind].format(name)
+
+    def part_of(self, kind: str, photo: Photo) -> Path:
+        """Return where the picture or a drawing of a photo or a map lies."""
+        return (
+            self.map_part(kind, photo.id) if isinstance(photo, Map) else self.part(kind, photo.name)
+        )
+
+    def map_part(self, kind: str, map_id: str) -> Path:
+        """Return where a map's picture or drawing lies."""
+        return self.root / MAPS / Path(PARTS[kind].format(map_id)).name
 
     def save(self, state: State) -> None:
         """Remember a run."""
@@ -103,11 +114,12 @@ class SurveyFolder:
             draft.write_bytes(encode(memory))
 
     def remove_outputs(self, name: str | None = None, spared: Collection[Path] = ()) -> None:
-        """Remove the summaries, and one photo's drawings or all. What was edited stays."""
+        """Remove the summaries, the maps, and one photo's drawings or all, unless edited."""
         if name:
             own = [self.part(kind, name) for kind in PARTS]
         else:
             own = [*self.root.glob("pictures/**/*"), *self.root.glob("drawings/**/*")]
+        own += [self.root / MAPS, *self.root.glob(f"{MAPS}/*")]
         for path in [*(self.root / each for each in SUMMARIES), *sorted(own, reverse=True)]:
             if self.ledger.is_ours(path) and path.resolve() not in spared:
                 path.unlink(missing_ok=True)
@@ -168,7 +180,7 @@ def is_survey(root: Path) -> bool:
 def is_output(path: Path, root: Path) -> bool:
     """Return whether an image under a survey's folder is one of the survey's own."""
     top, *rest = path.relative_to(root).parts
-    if top in (TRAINING, REPLACED):
+    if top in (TRAINING, REPLACED) or (top == MAPS and path.with_suffix(".dxf").exists()):
         return True
     name = re.sub(r"(\.report/[^/]+)?\.\w+$", "", "/".join(rest))
     written = root / "drawings" / f"{name}.dxf"

@@ -1,6 +1,6 @@
 """What a person has entered in files, brought into the log. Nothing in the log may be left out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from crackbench.inspection.folder import KnownPhoto, Memory, SurveyFolder
 from crackbench.inspection.inputs import PhotoNames
 from crackbench.inspection.open_photo import Job
 from crackbench.inspection.planning import Plan
+from crackbench.inspection.records import Photo
 from crackbench.inspection.surveyor import Surveyor
 from crackbench.io.files import count, name_list, printable
 from crackbench.io.ledger import file_digest
@@ -44,6 +45,7 @@ def import_tables(
     jobs: Sequence[Job],
     surveyor: Surveyor,
     log: EditLog,
+    record_of: Callable[[Job], Photo],
 ) -> None:
     """Log what has changed in the review tables. A name means the photo that last had it."""
     present = {job.known.id: job for job in jobs}
@@ -58,7 +60,7 @@ def import_tables(
         if not (job := present.get(letters)):
             known = surveyor.folder.recall(by_id[letters]).cracks if surveyor.folder else []
             return Target(by_id[letters].identity, [], None, known)
-        record = surveyor.survey(job, own := entries.get(job.identity, []), drawn=False)
+        own, record = entries.get(job.identity, []), record_of(job)
         return Target(job.identity, own, record, surveyor.recall(job).cracks)
 
     def target_of(cell: Cell) -> Target | None:

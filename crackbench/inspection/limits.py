@@ -18,6 +18,7 @@ class Verdict(StrEnum):
     OVER = "over"
     TOO_CLOSE = "too close to call"
     NOT_ASSESSABLE = "not assessable"
+    GROWING = "within, but growing"
     NO_LIMIT = "no limit applied"
     NONE_FOUND = "none found"
     WITHIN = "within"

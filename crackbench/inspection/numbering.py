@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 import numpy as np
+from msgspec import structs
 from scipy import sparse
 from scipy.spatial import KDTree
 
 from crackbench.arrays import Floats
 from crackbench.inspection.corrections import REACH_PX, Course, resampled
 from crackbench.inspection.records import Crack
-from crackbench.inspection.sizes import first_order
+from crackbench.inspection.sizes import Measured, first_order
 
 LETTERS = ascii_uppercase.replace("I", "").replace("O", "")  # those two look like digits
 MIN_OVERLAP = 0.1  # cracks that only cross have less
@@ -42,6 +43,22 @@ def numbers(known: list[Course], *groups: Sequence[Crack]) -> list[int]:
             own[new] = len(known)
         found += [own[index] for index in range(len(cracks))]
     return found
+
+
+def numbered(
+    known: list[Course], letters: str, after: int, *groups: Sequence[Measured]
+) -> list[list[Measured]]:
+    """Return each group of a photo's cracks with their ids, in order. Numbers start ``after``."""
+    found = iter(numbers(known, *([each.crack for each in own] for own in groups)))
+    return [
+        [
+            own._replace(
+                crack=structs.replace(own.crack, id=f"{letters}{after + n}", number=after + n)
+            )
+            for own, n in sorted(zip(cracks, found, strict=False), key=lambda pair: pair[1])
+        ]
+        for cracks in groups
+    ]
 
 
 def _matched(courses: list[Course], known: list[Course], taken: list[int]) -> dict[int, int]:

@@ -65,7 +65,7 @@ class Plan:
         own_limits = read_limits(Path(o.limit_table)) if o.limit_table else {}
         source = ScaleSource.of(o.mm_per_px, o.points, o.distance_m, o.marker_mm, o.corners)
         usual = Facts(source, None if o.limits is None else find_limit(o.limits, own_limits))
-        found = _find(given, Path(o.masks_from) if o.masks_from else None)
+        found = find_survey_photos(given, Path(o.masks_from) if o.masks_from else None)
         found = {name: path for name, path in found.items() if not _is_same(path, o.logo)}
         files = found | unreadable_files(given, found.values())
         facts = dict.fromkeys(files, usual)
@@ -96,7 +96,7 @@ def _is_same(path: Path, other: str | None) -> bool:
     return other is not None and absolute(path) == absolute(Path(other))
 
 
-def _find(given: Sequence[Path], masks: Path | None) -> dict[str, Path]:
+def find_survey_photos(given: Sequence[Path], masks: Path | None) -> dict[str, Path]:
     """Return the photos, less their masks and the outputs of any survey that lies among them."""
     if not given:
         raise CrackbenchError("Name some photos, or a folder of them.")
@@ -125,6 +125,6 @@ def _photos_of(masks: Mapping[str, Path]) -> dict[str, Path]:
         if home.name == "masks" and is_survey(home.parent):
             options = read_state(folder := SurveyFolder(home.parent)).options
             given = [Path(each) for each in options.photos if Path(each).exists()]
-            found = _find(given, None) if given and not options.masks else {}
+            found = find_survey_photos(given, None) if given and not options.masks else {}
             photos |= {folder.part("mask", name): path for name, path in found.items()}
     return {name: photos[absolute(p)] for name, p in masks.items() if absolute(p) in photos}

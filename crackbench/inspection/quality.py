@@ -105,12 +105,22 @@ class Coverage:
             return f"it has a side of under {LEAST_SIDE_PX} px"
         return self.in_words if self.unassessed > MOST_UNASSESSED else ""
 
+    def at(self, points: Floats) -> NDArray[np.uint8]:
+        """Return the region of each of N × 2 points, x and y."""
+        places = points[:, ::-1].clip(0, np.subtract(self.size, 1)).astype(int) // REGION_PX
+        return np.asarray(self.regions[tuple(places.T)])
+
+    def flawed(self, points: Floats) -> Mask:
+        """Return which points lie in a region that was not assessed."""
+        return np.isin(self.at(points), list(FLAWS))
+
+    def is_empty(self, points: Floats) -> Mask:
+        """Return which points lie in a region that has no data, or was excluded."""
+        return np.asarray(self.at(points) == Region.NO_DATA)
+
     def hides(self, points: Floats) -> bool:
-        """Return whether any of N × 2 points, x and y, lies in a region that was not assessed."""
-        if not self.shares:
-            return False
-        places = points[:, ::-1].astype(int).clip(0, np.subtract(self.size, 1)) // REGION_PX
-        return bool(np.isin(self.regions[tuple(places.T)], list(FLAWS)).any())
+        """Return whether any point lies in a region that was not assessed."""
+        return bool(self.shares and self.flawed(points).any())
 
     def boxes(self) -> list[tuple[str, int, int, int, int]]:
         """Return each run of flawed regions in a row: its flaw, left, top, right and bottom."""

@@ -5,7 +5,8 @@ the photo's ``unit``.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, NotRequired, SupportsFloat, TypedDict, TypeVar
 
@@ -54,6 +55,52 @@ class Gap(Struct):
     followed_by: str
 
 
+class Change(StrEnum):
+    """What has happened to a crack since the previous survey."""
+
+    NEW = "new"
+    GROWN = "grown"
+    UNCHANGED = "unchanged"
+    NOT_COMPARED = "not compared"
+
+
+class Visit(Struct):
+    """A crack at one survey. The last two are its growth since the one before, if compared."""
+
+    date: str | None
+    unit: str
+    length: float
+    width: float
+    widening: float | None
+    new_length: float | None
+
+
+class Growth(Struct, kw_only=True):
+    """A crack against the previous survey's photos. ``at`` is where it has changed most."""
+
+    compared_length: float
+    new_length: float
+    new_length_interval: tuple[float, float]
+    wider_length: float
+    widening: float | None
+    widening_interval: tuple[float, float] | None
+    widening_per_year: float | None = None
+    new_length_per_year: float | None = None
+    at: Point
+    history: list[Visit] = []
+
+
+class Gone(Struct):
+    """A stretch of an earlier crack that the photo could show, and does not."""
+
+    id: str
+    length: float
+    centreline: Floats
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Gone) and to_builtins(self) == to_builtins(other)
+
+
 class Branch(Struct, eq=False):
     """A crack's main line, or a line that leaves it. The arrays have a row for each point."""
 
@@ -64,6 +111,8 @@ class Branch(Struct, eq=False):
     widths_px: Floats
     confidences: Floats | None
     gaps: list[Gap]
+    changes: Floats | UnsetType = UNSET
+    widenings: Floats | UnsetType = UNSET
 
     @property
     def doubtful(self) -> Mask:
@@ -115,7 +164,15 @@ class Crack(Struct, kw_only=True):
     gauge_mm: float | None = None
     gauge_bound: str | None = None
     note: str = ""
+    change: Change | UnsetType = UNSET
+    growth: Growth | UnsetType = UNSET
+    parts: list[tuple[str, str]] = []
     branches: list[Branch]
+
+    @property
+    def has_grown(self) -> bool:
+        """Whether it is new, longer or wider since the previous survey."""
+        return self.change in (Change.NEW, Change.GROWN)
 
     @property
     def reading(self) -> str:
@@ -226,6 +283,9 @@ class Photo(Struct, kw_only=True):
     excluded: list[list[tuple[float, float]]] = []
     engineer_notes: list[Annotation] = []
     annotations: list[Annotation] = []
+    condition_states: list[float] | None = None
+    earlier: list[str] = []
+    gone: list[Gone] = []
     totals: PhotoTotals
     cracks: list[Crack]
     rejected: list[Crack]
@@ -252,6 +312,47 @@ class Photo(Struct, kw_only=True):
 
     def __repr__(self) -> str:
         return short_repr(self, name=self.name, cracks=len(self.cracks), verdict=self.verdict.value)
+
+
+class Placed(Struct):
+    """A photo on its map, with the homography from its px to the map's."""
+
+    id: str
+    homography: Floats
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Placed) and to_builtins(self) == to_builtins(other)
+
+
+class Map(Photo, kw_only=True):
+    """Photos that overlap, as one surface. It has the fields of a photo, in px of its own."""
+
+    photos: list[str]
+    placed: list[Placed]
+
+
+class Changes(TypedDict):
+    """Lengths of crack against the previous survey, in the unit of the totals."""
+
+    compared: float
+    new: float
+    wider: float
+    gone: float
+    not_compared: float
+
+
+class PreviousSurvey(Struct):
+    """The survey that was compared with.
+
+    Attributes:
+        not_found: Its photos whose surface no photo of this survey shows.
+        numbers: For each photo's letters, the highest number that a crack has had before.
+    """
+
+    date: str | None
+    created: str
+    not_found: list[str]
+    numbers: dict[str, int]
 
 
 class Element(Struct):
@@ -286,7 +387,9 @@ class Survey(Struct, Tabular, kw_only=True):
     Attributes:
         not_measured_because: Why a photo was not measured, by its name.
         totals: The quantities of the whole survey.
+        changes: The lengths that have changed since the ``previous`` survey.
         elements: The most severe first.
+        maps: The photos that overlap, joined.
         photos: Those that were measured, in the order given.
     """
 
@@ -302,8 +405,16 @@ class Survey(Struct, Tabular, kw_only=True):
     not_measured: list[str]
     not_measured_because: dict[str, str]
     totals: Totals
+    changes: Changes | UnsetType = UNSET
+    previous: PreviousSurvey | UnsetType = UNSET
     elements: list[Element]
+    maps: list[Map] = []
     photos: list[Photo]
+
+    @property
+    def surfaces(self) -> list[Photo]:
+        """The maps, and the photos that are on none. Each crack is on one of these."""
+        return surfaces_of(self.maps, self.photos)
 
     @property
     def width_classes(self) -> WidthClasses:
@@ -313,7 +424,7 @@ class Survey(Struct, Tabular, kw_only=True):
     def to_json(self) -> dict[str, Any]:
         """Return what ``measure --json`` prints."""
         stored = {name: getattr(self, name) for name in Survey.__struct_fields__}
-        return dict(json.loads(encode(stored)))
+        return dict(json.loads(encode(Survey(**stored))))
 
     def __repr__(self) -> str:
         return short_repr(self, photos=len(self.photos), failures=len(self.not_measured))
@@ -336,6 +447,12 @@ class Inventory(Survey, kw_only=True):
 
     def __repr__(self) -> str:
         return short_repr(self, photos=len(self.photos), failures=len(self.failures))
+
+
+def surfaces_of(maps: Sequence[Map], photos: Sequence[Photo]) -> list[Photo]:
+    """Return some maps, and the photos that are on none of them."""
+    mapped = {name for each in maps for name in each.photos}
+    return [*maps, *(photo for photo in photos if photo.name not in mapped)]
 
 
 def classes_of(lengths: list[ClassLength], unit: str) -> WidthClasses:

@@ -37,12 +37,18 @@ class Measured(NamedTuple):
         pixel: What one px across it comes to, where that is most.
         points: Of all its branches, one after another.
         widths: At each of them.
+        table: Its traces' rows for them.
+        lengths: The length that each stands for.
+        across: What a px of the table comes to across the crack there.
     """
 
     crack: Crack
     pixel: float
     points: Floats
     widths: Widths
+    table: Floats
+    lengths: Floats
+    across: Floats
 
 
 def measure_cracks(
@@ -93,7 +99,8 @@ def measured(lines: Sequence[Trace], scale: Scale) -> Measured:
     areas, added = scale.areas(points), bool((table[:, Column.SOURCE] == Source.ADDED).any())
     coarsest = float(areas.max()) ** 0.5 * scale.file_factor if scale.source else None
     tips = np.column_stack([table[:, :2].round(2), table[:, Column.TIP_RADIUS] * np.sqrt(areas)])
-    is_thin = _p95(table[:, Column.WIDTH], traced_px, seen) < RESOLVED_PX - _SLACK
+    pixels = np.exp(table[:, Column.LOG_PIXEL])
+    is_thin = _p95(table[:, Column.WIDTH] / pixels, traced_px, seen) < RESOLVED_PX - _SLACK
     parts = (np.split(each, starts) for each in (lengths, widths.width, confidences))
     crack = Crack(
         length=short(lengths.sum()),
@@ -121,7 +128,7 @@ def measured(lines: Sequence[Trace], scale: Scale) -> Measured:
             for line, *own in zip(lines, courses, *parts, strict=True)
         ],
     )
-    return Measured(crack, float(across.max()), points, widths)
+    return Measured(crack, float((across * pixels).max()), points, widths, table, lengths, across)
 
 
 def gauged_only(x: float, y: float, widths_mm: Sequence[float], scale: Scale) -> Measured:
@@ -192,7 +199,8 @@ def _confidences(line: Trace) -> Floats:
 def _smoothed(line: Trace) -> Floats:
     """Return the points averaged over the line's own width: a finer wiggle is the outline's."""
     index = np.arange(len(line.table))
-    span = round(float(np.median(line.table[:, Column.OUTLINE])) / 2)
+    outline = line.table[:, Column.OUTLINE] / np.exp(line.table[:, Column.LOG_PIXEL])
+    span = round(float(np.median(outline)) / 2)
     spans = np.minimum(span, np.minimum(index, index[::-1]))  # so the ends stay where they are
     spans[line.table[:, Column.SOURCE] == Source.ADDED] = 0  # it follows the photo, not a mask
     sums = np.vstack([(0, 0), (line.points - line.points[0]).cumsum(axis=0)])

@@ -8,7 +8,7 @@ import numpy as np
 from crackbench.arrays import Floats
 from crackbench.inspection.calibration import Scale
 from crackbench.inspection.limits import Verdict
-from crackbench.inspection.records import ClassLength, Crack, Element, Photo, Totals
+from crackbench.inspection.records import ClassLength, Crack, Element, Map, Photo, Totals
 from crackbench.inspection.tracing import shares
 from crackbench.inspection.width_classes import WidthClasses
 
@@ -25,17 +25,22 @@ def length_by_width(
     return _by_class(lengths, classes)
 
 
+def in_one_unit(photos: Sequence[Photo]) -> Sequence[Photo]:
+    """Return those that have a scale, or all if none has."""
+    return [photo for photo in photos if photo.unit == "mm"] or photos
+
+
 def totals_of(photos: Sequence[Photo], classes: WidthClasses) -> Totals:
-    """Return the quantities of some photos, given the classes in mm."""
-    summed = [photo for photo in photos if photo.unit == "mm"] or photos
+    """Return the quantities of some maps and photos, given the classes in mm."""
+    summed = in_one_unit(photos)
     classes = summed[0].width_classes if summed else classes
     lengths = np.zeros(len(classes.ranges))
     for photo in summed:
         lengths += [each["length"] for each in photo.totals["length_by_width"]]
     return Totals(
         unit=classes.unit,
-        photos=len(summed),
-        left_out_without_scale=len(photos) - len(summed),
+        photos=len(_names(summed)),
+        left_out_without_scale=len(_names(photos)) - len(_names(summed)),
         cracks=sum(len(photo.cracks) for photo in summed),
         length=float(lengths.sum()),
         length_by_width=_by_class(lengths, classes),
@@ -49,17 +54,24 @@ def elements_of(
 
     ``places`` has the structure and the element of each photo by its name, measured or not.
     """
-    by_name, groups, elements = {photo.name: photo for photo in photos}, defaultdict(list), []
+    by_name = {name: photo for photo in photos for name in _names([photo])}
+    groups, elements = defaultdict(list), []
     for name, (structure, element) in places.items():
         groups[structure.casefold(), element.casefold()].append(name)
     for names in groups.values():
-        own = [by_name[name] for name in names if name in by_name]
+        measured = [name for name in names if name in by_name]
+        own = list({by_name[name].id: by_name[name] for name in measured}.values())
         lost = [name for name in names if name not in by_name]
         verdicts = [photo.verdict for photo in own] + [Verdict.NOT_ASSESSABLE] * len(lost)
         worst = max(verdicts, key=lambda verdict: verdict.severity)
-        measured = [photo.name for photo in own]
         elements.append(Element(*places[names[0]], worst, measured, lost, totals_of(own, classes)))
     return sorted(elements, key=lambda element: -element.verdict.severity)
+
+
+def _names(photos: Sequence[Photo]) -> list[str]:
+    return [
+        name for each in photos for name in (each.photos if isinstance(each, Map) else [each.name])
+    ]
 
 
 def _by_class(lengths: Floats, classes: WidthClasses) -> list[ClassLength]:

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from threading import Lock
 from typing import Any
@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 
 from crackbench.inference import LoadedModel
-from crackbench.inspection.calibration import unused_scales
-from crackbench.inspection.corrections import Entry
-from crackbench.inspection.finding import pixel_digest
+from crackbench.inspection.calibration import Camera, Scale, unused_scales
+from crackbench.inspection.corrections import Entry, Stage
+from crackbench.inspection.finding import Traced, pixel_digest
 from crackbench.inspection.folder import SurveyFolder
 from crackbench.inspection.inputs import DrawnMask, SparseMask, mask_pieces
 from crackbench.inspection.open_photo import Contents, Job, OpenPhoto, Settings
 from crackbench.inspection.outputs import PARTS, draw
 from crackbench.inspection.planning import Source
 from crackbench.inspection.records import Photo, encode, from_builtins
+from crackbench.inspection.tracing import Trace
 from crackbench.io.files import reading
 from crackbench.io.ledger import file_digest
 from crackbench.io.orthophotos import georeference_of, mask_file, open_photo
@@ -62,38 +63,75 @@ class Surveyor(Settings):
             with open_photo(source.path, self.white) as file:
                 yield file
 
-    def survey(self, job: Job, entries: Sequence[Entry], *, drawn: bool) -> Photo:
-        """Return a photo's record. If it is to be ``drawn``, write its own files."""
+    def in_use(self, job: Job, stack: ExitStack) -> OpenPhoto:
+        """Return a photo whose files stay open until the stack closes."""
+        opened = functools.cache(lambda path: stack.enter_context(open_photo(path, self.white)))
+        return OpenPhoto(self, job, stack.enter_context(self.opened(job.source)), opened)
+
+    def own_scale(self, job: Job) -> Scale:
+        """Return a photo's scale before any edit, and without what other photos give it."""
+
+        def find() -> Scale:
+            with self.opened(job.source) as file:
+                return job.calibration(file, Camera.of(job.source.path)).scale
+
+        inputs = job.contents, job.known, job.facts.source
+        return self.cache.memo(f"{job.known.id}.scale", inputs, Scale, find)
+
+    def survey(
+        self, job: Job, entries: Sequence[Entry], *, drawn: bool, mapped: bool = False
+    ) -> tuple[Photo, Stage | None]:
+        """Return a photo's record, and if ``mapped`` its stage. Write its files if ``drawn``."""
         memory, cache, name = self.recall(job), self.cache, job.known.id
-        settings = self.finder.key, self.margin_px, self.width_classes, self.gps
+        past = self.past and self.past.digest
+        settings = self.finder.key, self.margin_px, self.width_classes, self.gps, past
         own = job.source.name, job.contents, job.known, job.facts, unused_scales(job.source.path)
-        inputs = settings, own, entries, memory.cracks  # numbering adds to the last in place
+        earlier = [(each.record.sha256, each.link) for each in job.earlier]
+        # Numbering adds to the last in place.
+        inputs = settings, own, job.scale, earlier, entries, memory.cracks
         alone = _ONE_LARGE_PHOTO if is_large(job.contents.size) else nullcontext()
         with ExitStack() as stack:
 
             @functools.cache
             def opened() -> OpenPhoto:
                 stack.enter_context(alone)
-                return OpenPhoto(self, job, stack.enter_context(self.opened(job.source)))
+                return self.in_use(job, stack)
+
+            def traced() -> tuple[Traced, list[list[Trace]]]:
+                stage = opened().stage(entries)
+                return Traced(list(stage.traces), stage.coverage), list(stage.rejected)
 
             record = cache.memo(
                 f"{name}.record", inputs, bytes, lambda: encode(opened().record(entries, memory))
             )
-            photo = from_builtins(json.loads(record), Photo)
+            photo, stage = from_builtins(json.loads(record), Photo), None
+            if mapped:
+                kind: Any = tuple[Traced, list[list[Trace]]]
+                standing, rejected = cache.memo(f"{name}.stage", inputs, kind, traced)
+                stage = Stage(standing.traces, standing.coverage, tuple(rejected))
             if drawn and (folder := self.folder):
-                files = cache.memo(*_drawn(photo), lambda: draw(photo, opened().file))
-                for kind in files.keys() & PARTS:
-                    folder.ledger.put(folder.part(kind, photo.name), [files[kind]])
+                self.write_drawings(
+                    photo, folder, lambda: draw(photo, opened().file, opened().before)
+                )
                 if not job.source.mask:
                     png = cache.memo(
                         f"{name}.png", inputs, bytes, lambda: _png(opened().mask(entries), folder)
                     )
                     folder.write_mask(job.known, png)
-        return photo
+        return photo, stage
+
+    def write_drawings(
+        self, photo: Photo, folder: SurveyFolder, drawn: Callable[[], dict[str, bytes]]
+    ) -> None:
+        """Write the files of a photo or a map, which are drawn unless the cache has them."""
+        files = self.cache.memo(*_drawn(photo), drawn)
+        for kind in files.keys() & PARTS:
+            folder.ledger.put(folder.part_of(kind, photo), [files[kind]])
 
     def figures(self, photo: Photo) -> dict[str, bytes]:
-        """Return what was drawn of a photo in this run."""
-        return self.cache.get(*_drawn(photo)) or {}
+        """Return what was drawn of a photo for the report in this run."""
+        drawn = self.cache.get(*_drawn(photo)) or {}
+        return {kind: each for kind, each in drawn.items() if kind not in PARTS}
 
 
 def _drawn(photo: Photo) -> tuple[str, str, type[dict[str, bytes]]]:

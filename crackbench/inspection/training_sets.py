@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -33,11 +34,11 @@ def write_training_set(surveying: Surveying, out: Path) -> list[str]:
     """
     names, entries = [], surveying.entries()
     with new_folder(out) as draft:
-        for job in (job for job in surveying.jobs if job.source.photo):
+        for job in (job for job in surveying.arranged().jobs if job.source.photo):
             own = entries[job.known.id]
             if any(isinstance(entry.edit, Reviewed) for entry in in_force(own)):
-                with surveying.surveyor.opened(job.source) as file:
-                    opened = OpenPhoto(surveying.surveyor, job, file)
+                with ExitStack() as stack:
+                    opened = surveying.surveyor.in_use(job, stack)
                     if (photo := opened.record(own)).reviewed:
                         _write(draft, opened, own, photo)
                         names.append(photo.name)

@@ -71,10 +71,14 @@ class Judge:
         low = max([low, *(gauge.interval[0] for gauge in readings)])
         high = max(low, high)
         verdict = self._verdict(own, low, high, ceiling)
+        if verdict is Verdict.WITHIN and mistyped:
+            verdict = Verdict.TOO_CLOSE
+        elif verdict is Verdict.WITHIN and crack.has_grown:
+            verdict = Verdict.GROWING
         widest = max(readings, key=lambda gauge: gauge.mm, default=None)
         return structs.replace(
             crack,
-            verdict=Verdict.TOO_CLOSE if mistyped and verdict is Verdict.WITHIN else verdict,
+            verdict=verdict,
             width_interval=tuple(map(short, (low, high) if in_mm else seen[1:])),
             width_under=short(seen.high) if crack.too_thin else None,
             margin=short(max(seen.width - seen.low, seen.high - seen.width)),

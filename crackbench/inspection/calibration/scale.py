@@ -23,7 +23,7 @@ class Scale:
     Attributes:
         matrix: The 3 × 3 homography.
         source: ``given``, ``points``, ``distance``, ``marker``, ``corners`` or ``geotiff``;
-            ``None`` for no scale at all.
+            ``map`` or ``previous`` for one that other photos gave; ``None`` for no scale at all.
         uncertainty: The share by which it may be off. It widens each width's interval.
         file_factor: How many times coarser the photo's own file says that it is, if it does.
     """
@@ -96,7 +96,7 @@ class Scale:
     @property
     def has_perspective(self) -> bool:
         """Whether a px comes to more in one place than in another."""
-        return self.source in ("marker", "corners")
+        return self.source in ("marker", "corners", "map", "previous")
 
     @property
     def unit(self) -> str:

@@ -1,3 +1,4 @@
+from . import cutting as cutting
 from .added import warm_up as warm_up
 from .courses import REACH_PX as REACH_PX
 from .courses import Course as Course
@@ -8,12 +9,15 @@ from .editor import Editor as Editor
 from .editor import Stage as Stage
 from .edits import MAX_GAUGE_MM as MAX_GAUGE_MM
 from .edits import MAX_LETTERS as MAX_LETTERS
+from .edits import MAX_WIDTH_PX as MAX_WIDTH_PX
 from .edits import Add as Add
+from .edits import Apart as Apart
 from .edits import Edit as Edit
 from .edits import Exclude as Exclude
 from .edits import Gauge as Gauge
 from .edits import Join as Join
 from .edits import Note as Note
+from .edits import Overlap as Overlap
 from .edits import Paint as Paint
 from .edits import Place as Place
 from .edits import Reject as Reject

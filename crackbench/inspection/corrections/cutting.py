@@ -88,7 +88,7 @@ def attached(traces: Sequence[Trace], added: Trace) -> list[Trace]:
         if gaps[touch] <= reach + rows[touch, Column.OUTLINE] / 2 and is_new and not is_parted:
             others.append(touch)
     pairs = [(touches[i], (len(traces), int(places[i]))) for own in links.values() for i in own]
-    return _linked([*traces, added], pairs)
+    return linked([*traces, added], pairs)
 
 
 def joined(traces: Sequence[Trace], one: Place, other: Place) -> list[Trace] | None:
@@ -106,7 +106,7 @@ def joined(traces: Sequence[Trace], one: Place, other: Place) -> list[Trace] | N
     if not apart:
         return list(traces)
     stop = min(apart, key=lambda at: float(np.hypot(*(traces[at[0]].points[at[1]] - other))))
-    return _linked(traces, [(_or_end(network, *start, (1,)), _or_end(network, *stop, (1,)))])
+    return linked(traces, [(_or_end(network, *start, (1,)), _or_end(network, *stop, (1,)))])
 
 
 def split(traces: Sequence[Trace], place: Place) -> list[Trace] | None:
@@ -136,8 +136,8 @@ def _runs(flags: Mask) -> list[list[int]]:
     return [list(run) for run in pairwise([0, *changes.tolist(), len(flags)])]
 
 
-def parted(traces: Sequence[Trace], taken: Callable[[Trace], Mask]) -> Parted:
-    """Take the points that a function picks."""
+def parted(traces: Sequence[Trace], taken: Callable[[Trace], Mask], end: End = End.OPEN) -> Parted:
+    """Take the points that a function picks. The new ends are of the kind given."""
     parts: Parted = [], []
     for trace in traces:
         flags = taken(trace)
@@ -149,15 +149,18 @@ def parted(traces: Sequence[Trace], taken: Callable[[Trace], Mask]) -> Parted:
             more = int(flags[start])
             first, last = max(0, start - more), min(len(flags) - 1, stop - 1 + more)
             if last > first:
-                parts[more].append(trace.part(first, last, End.OPEN))
+                parts[more].append(trace.part(first, last, end))
     return parts
 
 
-def _linked(
-    traces: Sequence[Trace], pairs: Sequence[tuple[tuple[int, int], tuple[int, int]]]
+def linked(
+    traces: Sequence[Trace],
+    pairs: Sequence[tuple[tuple[int, int], tuple[int, int]]],
+    source: Source = Source.DIRECTION,
 ) -> list[Trace]:
+    """Return the traces with straight ones between pairs of points, each a trace and an index."""
     rows = [(traces[i].table[at], traces[j].table[to]) for (i, at), (j, to) in pairs]
-    bridges = [Trace.between(start, stop, Source.DIRECTION) for start, stop in rows]
+    bridges = [Trace.between(start, stop, source) for start, stop in rows]
     parts = divided(traces, [point for pair in pairs for point in pair], End.OPEN)
     return parts + [bridge for bridge in bridges if bridge.length]
 

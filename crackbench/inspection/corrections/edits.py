@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 MAX_LETTERS = 2000
 MAX_GAUGE_MM = 200
+MAX_WIDTH_PX = 500
 MAX_SIZE = 1e7  # of a place in px, or of a length in mm
 
 Px = Annotated[float, Meta(ge=-MAX_SIZE, le=MAX_SIZE)]
@@ -36,7 +37,7 @@ class Add(_Edit, frozen=True):
     """A crack runs here. Each point has its rough width, round which the photo is measured."""
 
     line: Annotated[
-        tuple[tuple[Px, Px, Annotated[float, Meta(gt=0, le=500)]], ...], Meta(min_length=2)
+        tuple[tuple[Px, Px, Annotated[float, Meta(gt=0, le=MAX_WIDTH_PX)]], ...], Meta(min_length=2)
     ]
 
 
@@ -99,6 +100,18 @@ class SetScale(_Edit, frozen=True, tag="scale"):
     lengths_mm: tuple[Length, ...]
 
 
+class Overlap(_Edit, frozen=True):
+    """These places are those ``others`` in the photo whose pixels have this digest."""
+
+    places: Line
+    pixels: str
+    others: Line
+
+
+class Apart(_Edit, frozen=True):
+    """The photo joins no other, except by an `Overlap`."""
+
+
 class Reviewed(_Edit, frozen=True):
     """The engineer has been over the whole photo, when its mask had this digest."""
 
@@ -126,5 +139,5 @@ class Seen(_Edit, frozen=True):
 
 Edit = (
     Reject | Add | Join | Split | Exclude | Paint | Gauge | Note | SetScale | Reviewed
-    | Undo | SetAside | Seen
+    | Overlap | Apart | Undo | SetAside | Seen
 )  # fmt: skip

@@ -111,7 +111,9 @@ class EditLog:
                 with replacing(copy, durable=False) as draft:
                     draft.write_bytes(self._content)
 
-    def by_photo(self, photos: Sequence[Identity]) -> dict[Identity, list[Entry]]:
+    def by_photo(
+        self, photos: Sequence[Identity], more: Sequence[Entry] = ()
+    ) -> dict[Identity, list[Entry]]:
         """Return the entries of each photo. Those of other photos stand under their own identity.
 
         Of several files with the same pixels, an entry belongs to the one that has its name.
@@ -121,7 +123,7 @@ class EditLog:
         for photo in photos:
             holders[photo.sha256].append(photo)
             holders[photo.pixels].append(photo)
-        for entry in self.entries:
+        for entry in (*self.entries, *more):
             pixels = entry.pixels or pixels_of.get(entry.sha256, entry.sha256)
             alike = holders[pixels] or holders[entry.sha256]
             named = [photo for photo in alike if photo.name == entry.photo]

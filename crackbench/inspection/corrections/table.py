@@ -25,6 +25,7 @@ from crackbench.inspection.inputs.sheets import BLANKS, Column, Row, read_sheet,
 from crackbench.inspection.records import Photo
 
 CRACK, ID, X, Y = Column("crack", "number"), Column("id"), Column("x"), Column("y")
+PHOTO_ID = Column("photo_id")  # a crack that an earlier survey named has that one's letters
 LENGTH_PX, REJECT = Column("length_px"), Column("reject", "rejected")
 GAUGE = Column(
     *("gauge_mm", "gauge", "gauge reading"),
@@ -56,6 +57,7 @@ class Cell:
     number: int | None
     place: Place | None
     length_px: float | None
+    crack_id: str
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ def read_cells(files: Sequence[Path], photos: Mapping[str, Path] = {}) -> list[C
     cells, known = [], PhotoNames(photos)
     for path in files:
         columns = CRACK, ID, X, Y, LENGTH_PX, Column("confidence"), REJECT, GAUGE, NOTE
-        rows = [row for row in read_sheet(path, PHOTO, *columns) if not _is_total(row, known)]
+        rows = [
+            row for row in read_sheet(path, PHOTO, PHOTO_ID, *columns) if not _is_total(row, known)
+        ]
         refuse_unread(rows, lambda row: [] if row.text(GAUGE) else [GAUGE])
         cells += [cell for row in rows for cell in _cells(row)]
         names: dict[str, str] = {}
@@ -139,19 +143,25 @@ def _cells(row: Row) -> Iterator[Cell]:
     reading = mm and (mm, BOUNDS.get(sign, ""))
     values = {REJECT: word in YES or None, GAUGE: reading, NOTE: row.typed(NOTE) or None}
     number, x, y, length_px = (row.number(c, "px", large=True) for c in (CRACK, X, Y, LENGTH_PX))
-    place, letters = None if x is None or y is None else (x, y), typed.removesuffix(digits)
+    place, letters = (
+        None if x is None or y is None else (x, y),
+        row.text(PHOTO_ID).upper() or typed.removesuffix(digits),
+    )
     if any(values.values()) and place is None and (number is None or number % 1):
         raise row.error("does not say which crack it means. Give its id, or its x and y.")
     for column, value in values.items():
         own = letters or row.text(PHOTO).casefold().lstrip("0"), place or number, column.name
         key = ":".join(hashlib.sha256(ascii(x).encode()).hexdigest()[:12] for x in (own, value))
-        yield Cell(row, column, key, value, letters, int(number or 0) or None, place, length_px)
+        yield Cell(
+            row, column, key, value, letters, int(number or 0) or None, place, length_px, typed
+        )
 
 
 def _edit(cell: Cell, target: Target) -> Edit:
     record, place = target.record, cell.place
     cracks = [*record.cracks, *record.rejected] if record else []
-    numbered = next((crack for crack in cracks if crack.number == cell.number), None)
+    named = [c for c in cracks if c.id == cell.crack_id]
+    numbered = next(iter(named or [c for c in cracks if c.number == cell.number]), None)
     if place is None:
         if not numbered:
             raise cell.row.error("names a crack that its photo lacks. Fix it, or give its x and y.")

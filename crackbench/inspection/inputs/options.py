@@ -17,7 +17,7 @@ SCALES = ("mm_per_px", "points", "distance_m", "marker_mm", "corners")
 FINDERS = ("model", "model_path", "masks", "masks_from")
 HIDDEN = "folder-"  # and a digest, in place of a folder's name
 CONVENTIONS = tuple(vars(Conventions()))
-PATHS = ("model_path", "runs", "masks_from", "table", "limit_table", "review", "logo")
+PATHS = ("model_path", "runs", "masks_from", "table", "limit_table", "review", "logo", "previous")
 
 
 class Options(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +46,8 @@ class Options(Struct, frozen=True, omit_defaults=True):
     margin_px: float | None = None
     width_classes: tuple[float, ...] | None = None
     review: str | None = None
+    previous: str | None = None
+    separate: bool = False
     gps: bool = False
     project: str | None = None
     firm: str | None = None

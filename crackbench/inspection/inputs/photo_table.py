@@ -54,6 +54,11 @@ class Facts:
     unlisted: bool = False
     scale_row: int | None = None
 
+    @property
+    def place(self) -> tuple[str, str]:
+        """Its structure and element, however they are capitalised."""
+        return self.structure.casefold(), self.element.casefold()
+
 
 class PhotoNames:
     """Finds the photo that a cell means: by its path or the end of it, with or without a suffix."""

@@ -15,6 +15,7 @@ from crackbench.arrays import Floats
 from crackbench.inspection.calibration import Scale, frame
 from crackbench.inspection.outputs import words
 from crackbench.inspection.outputs.colours import COLOURS, class_colours
+from crackbench.inspection.outputs.outlines import growth_lines
 from crackbench.inspection.outputs.rendering import render
 from crackbench.inspection.records import Crack, Photo
 from crackbench.io.files import printable
@@ -66,6 +67,11 @@ class Drawing:
                     widths=np.hstack([widths[start], widths[inner], widths[stop - 1]]),
                 )
 
+    def growth(self) -> dict[str, tuple[str, list[Floats]]]:
+        """Return the colour and the lines of what is new, wider or gone, if it was compared."""
+        found = growth_lines(self.photo).items()
+        return {name: (colour, list(map(self.scale.apply, own))) for name, (colour, own) in found}
+
     def label(self, crack: Crack) -> tuple[str, Floats]:
         """Return a crack's width in words, and a place in the frame beside where it is judged."""
         width, at = words.widths(crack, self.photo.unit)[0], crack.judged_at
@@ -115,6 +121,11 @@ def dxf(photo: Photo) -> bytes:
         line.lwpoints.set(np.hstack([placed(points), ends]))
         about = [(1071, crack.number), (1000, crack.verdict.value), (1040, crack.judged_width)]
         line.set_xdata(APPLICATION, [*about, (1000, role), (1000, crack.id)])
+    for name, (colour, lines) in drawing.growth().items():
+        file.layers.add(name).rgb = getrgb(colour)[:3]
+        for points in map(placed, lines):
+            line = space.add_lwpolyline([], dxfattribs={"layer": name})
+            line.lwpoints.set(np.hstack([points, np.zeros((len(points), 3))]))
     for crack in photo.cracks:
         label, at = drawing.label(crack)
         write(crack.id, at, layer="NUMBERS")

@@ -22,19 +22,23 @@ def report_files(
     survey: Survey, drawn: Callable[[Photo], Mapping[str, bytes]], logo: bytes | None
 ) -> Iterator[tuple[str, Iterable[bytes]]]:
     """Yield both forms of the report. Only the most severe photos have a sheet."""
-    severe = {photo.id for photo in sorted(survey.photos, key=_severity)[-MAX_SHEETS:]}
-    shown = [photo for photo in survey.photos if photo.id in severe]
+    severe = {photo.id for photo in sorted(survey.surfaces, key=_severity)[-MAX_SHEETS:]}
+    shown = [photo for photo in survey.surfaces if photo.id in severe]
     images = {"logo": logo} if logo else {}
     for photo, files in zip(shown, map(drawn, shown), strict=True):
-        images[photo.id] = files["figure"]
-        images |= {crack.id: files[crack.id] for crack in pictures.with_close_ups(photo)}
+        images |= {_name(photo, kind): each for kind, each in files.items()}
     tools = dict(words=words, pictures=pictures, colours=COLOURS, count=count)
     tools |= dict(worst_of=_worst_of, for_client=_for_client)
+    tools |= dict(has_image=lambda *which: _name(*which) in images)
     page = partial(render, "report.html", survey=survey, shown=shown, has_logo=bool(logo), **tools)
-    yield "report.html", page(source=lambda name: _address(images[name]))
+    yield "report.html", page(source=lambda *which: image_address(images[_name(*which)]))
     sources = {f"{name}.svg": _in_svg(image) for name, image in images.items()}
-    sources["report.xml"] = b"".join(page(source="{}.svg".format))
+    sources["report.xml"] = b"".join(page(source=lambda *which: f"{_name(*which)}.svg"))
     yield "report.pdf", [typeset("report.typ", sources)]
+
+
+def _name(photo: Photo | None, kind: str) -> str:
+    return f"{photo.id} {kind}" if photo else kind
 
 
 def _severity(photo: Photo) -> tuple[float, ...]:
@@ -53,7 +57,8 @@ def _for_client(sentences: str) -> str:
     return " ".join(each for each in re.split(r"(?<=\.) ", sentences) if " --" not in each)
 
 
-def _address(image: bytes) -> str:
+def image_address(image: bytes) -> str:
+    """Return a PNG or a JPEG as a data address."""
     kind = "png" if image.startswith(b"\x89PNG") else "jpeg"
     return f"data:image/{kind};base64,{b64encode(image).decode()}"
 
@@ -61,5 +66,5 @@ def _address(image: bytes) -> str:
 def _in_svg(image: bytes) -> bytes:
     """Wrap a picture for Typst, which takes only text from memory and then does not decode it."""
     size = 'width="{}" height="{}"'.format(*Image.open(io.BytesIO(image)).size)
-    inner = f'<image {size} href="{_address(image)}"/>'
+    inner = f'<image {size} href="{image_address(image)}"/>'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{inner}</svg>'.encode()

@@ -20,11 +20,23 @@ CRACK_HEADINGS = (
     "speck", "doubtful_length",
 )  # fmt: skip
 NEED_A_WIDTH = ("mean_width", "p95_width", "max_width", "judged_width", "area", "least_tip_radius")
+GROWTH_ENDS = ("new_length_low", "new_length_high", "widening_low", "widening_high")
+GROWTH: tuple[str, ...] = (
+    "change",
+    "compared_length",
+    "new_length",
+    "wider_length",
+    "widening",
+    *GROWTH_ENDS,
+)
+GROWTH += ("widening_per_year", "new_length_per_year")
+STATES = ("condition_state_1", "condition_state_2", "condition_state_3")
 POSITION = ("latitude", "longitude")
 WORKBOOK_FIRST = ["id", "photo", "verdict", "verdict_width", "verdict_width_from", "unit"]
 WORKBOOK_FIRST += ["limit_mm", "width_low", "width_high", "gauge_mm", "judged_width", "note"]
 NUMBER_FORMATS = dict.fromkeys(("mm_per_px", "limit_mm", "from", "to", *POSITION), "General")
 NUMBER_FORMATS |= dict(length="#,##0.0", area_share="0.00%", unassessed_share="0%")
+NUMBER_FORMATS |= dict.fromkeys(STATES, "0%")
 
 Row = dict[str, Any]
 
@@ -51,47 +63,60 @@ def survey_tables(survey: Survey) -> dict[str, Table]:
     headings = ["photo", "verdict", "structure", "element", "captured", "unit", "mm_per_px"]
     headings += ["limit_mm", "cracks", "length", "area", "area_share", "density", "density_unit"]
     headings += ["rejected", "notes", *POSITION * bool(survey.settings.get("gps"))]
-    headings += ["scale_source", "unassessed_share", "reviewed"]
-    photos = [_photo_row(photo) for photo in survey.photos]
+    headings += ["scale_source", "unassessed_share", "reviewed", *STATES, "map"]
+    on_map = {name: each.name for each in survey.maps for name in each.photos}
+    photos = [_photo_row(photo) | {"map": on_map.get(photo.name)} for photo in survey.photos]
+    maps = [_photo_row(each) | {"map": each.name} for each in survey.maps]
     wholes: list[Row] = [{"of": "survey", **survey.totals}]
     wholes += [{"of": "element", **structs.asdict(e), **e.totals} for e in survey.elements]
+    wholes += [row | {"of": "map"} for row in maps]
     wholes += [row | {"of": "photo"} for row in photos]
     lengths = [whole | each for whole in wholes for each in whole["length_by_width"]]
     length_headings = "of", "structure", "element", "photo", "unit", "from", "to", "length"
     return {
         "cracks": crack_table(survey),
-        "photos": Table(headings, photos + failed),
+        "photos": Table(headings, maps + photos + failed),
         "quantities": Table(length_headings, lengths + failed),
     }
 
 
 def crack_table(survey: Survey) -> Table:
-    """Return a row for each crack that stands."""
+    """Return a row for each crack that stands. One that several photos show has its map's."""
     kind = next((type(crack) for photo in survey.photos for crack in photo.cracks), Crack)
     others = [name for name in _columns(kind) if name not in (*CRACK_HEADINGS, "number")]
-    rows = [_crack_row(photo, crack) for photo in survey.photos for crack in photo.cracks]
-    return Table([*CRACK_HEADINGS, *others, "verdict_width", "verdict_width_from"], rows)
+    rows = [_crack_row(photo, crack) for photo in survey.surfaces for crack in photo.cracks]
+    others += ["verdict_width", "verdict_width_from", *(GROWTH if survey.previous else ())]
+    return Table([*CRACK_HEADINGS, *others], rows)
 
 
 def crack_fields(photo: Photo, crack: Crack) -> Row:
     """Return a crack's fields and where it lies, as plain values. A list gives its length."""
-    row = dict(photo=photo.name, structure=photo.structure, element=photo.element, unit=photo.unit)
+    row: Row = dict(
+        photo=photo.name, structure=photo.structure, element=photo.element, unit=photo.unit
+    )
     for column, (field, axis) in _columns(type(crack)).items():
         value = getattr(crack, field)
         value = getattr(value, axis) if axis and value else value
         row[column] = to_builtins(len(value) if isinstance(value, list) else value)
+    if growth := crack.growth:
+        ends = *growth.new_length_interval, *(growth.widening_interval or (None, None))
+        row |= structs.asdict(growth) | dict(
+            zip(GROWTH_ENDS, ends, strict=True), change=crack.change
+        )
+        row = {name: value for name, value in row.items() if name not in ("at", "history")}
     return row | dict(zip(("width_low", "width_high"), crack.width_interval, strict=True))
 
 
 def review_csv(survey: Survey) -> bytes:
     """Return a row for each crack, with the engineer's columns left empty."""
     rows = [
-        dict(photo=photo.name, crack=c.number, id=c.id, confidence=c.confidence)
+        dict(photo=photo.name, crack=c.number, id=c.id, photo_id=photo.id, confidence=c.confidence)
         | dict(x=round(c.judged_at.x), y=round(c.judged_at.y), length_px=round(c.length_px))
         for photo in survey.photos
         for c in photo.cracks
     ]
-    headings = "photo", "crack", "id", "x", "y", "length_px", "confidence"
+    headings: tuple[str, ...] = "photo", "crack", "id", "x", "y", "length_px", "confidence"
+    headings += ("photo_id",) * bool(survey.previous)
     return csv_file(Table((*headings, "reject", "gauge_mm", "note"), rows))
 
 
@@ -110,7 +135,7 @@ def workbook(survey: Survey, tables: dict[str, Table]) -> bytes:
 
     headings, rows = tables["cracks"]
     tables = tables | {"cracks": Table([*dict.fromkeys([*WORKBOOK_FIRST, *headings])], rows)}
-    if rows := [_crack_row(photo, crack) for photo in survey.photos for crack in photo.rejected]:
+    if rows := [_crack_row(photo, crack) for photo in survey.surfaces for crack in photo.rejected]:
         tables["rejected"] = Table(("id", "photo", "note", "length", "unit", "x", "y"), rows)
     book = Workbook()
     book.remove(book.active)
@@ -141,7 +166,7 @@ def _columns(kind: type[Crack]) -> dict[str, tuple[str, str]]:
         f"{field.name}_{axis}" if axis else field.name: (field.name, axis)
         for field in structs.fields(kind)
         for axis in ("xy" if field.type in (Point, Point | None) else [""])
-        if field.name != "width_interval"
+        if field.name not in ("width_interval", "change", "growth")
     }
 
 
@@ -161,6 +186,7 @@ def _photo_row(photo: Photo) -> Row:
     row = {**structs.asdict(photo), **photo.totals, "photo": photo.name}
     row |= dict(verdict=photo.verdict.value, notes=" ".join(photo.notes), mm_per_px=photo.mm_per_px)
     row |= dict(limit_mm=photo.limit and photo.limit.mm, rejected=len(photo.rejected))
+    row |= dict(zip(STATES, photo.condition_states or (), strict=False))
     row["scale_source"] = photo.scale and photo.scale.source
     return {name: value for name, value in row.items() if value is not UNSET}
 

@@ -7,25 +7,34 @@ from crackbench.io.terminal import columns, terms_lines
 
 
 def inventory_text(survey: Survey) -> str:
-    """Return a line for each photo, the quantities, and the notes."""
+    """Return what has changed, a line for each map or photo, the quantities and the notes."""
     (table, notes), lengths = photo_table(survey), words.quantities(survey)
     blocks = [columns(table, "<>>>>><"), columns(lengths, "<".ljust(len(lengths[0]), ">"))]
-    blocks += [notes, [f"Photos: {words.verdict_counts(survey)}."]]
+    grown = [
+        f"{crack.id} in {photo.name}: {words.growth(crack, photo.unit)}"
+        for photo in survey.surfaces
+        for crack in photo.cracks
+        if crack.has_grown and crack.is_certain
+    ]
+    blocks.insert(0, list(map(printable, [*words.change_summary(survey), *grown])))
+    kinds = "Maps and other photos" if survey.maps else "Photos"
+    blocks += [notes, [f"{kinds}: {words.verdict_counts(survey)}."]]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
 def photo_table(survey: Survey) -> tuple[list[list[str]], list[str]]:
     """Return the headings with a row for each photo, and the notes."""
     table = [["photo", "cracks", "length", "worst crack", "interval", "limit", "verdict"]]
-    table += map(_row, survey.photos)
+    table += map(_row, survey.surfaces)
     notes: dict[str, list[str]] = {}
-    for photo in survey.photos:
+    for photo in survey.surfaces:
         for note in photo.notes:
             notes.setdefault(note, []).append(photo.name)
     for name, why in survey.not_measured_because.items():
         table.append([name, *"-----", "not measured"])
         notes.setdefault(f"Not measured: {why}.", []).append(name)
     lines = [printable(f"{name_list(names)}: {note}") for note, names in notes.items()]
+    lines[:0] = map(printable, words.joining(survey))
     if left_out := survey.totals["left_out_without_scale"]:
         lines.append(f"The lengths by width leave out {count(left_out, 'photo')} with no scale.")
     return table, lines + terms_lines(survey.model or {})

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
+from typing import cast
 
 from crackbench.inspection.limits import Verdict
-from crackbench.inspection.records import Crack, Element, Photo, Survey, Totals
-from crackbench.io.files import count
+from crackbench.inspection.records import Change, Crack, Element, Photo, Survey, Totals
+from crackbench.io.files import count, name_list
 
 SCALE_SOURCES = {
     "given": "as given",
@@ -14,6 +15,8 @@ SCALE_SOURCES = {
     "marker": "at the coarsest, from the marker (itself left out)",
     "corners": "at the coarsest, from four corners",
     "geotiff": "from its GeoTIFF",
+    "map": "from the photos of its map that have a scale",
+    "previous": "at the coarsest, from the previous survey",
 }
 
 
@@ -57,15 +60,88 @@ def remarks(crack: Crack, unit: str) -> str:
     partly = "partly " * any(not b.followed_by("clicks").all() for b in crack.branches)
     doubtful_part = 0 if crack.doubtful else crack.doubtful_length
     return joined(
+        growth(crack, unit),
         crack.added and ("not traced" if crack.only_gauged else f"{partly}drawn in review"),
         crack.speck and "speck",
         crack.doubtful and f"doubtful (confidence {crack.confidence:.2f})",
         doubtful_part and f"{size(doubtful_part, unit)} of it is doubtful",
         crack.length_over and f"{size(crack.length_over, unit)} of it is over the limit",
         crack.too_thin and "too thin to measure",
-        crack.leaves_photo and "leaves the photo",
+        crack.leaves_photo and f"leaves the {'map' if crack.parts else 'photo'}",
         crack.note,
     )
+
+
+def growth(crack: Crack, unit: str) -> str:
+    """Return what has happened to a crack since the previous survey, if there is one."""
+    if not (crack.change and (own := crack.growth)):
+        return ""
+    if crack.change is not Change.GROWN:
+        return crack.change.value
+    parts = []
+    if own.wider_length and own.widening and own.widening_interval:
+        low, high = (size(end, unit) for end in own.widening_interval)
+        along = size(own.wider_length, unit)
+        parts += [
+            f"{size(own.widening, unit)} wider ({low.removesuffix(unit)}to {high}) along {along}"
+        ]
+    if own.new_length:
+        low, high = (size(end, unit) for end in own.new_length_interval)
+        parts += [f"{size(own.new_length, unit)} longer ({low.removesuffix(unit)}to {high})"]
+    return ", ".join(parts)
+
+
+def rate(crack: Crack, unit: str) -> str:
+    """Return how fast a crack has grown, where the visits' dates are known."""
+    if not (own := crack.growth):
+        return ""
+    rates = {"wider": own.wider_length and own.widening_per_year, "longer": own.new_length_per_year}
+    parts = [f"{size(value, unit)} {way}" for way, value in rates.items() if value and value > 0]
+    return f"{' and '.join(parts)} a year" if parts else ""
+
+
+def history(crack: Crack) -> str:
+    """Return a crack's width and length at each visit."""
+    visits = crack.growth.history if crack.growth else []
+    each = (
+        f"{visit.date or f'visit {n}'}: {size(visit.width, visit.unit)} wide, "
+        f"{size(visit.length, visit.unit)} long"
+        for n, visit in enumerate(visits, 1)
+    )
+    return "; ".join(each) if visits[1:] else ""
+
+
+def change_summary(survey: Survey) -> list[str]:
+    """Return sentences on what has changed since the previous survey, and what was not compared."""
+    if not (survey.changes and survey.previous):
+        return []
+    lengths = {k: length(cast(float, v), survey.totals["unit"]) for k, v in survey.changes.items()}
+    kinds = Counter(c.change for each in survey.surfaces for c in each.cracks if c.is_certain)
+    lines = [
+        "Since the previous survey: {new} of crack is new, {wider} is wider and {gone} has gone. "
+        "{compared} was compared, and {not_compared} could not be.".format(**lengths)
+    ]
+    if counts := [f"{kinds[each]} {each.value}" for each in Change if kinds[each]]:
+        lines.append(f"Cracks: {', '.join(counts)}.")
+    if unseen := [each.name for each in survey.surfaces if not each.earlier]:
+        lines.append(f"No earlier photo shows the surface of {name_list(unseen)}.")
+    if lost := survey.previous.not_found:
+        lines.append(f"No photo now shows the surface of the earlier {name_list(lost)}.")
+    return lines
+
+
+def joining(survey: Survey) -> list[str]:
+    """Return sentences on which photos were joined, and which stay apart."""
+    lines = [f"{each.name} joins {name_list(each.photos)}." for each in survey.maps]
+    if (apart := survey.surfaces[len(survey.maps) :]) and survey.maps:
+        lines.append(f"No overlap was found for {name_list([each.name for each in apart])}.")
+    return lines
+
+
+def condition(photo: Photo) -> str:
+    """Return the shares of a surface in AASHTO's condition states."""
+    each = (f"{share:.0%} in state {n}" for n, share in enumerate(photo.condition_states or (), 1))
+    return (photo.condition_states and f"AASHTO condition by area: {', '.join(each)}.") or ""
 
 
 def uncertain(cracks: list[Crack]) -> str:
@@ -82,7 +158,7 @@ def scale_text(photo: Photo) -> str:
     way = SCALE_SOURCES[scale.source]
     if scale.set_in_review:
         way += ", set in review"
-    elif scale.source != "geotiff":
+    elif scale.source not in ("geotiff", "map", "previous"):
         way += " for this photo" if scale.table_row else " for the whole survey"
     doubt = f", ± {scale.uncertainty:.1%}" if scale.uncertainty else ""
     return f"{scale.mm_per_px:.3g} mm per px {way}{doubt}"
@@ -99,8 +175,8 @@ def place(of: Photo | Element) -> str:
 
 
 def verdict_counts(survey: Survey) -> str:
-    """Return how many photos have each verdict, the most severe first."""
-    counts = Counter(photo.verdict for photo in survey.photos)
+    """Return how many maps and photos have each verdict, the most severe first."""
+    counts = Counter(photo.verdict for photo in survey.surfaces)
     each = [(counts[verdict], verdict.value) for verdict in Verdict]
     each.append((len(survey.not_measured), "not measured"))
     return ", ".join(f"{photos} {verdict}" for photos, verdict in each if photos)

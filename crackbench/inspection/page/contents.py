@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from crackbench.inspection import Crack, Photo
+from crackbench.inspection.changes import changes_of
 from crackbench.inspection.corrections.added import added_trace
 from crackbench.inspection.limits import Verdict
 from crackbench.inspection.outputs import COLOURS, words
-from crackbench.inspection.outputs.pictures import worst_first
+from crackbench.inspection.outputs.outlines import growth_lines
+from crackbench.inspection.outputs.pictures import before_and_after, worst_first
+from crackbench.inspection.outputs.report import image_address
 from crackbench.inspection.page.descriptions import edit_row
-from crackbench.inspection.page.photos import PhotoSummary, Shown
+from crackbench.inspection.page.photos import PhotoSummary, Shown, ViewedMap
 from crackbench.inspection.page.session import PROJECT, Session
 from crackbench.inspection.page.tiles import TILE_PX
 from crackbench.inspection.page.tools import Clicks
@@ -25,6 +28,7 @@ OUTLINES = {
     Verdict.OVER: "#ff3b3b",
     Verdict.TOO_CLOSE: "#ffb300",
     Verdict.NOT_ASSESSABLE: "#d08bff",
+    Verdict.GROWING: "#ff5fc8",
     Verdict.NO_LIMIT: "#38bdf8",
     Verdict.WITHIN: "#2ee59d",
 }
@@ -34,7 +38,7 @@ def survey(session: Session) -> Data:
     """Return the list of photos, and what holds for all of them."""
     options, rows = session.run.plan.options, []
     for key, each in session.photos.items():
-        marks = dict(colour=COLOURS[each.verdict], reviewed=each.reviewed)
+        marks = dict(colour=COLOURS[each.verdict], reviewed=each.reviewed, isMap=each.is_map)
         rows.append(dict(key=key, title=each.name, detail=each.detail, **marks))
     return dict(
         name=printable(session.root.resolve().name),
@@ -53,10 +57,14 @@ def failure(photo: PhotoSummary, error: Exception) -> Data:
 def about(shown: Shown, photos: Collection[PhotoSummary]) -> Data:
     """Return a photo's verdict, notes, cracks, quantities and edits, and what is drawn on it."""
     photo, unit = shown.photo, shown.photo.unit
+    cracks = sorted(worst_first(photo), key=lambda c: not (c.has_grown and c.is_certain))
+    viewed, growth = shown.viewed, growth_lines(photo)
     limit = f"limit {photo.limit.mm:g} mm" if photo.limit else "no limit"
     facts = words.place(photo), count(len(photo.cracks), "crack"), limit, words.scale_text(photo)
     own = [each["length"] for each in photo.totals["length_by_width"]]
-    whole = np.sum([each.lengths for each in photos if each.unit == unit], axis=0)
+    whole = np.sum(
+        [each.lengths for each in photos if each.unit == unit and each.counted] or [own], axis=0
+    )
     lengths = ([words.length(one, unit) for one in (*each, sum(each))] for each in (own, whole))
     return dict(
         name=printable(photo.name),
@@ -67,7 +75,12 @@ def about(shown: Shown, photos: Collection[PhotoSummary]) -> Data:
         reviewed=photo.reviewed,
         lengths=list(zip([*photo.width_classes.labels, "All"], *lengths, strict=True)),
         edits=[edit_row(shown, entry) for entry in reversed(shown.listed)],
-        cracks=[_crack_row(crack, photo) | _drawn(crack, unit) for crack in worst_first(photo)],
+        cracks=[_crack_row(crack, photo) | _drawn(crack, unit) for crack in cracks],
+        change=_change(photo),
+        growth=[
+            (colour, line.round(1).tolist()) for colour, lines in growth.values() for line in lines
+        ],
+        outlines=viewed.group.layout.outlines.tolist() if isinstance(viewed, ViewedMap) else [],
         rejected=[_drawn(crack, unit) for crack in photo.rejected],
         excluded=photo.excluded,
         unassessed=[(box.left, box.top, box.right, box.bottom) for box in photo.unassessed],
@@ -83,6 +96,25 @@ def preview(clicks: Clicks) -> Data:
     crack = measured([line], clicks.shown.scale).crack
     sizes = words.size(crack.judged_width, unit), words.size(crack.length, unit)
     return _drawn(crack, unit) | dict(label="{} wide, {} long".format(*sizes))
+
+
+def pair(shown: Shown, crack_id: str) -> Data:
+    """Return the place where a crack has changed most, at both visits, and its history."""
+    photo, viewed = shown.photo, shown.viewed
+    for crack in (each for each in photo.cracks if each.id == crack_id):
+        views = before_and_after(photo, viewed.file, crack, viewed.before).items()
+        text = words.joined(words.growth(crack, photo.unit), words.rate(crack, photo.unit))
+        images = {name: image_address(image) for name, image in views}
+        return dict(images=images, text=text, history=words.history(crack))
+    return {}
+
+
+def _change(photo: Photo) -> str:
+    changes = changes_of([photo])
+    lengths = (words.length(changes[key], photo.unit) for key in ("new", "wider", "gone"))
+    return "Since the previous survey: {} new, {} wider, {} gone".format(*lengths) * bool(
+        photo.earlier
+    )
 
 
 def _crack_row(crack: Crack, photo: Photo) -> Data:

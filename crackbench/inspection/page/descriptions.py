@@ -52,11 +52,18 @@ def edit_row(shown: Shown, entry: edits.Entry) -> dict[str, Any]:
             mark = " × ".join(f"{each:g}" for each in lengths_mm) + " mm"
             title, is_idle = f"Set the scale by {mark}", entry is not last
             detail = "" if is_idle else f"{photo.mm_per_px:.3g} mm per px"
+        case edits.Overlap(matched):
+            title, detail = "Joined to another photo", f"at {len(matched)} places"
+        case edits.Apart():
+            title, detail = "Taken off its map", "it joins other photos only by Match"
         case edits.Paint():
             title, detail, is_idle = "Painted the mask", "", entry is not last
         case _:
             title, detail, is_idle = "Marked as reviewed", "", not photo.reviewed
-    detail = words.joined(detail, entry.cell and "from the table", is_idle and "has no effect now")
+    elsewhere = entry.pixels not in ("", photo.pixels) and f"in {entry.photo}"
+    detail = words.joined(
+        detail, entry.cell and "from the table", elsewhere, is_idle and "has no effect now"
+    )
     texts = dict(title=title, detail=printable(detail), mark=printable(mark))
     return dict(key=entry.id, kind=type(edit).__name__, action="Undo", places=places, **texts)
 

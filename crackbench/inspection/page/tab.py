@@ -22,10 +22,10 @@ STILL_ONE = "It is still one crack. Where it runs in a ring, split it in a secon
 
 
 class Action(NamedTuple):
-    """Something that a tab did: its photo's key, its entry's id, and its name."""
+    """Something that a tab did: its photo's key, its entries' ids, and its name."""
 
     key: str
-    entry: str
+    entries: list[str]
     name: str
 
 
@@ -55,6 +55,9 @@ class Tab:
             reject=self._reject,
             remove=lambda key, entry: self._apply(key, edits.Undo(entry)),
             review=self._review,
+            match=lambda *sides: self._did("Joined two photos", self._session.match(*sides)),
+            apart=self._take_apart,
+            pair=lambda key, crack_id: contents.pair(self._photo(key), crack_id),
             undo=lambda: self._reverse(self._done, self._undone, "Undone"),
             redo=lambda: self._reverse(self._undone, self._done, "Redone"),
             train=self._session.write_training_set,
@@ -113,41 +116,52 @@ class Tab:
 
     def _review(self, key: str, is_reviewed: bool) -> None:
         """Mark a photo and go to the next that is not marked, or take its mark off."""
-        shown = self._photo(key)
+        self._photo(key)
+        if saved := self._session.set_reviewed(key, reviewed=is_reviewed):
+            name = "Marked as reviewed"
+            self._did(name if is_reviewed else f"Undo of “{name}”", saved)
         if not is_reviewed:
-            for entry in (e for e in shown.listed if isinstance(e.edit, edits.Reviewed)):
-                self._apply(key, edits.Undo(entry.id))
             return
-        if not self._session.photos[key].reviewed:
-            self._apply(key, shown.viewed.reviewed_mark())
         keys = list(photos := self._session.photos)
         onward = keys[keys.index(key) + 1 :] + keys
         self._go(next((each for each in onward if not photos[each].reviewed), key))
 
+    def _take_apart(self, key: str, place: edits.Place) -> None:
+        self._photo(key)
+        self._did("Taken off its map", self._session.take_apart(key, place))
+
     def _apply(self, key: str, edit: edits.Edit) -> str:
         """Save an edit, and remember it for Undo. Return what the engineer should be told."""
-        before, after = self._photo(key), self._save(key, edit)
-        if isinstance(edit, edits.Undo):
-            rows = (edit_row(before, entry) for entry in before.listed if entry.id == edit.of)
-            name = f"Undo of “{next((row['title'] for row in rows), 'an edit')}”"
-        else:
-            name = edit_row(after, after.entries[-1])["title"]
-        self._done.append(Action(key, after.entries[-1].id, name))
-        self._undone.clear()
+        before, saved = self._photo(key), self._session.edit(key, edit)
+        after = self._saved(key)
+        shown, named = (before, edit.of) if isinstance(edit, edits.Undo) else (after, saved[0].id)
+        titles = (edit_row(shown, entry)["title"] for entry in shown.listed if entry.id == named)
+        name = next(titles, "an edit")
+        self._remember(f"Undo of “{name}”" if isinstance(edit, edits.Undo) else name, saved)
         is_same = len(before.photo.cracks) == len(after.photo.cracks)
         return STILL_ONE if isinstance(edit, edits.Split) and is_same else ""
+
+    def _did(self, name: str, saved: list[edits.Entry]) -> None:
+        self._saved(self._key)
+        self._remember(name, saved)
+
+    def _remember(self, name: str, saved: list[edits.Entry]) -> None:
+        self._done.append(Action(self._key, [entry.id for entry in saved], name))
+        self._undone.clear()
 
     def _reverse(self, source: list[Action], target: list[Action], word: str) -> str:
         """Take back the last of some actions, on its own photo. To redo is to undo an undo."""
         if not source:
             raise CrackbenchError(f"This tab has nothing to be {word.lower()}.")
         action = source.pop()
-        shown = self._save(action.key, edits.Undo(action.entry))
-        target.append(action._replace(entry=shown.entries[-1].id))
-        return printable(f"{word} in {shown.photo.name}: {action.name}")
+        saved = self._session.edit(action.key, *map(edits.Undo, action.entries))
+        target.append(action._replace(entries=[entry.id for entry in saved]))
+        return printable(f"{word} in {self._saved(action.key).photo.name}: {action.name}")
 
-    def _save(self, key: str, edit: edits.Edit) -> Shown:
-        shown = self._session.edit(key, edit)
-        self._key, self._revision = key, self._revision + 1  # the poll is for others' edits
-        self._show(shown)
+    def _saved(self, key: str) -> Shown:
+        """Show a photo or a map after an edit. In place of a map that has changed, the first."""
+        session = self._session
+        self._key = key if key in session.photos else next(iter(session.photos))
+        self._revision += 1  # the poll is for others' edits
+        self._show(shown := session.show(self._key))
         return shown

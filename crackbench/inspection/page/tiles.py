@@ -2,9 +2,11 @@
 
 import math
 import weakref
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from threading import Lock
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -12,6 +14,8 @@ import numpy as np
 from crackbench.arrays import Photo
 from crackbench.io.photo_files import PhotoFile, Pixels
 from crackbench.io.windows import Box, Size
+
+T = TypeVar("T")
 
 TILE_PX = 512
 MAX_OVERVIEW_PX = 4096
@@ -29,9 +33,13 @@ class SharedPhoto(PhotoFile):
         self.size, self.georeference = self._file.size, self._file.georeference
         self.notes = self._file.notes
 
+    def in_turn(self, work: Callable[[Box], T], box: Box) -> T:
+        """Return what a function makes of a window, on the photo's own thread."""
+        return self._thread.submit(work, box).result()
+
     def read(self, box: Box) -> Pixels:
         """Return a window."""
-        return self._thread.submit(self._file.read, box).result()
+        return self.in_turn(self._file.read, box)
 
     def reduced(self, size: Size) -> Photo:
         """Return all of it at no more than its own size."""

@@ -51,7 +51,7 @@ class Clicks(NamedTuple):
 
     def line(self) -> Floats:
         """Return the crack through all of them: x, y and its rough width."""
-        if not self.shown.viewed.job.source.photo:
+        if not self.shown.viewed.has_photo:
             raise CrackbenchError("There is only a mask, so an added crack could not be measured.")
         reach_px = self.reach_px / 2  # a click that traces is aimed better than one that picks
         return edits.snap(self.shown.viewed.file, self.places, reach_px, follow=self.snaps)

@@ -30,6 +30,11 @@ class Column(IntEnum):
     TIP_RADIUS = 9  # NaN but at a tip
     AT_EDGE = 10  # 1 at the edge of the photo or of its data
     SOURCE = 11
+    LOG_PIXEL = 12  # on a map: the logarithm of the size of its photo's px
+    CHANGE = 13  # since an earlier survey, as a `PointChange`
+    EARLIER = 14  # which of that survey's cracks lay here, from 1
+    WIDENING = 15
+    WIDENING_ERROR = 16  # half its interval
 
 
 class Source(IntEnum):
@@ -67,6 +72,7 @@ class Trace:
         table = np.linspace(start, stop, steps + 1)
         table[:, Column.SOURCE], table[:, Column.TIP_RADIUS] = source, np.nan
         table[:, Column.AT_EDGE] = 0
+        table[:, [Column.CHANGE, Column.EARLIER]] = start[[Column.CHANGE, Column.EARLIER]]
         if source is Source.DIRECTION:
             widths = slice(Column.WIDTH, Column.HIGH + 1)
             table[:, widths] = np.minimum(start, stop)[widths]

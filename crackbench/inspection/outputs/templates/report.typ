@@ -95,6 +95,7 @@
       ..cells,
     ))
   }
+  else if kind == "pair" { block(breakable: false, text(7pt, grid(columns: (55mm,) * 2, gutter: 5pt, ..cells))) }
   else if kind == "title" { block(width: 100%, stroke: (top: 1.2pt + ink), inset: (top: 7pt), body) }
   else if kind == "whole" { block(width: 100%, align(center, body)) }
   else if kind == "notes" {

@@ -39,7 +39,7 @@ export default {
     <div class="review">
       <header class="bar">
         <span class="name">Review of {{ name }}</span>
-        <span class="status">{{ photos.filter((photo) => photo.reviewed).length }} of {{ photos.length }} photos reviewed</span>
+        <span class="status">{{ photos.filter((photo) => photo.reviewed && !photo.isMap).length }} of {{ photos.filter((photo) => !photo.isMap).length }} photos reviewed</span>
         <v-button icon="keyboard" label="Keys" @click="tellKeys" />
         <v-button icon="badge" label="Project" @click="askProject" />
         <v-button icon="school" label="Training set" @click="writeTrainingSet" />
@@ -49,7 +49,7 @@ export default {
         <div v-if="failure" class="failure" role="alert">The survey's files have changed, and cannot be read. {{ failure }}</div>
       </header>
       <nav class="photos">
-        <div class="heading">Photos, the worst first</div>
+        <div class="heading">{{ photos[0]?.isMap ? "Maps and photos" : "Photos" }}, the worst first</div>
         <input v-model="sought" type="search" placeholder="Find a photo" @input="page = 1"
           @keydown.enter="openFirst" @keydown.esc="$event.target.blur()">
         <row-list :rows="photoRows" :selected="current" @pick="act('go', $event)" />
@@ -68,7 +68,7 @@ export default {
         <photo-view ref="view" :photo="about.tiles && current" :about="about" :draft="draft" :selected="selected"
           :outline="outline" @ready="start" @place="click" @finish="finish" />
         <div class="foot">
-          <span class="hint">{{ tool.hints[places.length] ?? tool.hints.at(-1) }} {{ canFinish ? "Press Enter to finish." : "" }}</span>
+          <span class="hint">{{ hint }} {{ canFinish ? "Press Enter to finish." : "" }}</span>
           <v-button v-if="tool.previews" :icon="snaps ? 'check_box' : 'check_box_outline_blank'" label="Snap"
             title="Follow the dark line between the clicks (M)" :aria-pressed="snaps" @click="snaps = !snaps" />
           <v-button v-if="canFinish" icon="done" label="Finish" @click="finish" />
@@ -82,6 +82,11 @@ export default {
         <div class="about">
           <div class="title">{{ about.name }}</div>
           <div v-if="about.verdict" class="verdict" :style="{ background: about.colour }">{{ about.verdict }}</div>
+          <div v-if="about.change" class="change">{{ about.change }}</div>
+          <div v-if="pair" class="pair">
+            <figure v-for="(source, name) in pair.images"><img :src="source" :alt="name"><figcaption>{{ name }}</figcaption></figure>
+            <small>{{ pair.text }}</small><small>{{ pair.history }}</small>
+          </div>
           <div class="facts">{{ about.facts }}</div>
           <div class="remarks" :key="about.name"><div v-for="remark in about.remarks" class="remark">{{ remark }}</div></div>
         </div>
@@ -99,7 +104,7 @@ export default {
   data: () => ({
     name: "", photos: [], notMeasured: 0, failure: "", project: {}, current: "", about: {}, // from the server
     tools: TOOLS, tool: TOOLS[0], places: [], reach: 0, snaps: true, preview: null, question: null,
-    selected: null, outline: true, sought: "", page: 1,
+    matched: null, pair: null, selected: null, outline: true, sought: "", page: 1,
   }),
   computed: {
     found() {
@@ -113,6 +118,15 @@ export default {
     },
     crackRows() {
       return this.about.cracks?.filter((crack, place) => place < MAX_CRACK_ROWS || crack.key === this.selected);
+    },
+    hint() {
+      if (this.matched) return `Open the other photo, and click the same ${this.matched[1].length} spots in the same order.`;
+      return this.tool.hints[this.places.length] ?? this.tool.hints.at(-1);
+    },
+    // The crack that is shown before and after.
+    compared() {
+      const crack = this.selected ?? this.about.cracks?.[0]?.key;
+      return this.about.change && crack ? [this.current, crack] : null;
     },
     clicks() {
       return { places: this.places, reach_px: this.reach, snaps: this.snaps };
@@ -129,6 +143,10 @@ export default {
       Object.assign(this, { places: [], selected: null });
       this.page = Math.max(0, Math.floor(this.found.findIndex((photo) => photo.key === key) / PAGE_ROWS)) + 1;
       history.replaceState(null, "", `?photo=${key}`);
+    },
+    async compared(compared) {
+      const pair = compared && (await this.call("pair", ...compared).catch(() => null));
+      if (compared === this.compared) this.pair = pair;
     },
     async clicks(clicks) {
       const crack = this.tool.previews && this.canFinish && (await this.act("preview", this.current, clicks));
@@ -165,7 +183,7 @@ export default {
       }
     },
     choose(tool) {
-      Object.assign(this, { tool, places: [] });
+      Object.assign(this, { tool, places: [], matched: null });
     },
     click({ place, reach, crack }) {
       if (this.tool === TOOLS[0]) return (this.selected = crack);
@@ -176,6 +194,8 @@ export default {
       const { tool, current, about } = this, clicks = { ...this.clicks }, [place] = clicks.places;
       if (clicks.places.length < tool.hints.length) return;
       this.places = [];
+      if (tool.label === "Apart") return this.act("apart", current, place);
+      if (tool.label === "Match") return this.match([current, clicks.places]);
       if (!tool.questions) return this.act("use", current, tool.label, clicks);
       const pin = tool.pinned && this.pinAt(place);
       if (pin) Object.assign(clicks, { places: pin.places, reach_px: 0 });
@@ -187,6 +207,11 @@ export default {
         fields: tool.questions.map((label) => [label, pin ? tool.pinned(pin.mark) : ""]),
         save: (answers) => this.call("use", current, tool.label, clicks, ...answers),
       };
+    },
+    match(side) {
+      const first = this.matched;
+      this.matched = first ? null : side;
+      if (first) this.act("match", first, side);
     },
     // The reading or the note, whichever the tool makes, that a click means.
     pinAt([x, y]) {

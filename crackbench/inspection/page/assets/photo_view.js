@@ -186,6 +186,8 @@ export default {
         }
       };
       const chosen = standing.filter((crack) => crack.key === selected);
+      for (const corners of outline ? overlay.outlines : []) stroke(pathOf(corners, true), "#ffffff70", 1, [4, 6]);
+      for (const [colour, line] of outline ? overlay.growth : []) stroke(pathOf(line), `${colour}80`, 22);
       band(rejected, "#475569", 4);
       band(rejected, "#cbd5e1", 2);
       band(chosen, "white", 8);

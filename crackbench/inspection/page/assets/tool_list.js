@@ -28,4 +28,8 @@ export const TOOLS = [
     ["top left", "top right", "bottom right", "bottom left"].map((corner) => `Click a rectangle's ${corner} corner.`),
     { questions: ["Width in mm", "Height in mm"] },
   ),
+  tool("Match", "l", "join_inner", ["Click a spot that another photo shows too.", "Click one or more others, far from it."], {
+    openEnded: true,
+  }),
+  tool("Apart", "d", "link_off", ["Click a photo that does not belong on its map."]),
 ];

@@ -1,0 +1,16 @@
+from .features import Features as Features
+from .features import describe as describe
+from .layout import Layout as Layout
+from .layout import Member as Member
+from .layout import view_cost as view_cost
+from .links import Link as Link
+from .links import best_shift as best_shift
+from .links import link_photos as link_photos
+from .merging import merge_stages as merge_stages
+from .mosaic import Mosaic as Mosaic
+from .retrieval import likely_pairs as likely_pairs
+from .shared_edits import borrowed_entries as borrowed_entries
+from .shared_edits import carried_edit as carried_edit
+from .shared_edits import in_photos as in_photos
+from .shared_edits import on_map as on_map
+from .shared_edits import photo_at as photo_at
