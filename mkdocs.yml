@@ -29,6 +29,8 @@ nav:
       - Measuring cracks: inspection.md
       - Widths and photographing: widths.md
       - Cracks and quantities: cracks.md
+      - Maps: maps.md
+      - Change since the last visit: changes.md
       - The report and the drawings: report.md
       - Correcting a survey: review.md
       - The shipped models: models.md
@@ -40,6 +42,7 @@ nav:
       - What each rule is worth: results/rules.md
       - Repeatability: results/cracks.md
       - Orthophotos: results/orthophotos.md
+      - Maps and change: results/change.md
       - The review page: results/review.md
       - Metrics: results/metrics.md
       - The leaderboard's test: results/leaderboard.md

@@ -49,8 +49,9 @@ def views(given, work):
         cracks = [
             sum(c.is_certain for s in each.surfaces for c in s.cracks) for each in (joined, one)
         ]
-        yield "{}: {} of {} views on one map, length {:.3f} ({:.2f} apart), cracks {} for {}".format(
-            path.name, len(joined.maps[0].photos), np.prod(grid), *ratios, *cracks
+        yield (
+            f"{path.name}: {len(joined.maps[0].photos)} of {np.prod(grid)} views on one map, "
+            + "length {:.3f} ({:.2f} apart), cracks {} for {}".format(*ratios, *cracks)
         )
 
 
@@ -60,7 +61,8 @@ def pan(given, work):
     for step in (given.every, 10):
         survey = crackbench.measure(frames[::step], mm_per_px=1)
         sizes = [len(each.photos) for each in survey.maps]
-        yield f"every {step}: maps of {sizes} of {len(survey.photos)}, {survey.totals['length']:.0f} px"
+        length = survey.totals["length"]
+        yield f"every {step}: maps of {sizes} of {len(survey.photos)} frames, {length:.0f} px"
 
 
 def strangers(given, work):
@@ -118,7 +120,7 @@ def revisits(given, work):
             if crack and (interval := crack.growth.widening_interval):
                 held.append(interval[0] <= truth <= interval[1])
     yield f"new crack: {_f_measure(counts)}"
-    yield f"widening found in {np.mean(found):.0%} of {len(found)}, invented in {np.mean(false):.0%}"
+    yield f"widening found in {np.mean(found):.0%}, and invented in {np.mean(false):.0%}"
     yield f"{np.mean(held):.0%} of {len(held)} intervals hold the truth"
 
 
@@ -164,7 +166,8 @@ def speed(given, work):
             f"{name} {each / seconds['apart']:.2f}" for name, each in seconds.items()
         )
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        yield f"{count} photos: {seconds['compared'] / count:.2f} CPU-s each; {ratios}; {peak:.0f} MB"
+        each = seconds["compared"] / count
+        yield f"{count} photos: {each:.2f} CPU-s each; {ratios}; {peak:.0f} MB"
 
 
 def _compared(earlier, later, work):

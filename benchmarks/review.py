@@ -133,7 +133,7 @@ def opening(work: Path) -> None:
             Image.fromarray(made.photo).save(folder / "photos" / f"{number}.png")
         options = dict(masks_from=folder / "masks", mm_per_px=0.05, limits=0.3)
         if not (folder / "survey" / "report.html").exists():
-            crackbench.measure(folder / "photos", out=folder / "survey", **options)
+            crackbench.measure(folder / "photos", out=folder / "survey", separate=True, **options)
     with chromium() as browser:
         for count in [*times] * ROUNDS:
             watch = stopwatch(times[count])

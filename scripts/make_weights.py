@@ -29,7 +29,7 @@ BASE, TINY = SHIPPED["hairline_base.open"], SHIPPED["hairline_tiny.open"]
 ROUNDS = ((2_000, 4e-3), (3_300, 3e-3), (5_000, 2.5e-3), (5_000, 2e-3), (1_100, 1e-3))
 """Each round's steps and learning rate."""
 TINY_STEPS, TINY_ROUND = 10_000, 4  # whose sets it learns
-MOBILE_D, MOBILE_D_STEPS = Shipped("mobile_d_v5", "open"), 600
+MOBILE_D, MOBILE_D_STEPS = SHIPPED["mobile_d_v5.open"], 600
 POST_PROCESSING = {
     BASE: PostProcessing(threshold=0.3, closing=3, min_area=40, sure=0.565),
     TINY: PostProcessing(threshold=0.3, closing=3, min_area=60, sure=0.57),

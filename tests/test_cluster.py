@@ -7,9 +7,11 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from distributed import LocalCluster, get_worker
+from revisits import bare_wall, photographed, surveyed, winding
 from scored_files import two_folders
 from surveyed_files import walls
 from training_jobs import NETWORKS, SMALL, train, weights
@@ -127,6 +129,15 @@ def test_a_survey_equals_the_local_one_and_knows_its_files(address, masks, small
     assert there.to_json()["photos"] == here.to_json()["photos"]
     assert Path("there/cracks.csv").read_bytes() == Path("here/cracks.csv").read_bytes()
     assert crackbench.measure([photos, "bad.png"], out="there", **options).photos
+
+
+def test_maps_and_changes_equal_the_local_ones(address):
+    rng = np.random.default_rng(0)
+    wall, line = bare_wall(rng, (360, 680)), winding(rng, (60, 180), (620, 180), 3)
+    photographed(Path(), rng, wall, [line], [(0, 0, 420, 360), (260, 0, 420, 360)], tilt=0)
+    surveyed(Path(), out="first", cluster=address)
+    here, there = (surveyed(Path(), previous="first", cluster=each) for each in (None, address))
+    assert there.maps == here.maps and there.changes["compared"] > 500
 
 
 def test_a_training_goes_on_from_its_checkpoint_when_its_worker_dies(address, small_set, caplog):

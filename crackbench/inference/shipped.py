@@ -38,7 +38,9 @@ class Shipped:
 
 
 _BASE, _TINY = Shipped("hairline_base", "open"), Shipped("hairline_tiny", "open")
-SHIPPED = {DEFAULT: _BASE, _BASE.name: _BASE, _TINY.name: _TINY}
+SHIPPED = {DEFAULT: _BASE} | {
+    each.name: each for each in (_BASE, _TINY, Shipped("mobile_d_v5", "open"))
+}
 WITHDRAWN = {"hairline-open": DEFAULT}
 """Weights that stored runs and surveys may name, and what takes their place."""
 

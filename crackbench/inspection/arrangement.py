@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from crackbench.cluster import map_anywhere
 from crackbench.inspection import corrections as edits
-from crackbench.inspection.calibration import Scale, picked_scale
+from crackbench.inspection.calibration import Scale, Size, frame, picked_scale
 from crackbench.inspection.changes import EarlierPhoto
 from crackbench.inspection.corrections import Entry
 from crackbench.inspection.maps import Layout, Link, Member, borrowed_entries
@@ -135,7 +135,7 @@ def _after(previous: Previous, jobs: list[Job], overlaps: Overlaps, links: Links
         said |= reached
     jobs = list(jobs)
     for index, record in said.items():
-        facts = jobs[index].facts
+        facts, size = jobs[index].facts, jobs[index].contents.size
         if not (facts.structure or facts.element):
             facts = replace(facts, structure=record.structure, element=record.element)
         jobs[index] = replace(
@@ -143,14 +143,17 @@ def _after(previous: Previous, jobs: list[Job], overlaps: Overlaps, links: Links
             facts=replace(facts, limit=facts.limit or record.limit),
             earlier=tuple(earlier[index]),
             scale=next(
-                filter(None, (_scale_from(each, previous) for each in earlier[index])), None
+                filter(None, (_scale_from(each, previous, size) for each in earlier[index])), None
             ),
         )
     return jobs
 
 
-def _scale_from(photo: EarlierPhoto, previous: Previous) -> Scale | None:
+def _scale_from(photo: EarlierPhoto, previous: Previous, size: Size) -> Scale | None:
     if not (scale := previous.scales.get(photo.record.id)):
         return None
-    matrix = scale.homography @ photo.link.matrix
-    return Scale(matrix, "previous", scale.uncertainty + MIN_ERROR)
+    # The link is less sure, the farther the photo reaches beyond what both show.
+    reach = np.ptp(frame(size), axis=0).sum() / np.ptp(points := photo.link.points, axis=0).sum()
+    doubt = scale.uncertainty + MIN_ERROR * float(reach) ** 2
+    taken = Scale(scale.homography @ photo.link.matrix, "previous", doubt)
+    return None if taken.is_too_flat(size, points.mean(axis=0, keepdims=True)) else taken

@@ -117,6 +117,8 @@ def _about(group: Group, photos: Sequence[Photo]) -> dict[str, Any]:
             f"Its photos' own scales differ from the map's by up to {layout.disagreement:.0%}. "
             "Give a scale only to the photos for which it holds: the others take it from those."
         )
+    for note in dict.fromkeys(note for photo in photos for note in photo.input_notes):
+        notes.append(f"{name_list([p.name for p in photos if note in p.input_notes])}: {note}")
     sources = Counter(photo.mask_source for photo in photos)
     return dict(
         id=group.id,

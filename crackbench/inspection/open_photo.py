@@ -185,6 +185,7 @@ class OpenPhoto:
             mask_source=source if job.source.photo else "mask only",
             notes=list(filter(None, notes)),
             advice=advice,
+            input_notes=[*filter(None, notes), *advice],
             reviewed=reviewed,
         )
         if past and job.earlier:

@@ -279,6 +279,7 @@ class Photo(Struct, kw_only=True):
     not_assessed_because: list[str] = []
     notes: list[str]
     advice: list[str] = []
+    input_notes: list[str] = []
     reviewed: bool = False
     excluded: list[list[tuple[float, float]]] = []
     engineer_notes: list[Annotation] = []

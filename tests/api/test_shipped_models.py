@@ -57,8 +57,17 @@ def test_widths_are_within_half_a_pixel_and_the_length_is_found(model):
     assert np.isfinite(errors).mean() >= 0.95 and np.nanmedian(np.abs(errors)) <= 0.5
 
 
-def test_all_the_weights_take_at_most_30_mb():
-    assert sum(file.stat().st_size for file in SHIPPED["hairline"].file.parent.iterdir()) <= 30e6
+def test_all_the_weights_take_at_most_35_mb():
+    assert sum(file.stat().st_size for file in SHIPPED["hairline"].file.parent.iterdir()) <= 35e6
+
+
+def test_mobile_d_finds_a_crack_and_its_16_bit_weights_can_be_fine_tuned():
+    made = generate_photo(np.random.default_rng(33), width_px=8)
+    assert dice(crackbench.load_model("mobile_d_v5.open").predict(made.photo), made.mask) > 0.7
+    walls = crackbench.data_generate("walls", count=10, size=64).folder
+    options = dict(data=walls, steps=1, overrides={"crop_size": 64, "batch_size": 2}, test=False)
+    (run,) = crackbench.run(start_from="mobile_d_v5.open", **options).runs
+    assert run.read_curves().val[0]["value"] < 70
 
 
 @pytest.mark.parametrize(("model", "alarms"), [("hairline", 1), ("hairline_tiny.open", 2)])

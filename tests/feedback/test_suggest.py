@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from diagnosed_runs import LABEL, RATE, cracks, curve, trained, zoo
@@ -92,6 +93,22 @@ def test_a_set_that_was_only_validated_on_counts_as_much_as_the_others(tmp_path)
     advice = crackbench.suggest(narrow.folder)
     assert (advice.value, advice.findings[0].name) == (50, "worse_elsewhere")
     assert "overfit" not in [finding.name for finding in advice.findings]
+
+
+def test_the_kind_of_error_on_another_surface_chooses_the_change(tmp_path):
+    unseen = {
+        "missed cracks": np.zeros_like(cracks()),
+        "invented cracks": cracks() | np.roll(cracks(), 20, 0),
+    }
+    changes = []
+    for words, masks in unseen.items():
+        run = trained(tmp_path / words, cracks(), unseen=masks)
+        (found,) = (
+            f for f in crackbench.suggest(run.folder).findings if f.name == "worse_elsewhere"
+        )
+        assert f"mostly from {words}" in found.diagnosis.evidence
+        changes.append(found.changes[0].settings)
+    assert "augmentations.fine_cracks" in changes[0] and "augmentations.joints" in changes[1]
 
 
 def test_a_filter_has_nothing_to_train(tmp_path):

@@ -23,6 +23,16 @@ def test_the_threshold_cuts_off_a_confident_halo():
     assert (choice.post_processing, choice.value) == (PostProcessing(0.97), 0)
 
 
+def test_an_extreme_threshold_needs_a_gain_on_more_than_one_photo():
+    def case(scores):
+        return LazyCase("wall", "wall", True, lambda: bar(5), lambda: np.float32(scores))
+
+    faint, thinner = case(0.08 * bar(5)), case(np.maximum(0.08 * bar(7), 0.9 * bar(5)))
+    by = registry().metrics["crack_error"]
+    assert choose([faint, thinner, thinner], by).post_processing == PostProcessing(0.5)
+    assert choose([faint] * 3 + [thinner], by).post_processing == PostProcessing(0.05)
+
+
 def test_a_hairline_keeps_the_opening_away_while_specks_are_dropped():
     scores = bar(1)
     scores[5:8, 5:8] = scores[50:54, 70:74] = True

@@ -10,7 +10,8 @@ import crackbench
 from crackbench.cli import main
 from crackbench.generator import default_data
 from crackbench.inference import SHIPPED
-from crackbench.suite import METRICS, read_test_set, stored_results, suite_sets
+from crackbench.suite import METRICS, read_test_set, stored_results, suite_sets, validation
+from crackbench.suite.sets import validation_sets
 
 
 def test_the_suite_has_the_published_numbers_of_images():
@@ -54,3 +55,24 @@ def test_the_zoo_lists_every_config_and_the_weights_with_their_terms_and_scores(
         assert each["parameters"] and each["megapixels_per_second"]
     assert sum(each["megabytes"] for each in zoo["weights"]) < 35
     assert "hairline_tiny.open" in CliRunner().invoke(main, ["zoo"]).stdout
+
+
+def test_the_validation_sets_share_no_photo_with_the_test_sets():
+    tested = {
+        key
+        for each in suite_sets()
+        for i in each.images
+        for key in (i.pixels, (each.name, i.source))
+    }
+    for each in validation_sets():
+        assert not any(tested & {image.pixels, (each.name, image.source)} for image in each.images)
+
+
+def test_a_run_validates_on_the_suites_sets_by_one_word(tmp_path, monkeypatch):
+    monkeypatch.setattr(validation, "validation_sets", lambda: validation_sets()[-1:])
+    walls = crackbench.data_generate(tmp_path / "walls", count=10, size=64, seed=1).folder
+    options = dict(data=walls, val_data="benchmark", runs=tmp_path / "runs", test=False)
+    (run,) = crackbench.run("ridge_filter", **options).runs
+    assert [(each.name, each.train, each.val) for each in run.info.data][1:] == [
+        ("generated", 0, 32)
+    ]

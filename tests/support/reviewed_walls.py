@@ -40,5 +40,6 @@ def wall_survey(folder, names=("wall",), **options):
         save(folder / "photos" / f"{name}.png", photo / 255)
         save(folder / "masks" / f"{name}.png", mask)
     options = dict(masks_from=folder / "masks", mm_per_px=MM_PER_PX, limits=0.3) | options
-    crackbench.measure(folder / "photos", out=folder / "survey", **options)
+    # They are copies of one wall, so that each test has a photo of its own.
+    crackbench.measure(folder / "photos", out=folder / "survey", separate=True, **options)
     return folder / "survey"

@@ -62,10 +62,11 @@ def followed(cracks: Sequence[Measured], past: Past, unit: str) -> list[Measured
     for index, own in enumerate(cracks):
         lengths = np.bincount(own.table[:, Column.EARLIER].astype(int), own.lengths)
         shared.update({(index, n): lengths[n] for n in np.flatnonzero(lengths).tolist() if n})
-    heirs: dict[int, int] = {}
+    heirs, passed_on = dict[int, int](), set()
     for (index, number), _ in shared.most_common():
-        if index not in heirs and number not in heirs.values():
+        if index not in heirs and number not in passed_on:
             heirs[index] = number
+            passed_on.add(number)
     result = []
     for index, own in enumerate(cracks):
         name, history = past.cracks[heirs[index] - 1] if index in heirs else (own.crack.id, [])

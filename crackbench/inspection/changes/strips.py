@@ -3,7 +3,7 @@
 A crack that opens moves its two sides apart, so each side is laid on the other photo by itself.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -51,13 +51,31 @@ def cut_strips(
     here: PhotoFile, there: PhotoFile, link: Link, points: Floats, normals: Floats, width_px: float
 ) -> Strips | None:
     """Return a stretch's strips, unless nothing of it can be recognised in the other photo."""
+    near = _cut(here, there, link, points, normals, width_px, 1)
+    if near and near.opening is not None and near.opening.mean() > near.pixel:
+        # The link spreads some of an opening over the surface, in proportion to the distance.
+        far = _cut(here, there, link, points, normals, width_px, 2)
+        if far and far.opening is not None:
+            return replace(near, opening=2 * near.opening - far.opening)
+    return near
+
+
+def _cut(
+    here: PhotoFile,
+    there: PhotoFile,
+    link: Link,
+    points: Floats,
+    normals: Floats,
+    width_px: float,
+    distance: int,
+) -> Strips | None:
     middle = points[len(points) // 2]
     matrix = link.near(middle)
     zoom = float(zoom_at(matrix, middle[None])[0])
     pixel = max(1, 1 / zoom)
     half, search = round(PATCH_PX * pixel), round(max(SEARCH_PX, SEARCH_SHARE * max(here.size)))
     reach = width_px / 2 + BESIDE_PX * pixel
-    aside = (width_px / 2 + 1.5 * half) * unit(normals.sum(axis=0))
+    aside = distance * (width_px / 2 + 1.5 * half) * unit(normals.sum(axis=0))
     box = box_round(points, search + max(reach, np.abs(aside).max() + half), here.size)
     origin, (ours, valid) = (box[1].start, box[0].start), here.read(box)
     theirs, also_valid = laid(there, matrix @ shifting(*origin), valid.shape)

@@ -14,7 +14,7 @@ from crackbench.inspection.quality import REGION_PX, Coverage, Region
 from crackbench.inspection.tracing import Column, End, Source, Trace, group_traces
 from crackbench.inspection.tracing.network import Network, PointIndex, pick_pairs
 
-SAMPLES = 8  # along each side of a region, for the area that the map shows
+SAMPLES = 96  # along a photo's longer side, at most, for the area that the map shows
 SIZES_ACROSS = [Column.WIDTH, Column.OUTLINE, Column.LOW, Column.HIGH, Column.AREA]
 SIZES_ACROSS += [Column.WIDENING, Column.WIDENING_ERROR]
 
@@ -155,18 +155,23 @@ def _stitched(kept: dict[int, list[Trace]], slacks: Floats) -> list[Trace]:
 def _coverage(layout: Layout, coverages: Sequence[Coverage]) -> Coverage:
     """Return the map's regions. Each has the state that most of it has in its best photos."""
     shape = tuple(-(-side // REGION_PX) for side in layout.size)
-    step, counts = REGION_PX // SAMPLES, {}
+    keys, areas = [], []
     for index, outline in enumerate(layout.outlines):
+        step = int(
+            np.clip(2 ** np.ceil(np.log2(np.ptp(outline, axis=0).max() / SAMPLES)), 1, REGION_PX)
+        )
         spans = zip(outline.min(axis=0) // step, outline.max(axis=0) // step + 1, strict=True)
         cells = np.stack(np.meshgrid(*(np.arange(*span) for span in spans)), -1).reshape(-1, 2)
         points = (cells + 0.5) * step - 0.5
         points = points[layout.owners(points, coverages) == index]
         kinds = coverages[index].at(layout.to_photo(index, points))
         regions = (points[:, ::-1] // REGION_PX).astype(int).clip(0, np.subtract(shape, 1))
-        counts[index] = np.ravel_multi_index(tuple(regions.T), shape) * len(Region) + kinds
-    found, times = np.unique(np.concatenate(list(counts.values())), return_counts=True)
+        keys.append(np.ravel_multi_index(tuple(regions.T), shape) * len(Region) + kinds)
+        areas.append(np.full(len(points), step**2))
+    found, key_of = np.unique(np.concatenate(keys), return_inverse=True)
+    sums = np.bincount(key_of, np.concatenate(areas)).astype(np.int32)
     kinds, pixels = np.zeros(shape, np.uint8), np.zeros(shape, np.int32)
-    for key in found[np.argsort(times, kind="stable")].tolist():
-        kinds.flat[key // len(Region)] = key % len(Region)
-    np.add.at(pixels.reshape(-1), found // len(Region), times * step**2)
+    rising = found[np.argsort(sums, kind="stable")]  # the last that is written stays
+    kinds.flat[rising // len(Region)] = rising % len(Region)
+    np.add.at(pixels.reshape(-1), found // len(Region), sums)
     return Coverage(layout.size, kinds, pixels)

@@ -27,6 +27,7 @@ from crackbench.inspection.corrections import stored_points
 from crackbench.inspection.folder import TRAINING
 from crackbench.inspection.inputs import Options, read_logo
 from crackbench.inspection.maps import in_photos, photo_at
+from crackbench.inspection.maps.links import MAX_ZOOM
 from crackbench.inspection.page.photos import PhotoSummary, Shown, ViewedMap, ViewedPhoto, key_of
 from crackbench.inspection.page.tiles import MAX_LEVEL
 from crackbench.inspection.records import encode
@@ -93,24 +94,15 @@ class Session:
         """
         with self._editing:
             self.run.log.append([])
-            entries, refusals = list[edits.Entry](), []
-            for photo, edit in (part for each in made for part in self._in_photos(key, each)):
-                try:
-                    after = self._photo(photo).with_edit(self.show(photo), edit)
-                    entries.append(after.entries[-1])
-                except CrackbenchError as error:
-                    refusals.append(error)
-            if not entries:
-                raise refusals[0] if refusals else CrackbenchError("No photo shows that place.")
-            self._save(entries)
-            return entries
+            return self._apply([part for each in made for part in self._in_photos(key, each)])
 
     def match(self, *sides: tuple[str, Sequence[edits.Place]]) -> list[edits.Entry]:
         """Join two photos or maps, given the key of each and the same places in both."""
         (key, ours), (other, theirs) = (self._in_one_photo(*side) for side in sides)
         if key == other or len(ours) != len(theirs):
             raise CrackbenchError("Click the same places, in the same order, in another photo.")
-        if not all(np.ptp(each, axis=0).max() >= MIN_SPAN_PX for each in (ours, theirs)):
+        shorter, longer = sorted(np.ptp(each, axis=0).max() for each in (ours, theirs))
+        if shorter < max(MIN_SPAN_PX, longer / MAX_ZOOM):
             raise CrackbenchError("Those places are too close together. Click some far apart.")
         if self._jobs[key].facts.place != self._jobs[other].facts.place:
             raise CrackbenchError(
@@ -136,14 +128,15 @@ class Session:
     def set_reviewed(self, key: str, *, reviewed: bool) -> list[edits.Entry]:
         """Mark a photo, or all photos of a map, or take the marks off."""
         with self._editing:
-            group, saved = self._groups.get(key), []
+            group, made = self._groups.get(key), list[tuple[str, edits.Edit]]()
             for photo in map(_key, group.jobs) if group else [key]:
                 marks = [e for e in self.show(photo).listed if isinstance(e.edit, edits.Reviewed)]
-                if reviewed and not self.photos[photo].reviewed:
-                    saved += self.edit(photo, self._photo(photo).reviewed_mark())
-                elif marks and not reviewed:
-                    saved += self.edit(photo, *(edits.Undo(entry.id) for entry in marks))
-            return saved
+                if not reviewed:
+                    made += [(photo, edits.Undo(entry.id)) for entry in marks]
+                elif not self.photos[photo].reviewed:
+                    made.append((photo, self._photo(photo).reviewed_mark()))
+            self.run.log.append([])
+            return self._apply(made) if made else []
 
     def refresh(self) -> None:
         """Read the survey again if a table, a mask, a photo or its log has changed."""
@@ -213,6 +206,19 @@ class Session:
             return _key(self._photo(key).job), points
         index = photo_at(group.layout, points)
         return _key(group.jobs[index]), group.layout.to_photo(index, points)
+
+    def _apply(self, made: Sequence[tuple[str, edits.Edit]]) -> list[edits.Entry]:
+        """Save those of some photos' edits that change anything."""
+        entries, refusals = list[edits.Entry](), []
+        for photo, edit in made:
+            try:
+                entries.append(self._photo(photo).with_edit(self.show(photo), edit).entries[-1])
+            except CrackbenchError as error:
+                refusals.append(error)
+        if not entries:
+            raise refusals[0] if refusals else CrackbenchError("No photo shows that place.")
+        self._save(entries)
+        return entries
 
     def _save(self, entries: Sequence[edits.Entry]) -> None:
         """Add entries to the log, and bring all that they bear on up to date."""

@@ -119,15 +119,18 @@ def test_points_that_lie_in_no_photo_leave_the_remembered_scale():
     assert {photo.verdict.name for photo in crackbench.measure("survey").photos} == {"OVER"}
 
 
-def test_a_copy_of_a_photo_is_pointed_out(caplog):
+def test_a_copy_of_a_photo_counts_once_or_is_pointed_out(caplog):
+    length = crackbench.measure("survey").totals["length"]
     shutil.copy("photos/a.png", "photos/copy.png")
-    crackbench.measure("survey")
+    assert crackbench.measure("survey").totals["length"] == pytest.approx(length, rel=1e-3)
+    crackbench.measure("survey", separate=True)
     assert "count again in the totals: copy" in caplog.text
 
 
 def test_of_two_files_with_the_same_pixels_only_the_one_that_was_edited_changes():
     on_page(Gauge((100, 160), 0.7))
     shutil.copy("photos/a.png", "photos/0.png")
+    crackbench.measure("survey", separate=True)
     assert readings() == {("a", "A3"): 0.7}
 
 

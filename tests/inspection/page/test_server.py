@@ -153,7 +153,7 @@ def test_a_training_set_is_written_by_the_command_and_read_as_a_dataset(tmp_path
     with surveying(Options(), SurveyFolder(survey)) as run:
         for job in (job for job in run.jobs if job.source.name != "unseen"):
             with run.surveyor.opened(job.source) as file:
-                mark = OpenPhoto(run.surveyor, job, file).reviewed_mark()
+                mark = OpenPhoto(run.surveyor, job, file, opened=None).reviewed_mark()
             run.log.append([Entry.of(job.identity, mark)])
     words = ["review", str(survey), "--training-set", str(tmp_path / "set")]
     result = CliRunner().invoke(main, words)
