@@ -54,6 +54,8 @@ def read_state(folder: SurveyFolder) -> State:
         review, whole = (_old_file(folder, name) for name in ("review.json", "survey.json"))
         with reading(folder.hidden, "a survey"):
             options = msgspec.convert(whole["options"] if whole else {"review": review}, Options)
+        # Its corrections were made for each photo alone, and must not spread to its neighbours.
+        options = msgspec.structs.replace(options, separate=bool(_old_photos(folder)))
         seen = ((name, note["sha256"]) for name, note in _old_photos(folder).items())
         state = State(options, [KnownPhoto(letters(i), *each) for i, each in enumerate(seen)])
     return State(state.options.resolved_from(folder.root), state.photos)

@@ -130,8 +130,7 @@ class Surveyor(Settings):
 
     def figures(self, photo: Photo) -> dict[str, bytes]:
         """Return what was drawn of a photo for the report in this run."""
-        drawn = self.cache.get(*_drawn(photo)) or {}
-        return {kind: each for kind, each in drawn.items() if kind not in PARTS}
+        return self.cache.get(*_drawn(photo)) or {}
 
 
 def _drawn(photo: Photo) -> tuple[str, str, type[dict[str, bytes]]]:

@@ -171,7 +171,7 @@ def choose(
             for each in candidates
             if is_sound(metric.name, figures[each], field)
             and badness(metric, figures[each][metric.name])
-            < bar + _standard_error(metric.name, scores[each], scores[leader])
+            <= bar + _standard_error(metric.name, scores[each], scores[leader])
         ]
         usual = getattr(plainest, setting)
         best = min([leader, *close], key=lambda each: abs(getattr(each, setting) - usual))

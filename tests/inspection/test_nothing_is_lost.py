@@ -166,7 +166,7 @@ def test_all_that_was_entered_is_in_the_outputs(seed, command, monkeypatch):
         return [next(each) for _ in ("inventory.json", "cracks.csv")]
 
     monkeypatch.setattr(surveying, "summary_files", tables)
-    monkeypatch.setattr(surveyor, "draw", lambda photo, file: {"svg": photo.name.encode()})
+    monkeypatch.setattr(surveyor, "draw", lambda photo, *_: {"svg": photo.name.encode()})
     engineer = Engineer(seed, monkeypatch)
     steps = dict(edit=3, undo=1, fill_table=4, new_table=1, paint=2, rename=2, caption=1, kill=3)
     steps |= dict(lose_the_log=1, lose_a_photo=1, rerun=3)

@@ -73,7 +73,7 @@ def test_the_cracks_table_keeps_its_first_columns_and_has_every_field(survey):
     assert list(wide)[:6] == ["photo", "structure", "element", "crack", "unit", "length"]
     assert list(wide)[29:32] == ["speck", "doubtful_length", "id"]
     renamed = {"number", "width_interval", "judged_at", "max_width_at"}
-    assert set(Crack.__struct_fields__) - set(wide) == renamed
+    assert set(Crack.__struct_fields__) - set(wide) == renamed | {"change", "growth"}
     assert (wide["id"], wide["y"], wide["added"], wide["verdict"]) == ("A1", "40", "no", "over")
     assert (thin["too_thin"], thin["mean_width"]) == ("yes", "")
 

@@ -14,7 +14,7 @@ SUMMARIES += ("survey.xlsx", "report.html", "report.pdf")
 
 
 def draw(
-    photo: Photo, file: PhotoFile, before: Callable[[Box], arrays.Photo | None]
+    photo: Photo, file: PhotoFile, before: Callable[[Box], arrays.Photo | None] = lambda _: None
 ) -> dict[str, bytes]:
     """Return a photo's files by their kind in ``PARTS``, and its figures for the report.
 

@@ -5,7 +5,7 @@ import math
 import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 from PIL import Image
 
@@ -19,26 +19,27 @@ MAX_SHEETS = 250
 
 
 def report_files(
-    survey: Survey, drawn: Callable[[Photo], Mapping[str, bytes]], logo: bytes | None
+    survey: Survey, figures: Callable[[Photo], Mapping[str, bytes]], logo: bytes | None
 ) -> Iterator[tuple[str, Iterable[bytes]]]:
     """Yield both forms of the report. Only the most severe photos have a sheet."""
     severe = {photo.id for photo in sorted(survey.surfaces, key=_severity)[-MAX_SHEETS:]}
     shown = [photo for photo in survey.surfaces if photo.id in severe]
-    images = {"logo": logo} if logo else {}
-    for photo, files in zip(shown, map(drawn, shown), strict=True):
-        images |= {_name(photo, kind): each for kind, each in files.items()}
+    drawn = lru_cache(2)(lambda place: figures(shown[place]))
+    places, sources = {photo.id: place for place, photo in enumerate(shown)}, {}
+
+    def image(photo: Photo | None, kind: str) -> bytes | None:
+        return drawn(places[photo.id]).get(kind) if photo else logo
+
+    def for_typst(photo: Photo | None, kind: str) -> str:
+        sources[name := f"{len(sources)}.svg"] = _in_svg(image(photo, kind) or b"")
+        return name
+
     tools = dict(words=words, pictures=pictures, colours=COLOURS, count=count)
-    tools |= dict(worst_of=_worst_of, for_client=_for_client)
-    tools |= dict(has_image=lambda *which: _name(*which) in images)
+    tools |= dict(worst_of=_worst_of, for_client=_for_client, has_image=image)
     page = partial(render, "report.html", survey=survey, shown=shown, has_logo=bool(logo), **tools)
-    yield "report.html", page(source=lambda *which: image_address(images[_name(*which)]))
-    sources = {f"{name}.svg": _in_svg(image) for name, image in images.items()}
-    sources["report.xml"] = b"".join(page(source=lambda *which: f"{_name(*which)}.svg"))
+    yield "report.html", page(source=lambda *which: image_address(image(*which) or b""))
+    sources["report.xml"] = b"".join(page(source=for_typst))
     yield "report.pdf", [typeset("report.typ", sources)]
-
-
-def _name(photo: Photo | None, kind: str) -> str:
-    return f"{photo.id} {kind}" if photo else kind
 
 
 def _severity(photo: Photo) -> tuple[float, ...]:

@@ -233,8 +233,9 @@ class Session:
                 self._photo(_key(job)).stage(shared[job.known.id])
 
         def remove_outputs() -> None:
+            folder = SurveyFolder(self.root)  # with its ledger as it is now
             for job in jobs:
-                self._folder.remove_outputs(job.source.name)
+                folder.remove_outputs(job.source.name)
 
         remove_outputs()
         self.run.log.append(entries)

@@ -1,5 +1,6 @@
 """A drawn wall at three visits, each under another view and light."""
 
+import csv
 import json
 import shutil
 
@@ -91,6 +92,11 @@ def test_a_crack_that_grew_is_not_merely_within_and_the_report_leads_with_it(sec
     assert f"{cracks['wider'].id} before" in report
     layers = {e.dxf.layer for e in ezdxf.readfile(survey.folder / "drawings/p0.dxf").modelspace()}
     assert {"NEW", "WIDER", "GONE"} <= layers
+    rows = csv.DictReader((survey.folder / "cracks.csv").read_text("utf-8-sig").splitlines())
+    (row,) = (each for each in rows if each["id"] == cracks["wider"].id)
+    assert row["change"] == "grown" and float(row["widening_low"]) < 0.05 < float(
+        row["widening_high"]
+    )
     stored = json.loads((survey.folder / "inventory.json").read_text("utf-8"))
     assert stored["changes"].keys() >= {"compared", "new", "wider", "gone"}
 
