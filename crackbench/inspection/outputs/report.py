@@ -25,7 +25,7 @@ def report_files(
     severe = {photo.id for photo in sorted(survey.surfaces, key=_severity)[-MAX_SHEETS:]}
     shown = [photo for photo in survey.surfaces if photo.id in severe]
     drawn = lru_cache(2)(lambda place: figures(shown[place]))
-    places, sources = {photo.id: place for place, photo in enumerate(shown)}, {}
+    places, sources = {photo.id: place for place, photo in enumerate(shown)}, dict[str, bytes]()
 
     def image(photo: Photo | None, kind: str) -> bytes | None:
         return drawn(places[photo.id]).get(kind) if photo else logo

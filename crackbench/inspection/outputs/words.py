@@ -130,6 +130,14 @@ def change_summary(survey: Survey) -> list[str]:
     return lines
 
 
+def maps_and_photos(survey: Survey) -> str:
+    """Return how many maps a survey has, and how many photos that are on none."""
+    others = len(survey.surfaces) - len(survey.maps) + len(survey.not_measured)
+    if not survey.maps:
+        return count(others, "photo")
+    return count(len(survey.maps), "map") + f" and {count(others, 'other photo')}" * bool(others)
+
+
 def joining(survey: Survey) -> list[str]:
     """Return sentences on which photos were joined, and which stay apart."""
     lines = [f"{each.name} joins {name_list(each.photos)}." for each in survey.maps]

@@ -25,7 +25,7 @@
   if paged { headings.push("Page") }
   let width-of(x, name) = {
     if name == "Reason" { 2fr }
-    else if headings.first() == "Crack" { if x == 0 { auto } else { 1fr } }
+    else if headings.first() == "Crack" { if x == 0 or name == "Verdict" { auto } else { 1fr } }
     else if x == 0 { 1fr }
     else if many { 10.7mm } else { auto }
   }
