@@ -6,7 +6,7 @@ It needs no network: the photos are generated, and every model starts from rando
 same weights and batch, the device's loss, gradients and scores in float32 must agree with the
 CPU's. Each model then trains briefly on both sides of ``training.py``. The second half of the steps
 is timed, when the batches made during start-up are gone. Waits are the times that a step made the
-host wait for a CUDA device, as torch reports them.
+host wait for a CUDA device, as torch reports them. MP/s is the speed of prediction.
 
 Models whose turn comes after ``--minutes`` are listed as not run. The exit status is 1 if any
 model fails, differs or is not run. Stock mmsegmentation takes a GPU by itself, if there is one.
@@ -37,8 +37,9 @@ from crackbench.errors import describe
 from crackbench.plugins.registry import registry
 
 GOAL = 4  # times stock
+PHOTO_PX = 2048 if torch.cuda.is_available() else 256
 TOLERANCES = {"loss": 0.001, "gradients": 0.05, "scores": 0.002}  # the first two are relative
-COLUMNS = (*TOLERANCES, "waits a step", "stock, img/s", "crackbench, img/s", "ratio")
+COLUMNS = (*TOLERANCES, "waits a step", "stock, img/s", "crackbench, img/s", "ratio", "MP/s")
 
 
 def job_of(name, arguments):
@@ -55,7 +56,7 @@ def job_of(name, arguments):
 def results(model, batch, hardware):
     """Return the loss, all gradients as one vector, and the first photo's scores."""
     place(model := duplicate(model), hardware)
-    with hardware.in_use(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+    with hardware.in_use():
         model.eval()  # dropout draws other numbers on another device
         scores = Predictor(model, hardware)(batch["photos"][0].numpy())
         for layer in model.modules():  # but heads give their side outputs only in training
@@ -92,6 +93,17 @@ def waits(training):
     return sum("synchronizing" in str(each.message) for each in caught)
 
 
+def prediction_speed(training):
+    """Return the megapixels that are predicted in a second, as validation's last pass does it."""
+    photo = np.zeros((PHOTO_PX, PHOTO_PX, 3), np.uint8)
+    network, seconds = Predictor(training.model, Hardware(training.hardware.device)), []
+    for _ in range(3):
+        start = time.perf_counter()
+        training.validator.tiling.predict(network, photo)
+        seconds.append(time.perf_counter() - start)
+    return PHOTO_PX**2 / 1e6 / min(seconds)
+
+
 def measure(job, data, steps, folder):
     """Return a model's row."""
     hardware = Hardware.choose(None, job.settings["precision"])
@@ -99,6 +111,8 @@ def measure(job, data, steps, folder):
         training = Training(job, data, hardware, folder / "check")
     pair = {name: each[:2] for name, each in training.batches[0].items()}  # the CPU is slow
     row = differences(training.model, pair, hardware.device)
+    with hardware.in_use():
+        row["MP/s"] = prediction_speed(training)
     if not training.learns:
         return row
     if hardware.is_cuda:

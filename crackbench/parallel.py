@@ -1,12 +1,9 @@
 """Per-image work on all cores. Decoding and the compiled loops release the interpreter lock."""
 
-import math
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import TypeVar
 
 from crackbench.progress import track
@@ -15,7 +12,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_THREADS = 8  # each holds an image, and beyond this the interpreter lock is the limit
-CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 _granted: list[int] = []
 
@@ -39,11 +35,9 @@ def cores() -> int:
     """Return the number of cores that this process may use."""
     if granted := granted_cores():
         return granted
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(OSError, ValueError):  # a container's quota, which is "max" where there is none
-        quota, period = map(int, CPU_QUOTA.read_text().split())
-        count = min(count or 1, math.ceil(quota / period))
-    return count or 1
+    from loky import cpu_count  # it heeds the affinity and a container's quota
+
+    return int(cpu_count())
 
 
 def map_in_order(

@@ -7,17 +7,18 @@ import numpy as np
 from torch.utils.flop_counter import FlopCounterMode
 
 from crackbench.engine.building import Segmentor
-from crackbench.inference import Network, Tiling
+from crackbench.engine.predictor import Predictor
+from crackbench.inference import Tiling
 
 FLOPS_SIDE = 256
 SPEED_SIDE = 512
 
 
-def measure_cost(segmentor: Segmentor, network: Network, tiling: Tiling) -> dict[str, Any]:
+def measure_cost(segmentor: Segmentor, network: Predictor, tiling: Tiling) -> dict[str, Any]:
     """Return the parameters, the FLOPs of a 256 px photo, and the speed on this machine."""
     photo = np.zeros((SPEED_SIDE, SPEED_SIDE, 3), np.uint8)
     with FlopCounterMode(display=False) as counter:
-        tiling.predict(network, photo[:FLOPS_SIDE, :FLOPS_SIDE])
+        tiling.predict(network.on_this_thread, photo[:FLOPS_SIDE, :FLOPS_SIDE])
     seconds = []
     for _ in range(3):  # the least, since the first warms up and others may be interrupted
         start = time.perf_counter()

@@ -1,6 +1,7 @@
 """A segmentor as a function from a photo's bytes to scores."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from crackbench.arrays import Photo, ScoreMap
 from crackbench.engine.building import Segmentor
 from crackbench.engine.networks.losses import crack_logit
 from crackbench.engine.runtime import Hardware
+
+_GPU_THREAD = ThreadPoolExecutor(1)  # cuDNN makes its plans anew for each thread, and keeps them
 
 
 class Scorer(nn.Module):
@@ -36,7 +39,14 @@ class Predictor:
 
     def __call__(self, tile: Photo) -> ScoreMap:
         """Score one tile."""
-        with self._turn, torch.no_grad(), self._hardware.autocast():
+        if self._hardware.is_cuda:
+            return _GPU_THREAD.submit(self.on_this_thread, tile).result()
+        return self.on_this_thread(tile)
+
+    def on_this_thread(self, tile: Photo) -> ScoreMap:
+        """Score one tile where the caller's torch modes see it."""
+        hardware = self._hardware
+        with self._turn, torch.no_grad(), hardware.autocast(), hardware.without_tf32():
             if self._scorer.segmentor.training:
                 self._scorer.eval()
             scores = self._scorer(torch.tensor(tile, device=self._hardware.device)[None])

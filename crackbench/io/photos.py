@@ -5,6 +5,7 @@ from base64 import b64decode
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
 from threading import Lock
@@ -67,21 +68,26 @@ def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image
             content = b64decode(read_json(path)["imageData"])
         # Given a path, Pillow maps the file, and so scrambles an uncompressed TIFF that is turned.
         source = BytesIO(content) if content else path.open("rb")
-        with source, _identify(source) as image:
+        with source, _identify(source, path) as image:
             check_size(path, image.height, image.width)
             yield image
 
 
-def _identify(source: BinaryIO) -> Image.Image:
+def _identify(source: BinaryIO, path: Path) -> Image.Image:
     with suppress(UnidentifiedImageError):
         return Image.open(source, formats=FORMATS)
-    import pi_heif  # registering it with Pillow would change what the caller's program opens
+    source.seek(0)
+    if source.read(8)[4:] != b"ftyp":
+        raise ValueError("it is of no known image format")
+    if not find_spec("pillow_heif"):
+        raise CrackbenchError(
+            f"{path} is a HEIC photo, which needs the extra `heic`. In crackbench's folder, run:\n"
+            '    python -m pip install ".[heic]"'
+        )
+    import pillow_heif  # registering it with Pillow would change what the caller's program opens
 
     source.seek(0)
-    if not pi_heif.is_supported(source.read(16)):
-        raise ValueError("it is of no known image format")
-    source.seek(0)
-    image: Image.Image = pi_heif.HeifImageFile(source)
+    image: Image.Image = pillow_heif.HeifImageFile(source)  # type: ignore[no-untyped-call]
     return image
 
 

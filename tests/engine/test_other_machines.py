@@ -5,11 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from functools import partial
 from multiprocessing import reduction
 from types import SimpleNamespace
 
+import loky
 import mmengine.runner.runner
+import numpy as np
+import psutil
 import pytest
 import torch
 from built_models import batch, built
@@ -22,9 +26,11 @@ import crackbench
 from crackbench import CrackbenchError, parallel
 from crackbench.data.load import load_data
 from crackbench.data.sampling.crops import CropSource
+from crackbench.engine.predictor import Predictor
 from crackbench.engine.runtime import Hardware, check_device, hardware
 from crackbench.engine.training import dry_run, loop_hooks, training
 from crackbench.engine.training.batches import Batches
+from crackbench.engine.training.optimiser import spread_over
 from crackbench.plugins import Pipeline
 
 GPU = Hardware(torch.device("cuda:0"))
@@ -58,6 +64,11 @@ def old_driver():
     [
         (True, dict(is_available=lambda: False, init=old_driver), r"too old \(found version 12020"),
         (True, dict(get_device_capability=lambda _: (7, 0)), "Tesla V100 is too old"),
+        (
+            True,
+            dict(get_device_capability=lambda _: (12, 0), get_arch_list=lambda: ["sm_86", "sm_90"]),
+            "is too new",
+        ),
         (False, dict(is_available=lambda: False), "for CPUs only"),
     ],
 )
@@ -93,20 +104,48 @@ def test_mps_is_taken_when_asked_for_and_marked_as_untried(monkeypatch, caplog):
 
 
 @pytest.mark.parametrize(
-    ("quota", "processes", "shared_mb", "expected"),
-    [("max 1", 1, 999, 12), ("max 1", 8, 999, 3), ("350 100", 1, 999, 3), ("max 1", 1, 64, 2)],
+    ("cores", "processes", "shared_mb", "memory_gb", "expected"),
+    [
+        (32, 1, 999, 64, 12),
+        (32, 8, 999, 64, 3),
+        (4, 1, 999, 64, 3),
+        (32, 1, 64, 64, 2),
+        (16, 1, 999, 5, 5),
+    ],
 )
-def test_workers_fit_the_cores_and_the_shared_memory(
-    quota, processes, shared_mb, expected, tmp_path, monkeypatch
+def test_workers_fit_the_cores_and_the_memory(
+    cores, processes, shared_mb, memory_gb, expected, tmp_path, monkeypatch
 ):
-    (tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr(parallel, "CPU_QUOTA", tmp_path / "cpu.max")
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(32), raising=False)
+    (tmp_path / "limit").write_text(str(memory_gb << 30))
+    monkeypatch.setattr(hardware, "MEMORY_LIMITS", [tmp_path / "absent", tmp_path / "limit"])
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=99 << 30))
+    monkeypatch.setattr(loky, "cpu_count", lambda: cores)
     monkeypatch.setattr(hardware, "SHARED_MEMORY", tmp_path)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=shared_mb << 20))
     for name in ("WORLD_SIZE", "LOCAL_WORLD_SIZE", "RANK", "LOCAL_RANK", "MASTER_ADDR"):
         monkeypatch.setenv(name, str(processes))
     assert GPU.workers("auto", batch_bytes=8 << 20) == expected
+
+
+def test_on_a_gpu_one_thread_scores_all_tiles_in_exact_float32(monkeypatch):
+    seen, predictor = set(), Predictor(torch.nn.Identity().eval(), Hardware(torch.device("cpu")))
+
+    def score(photo):
+        seen.add((threading.current_thread(), torch.backends.cudnn.allow_tf32))
+        return photo[..., 0]
+
+    monkeypatch.setattr(Hardware, "is_cuda", True)
+    monkeypatch.setattr(predictor._scorer, "forward", score)
+    for _ in range(3):
+        list(parallel.map_in_order(predictor, [np.zeros((4, 4, 3), np.uint8)] * 8))
+    assert [is_rounded for _, is_rounded in seen] == [False] and torch.backends.cudnn.allow_tf32
+
+
+def test_the_clipping_factors_take_each_gradients_shape_and_layout():
+    gradients = [torch.ones(3), torch.ones(2, 4, 3, 3).to(memory_format=torch.channels_last)]
+    factors = spread_over(gradients, torch.tensor([0.5, 0.25]))
+    assert [each.stride() for each in factors] == [each.stride() for each in gradients]
+    assert [each.unique().tolist() for each in factors] == [[0.5], [0.25]]
 
 
 def test_workers_are_sent_no_samples_and_end_with_their_job(small_set, tmp_path, monkeypatch):

@@ -96,6 +96,12 @@ def test_a_drones_mpo_gives_its_first_picture(tmp_path):
     assert np.abs(read_photo(tmp_path / "DJI.JPG").astype(int) - photo(0)).mean() < 8
 
 
+def test_a_heic_without_its_decoder_names_the_extra(monkeypatch):
+    monkeypatch.setattr("crackbench.io.photos.find_spec", lambda name: None)
+    with pytest.raises(CrackbenchError, match=r"(?s)turned.heic is a HEIC photo.*\[heic\]"):
+        read_photo(Path(__file__).with_name("turned.heic"))
+
+
 def test_a_phones_heic_is_turned_once():
     # Stored 96 wide and 64 high with a red top left corner, to be turned clockwise.
     pixels = read_photo(Path(__file__).with_name("turned.heic"))

@@ -1,5 +1,6 @@
 """Which device a name means, and why a GPU that is there cannot be used."""
 
+import re
 import shutil
 
 import torch
@@ -9,10 +10,9 @@ from crackbench.errors import CrackbenchError
 from crackbench.progress import log
 
 OTHER_BUILD = (
-    "install a build of torch that fits it, from https://pytorch.org/get-started/locally. Its CUDA "
-    "version must be no higher than the one that nvidia-smi prints, as in:\n"
-    "    python -m pip install --force-reinstall torch torchvision "
-    "--index-url https://download.pytorch.org/whl/cu126"
+    "install a build of torch that fits it. https://pytorch.org/get-started/locally lists their "
+    "addresses, and the CUDA version must be no higher than the one that nvidia-smi prints:\n"
+    "    python -m pip install --force-reinstall torch torchvision --index-url ADDRESS"
 )
 
 
@@ -58,10 +58,11 @@ def cuda_fault() -> str | None:
         except RuntimeError as error:
             cause = str(error).partition(". ")[0]
             return f"{build} cannot use the GPU: {cause}.\nUpdate the driver, or {OTHER_BUILD}"
-    built_for = [int(name[3:].rstrip("af")) for name in torch.cuda.get_arch_list() if "sm_" in name]
-    major, minor = torch.cuda.get_device_capability(0)
-    if 10 * major + minor < min(built_for, default=0):
-        return (
-            f"The {torch.cuda.get_device_name(0)} is too old for {build}. To use it, {OTHER_BUILD}"
-        )
+    card = torch.cuda.get_device_capability(0)
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    older = [(kind, int(major)) for kind, major, minor in built if (int(major), int(minor)) <= card]
+    # Compiled kernels run within their generation, and intermediate code on any later one too.
+    if built and not any(kind == "compute" or major == card[0] for kind, major in older):
+        name, age = torch.cuda.get_device_name(0), "new" if older else "old"
+        return f"The {name} is too {age} for {build}. To use it, {OTHER_BUILD}"
     return None

@@ -6,13 +6,14 @@ import platform
 import random
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+import psutil
 import torch
 from mmengine.logging import MessageHub, MMLogger
 from mmengine.registry import DefaultScope
@@ -27,6 +28,10 @@ from crackbench.parallel import cores, granted_cores
 FILL = "fill_uninitialized_memory"
 MOST_WORKERS = 12
 SHARED_MEMORY = Path("/dev/shm")  # through which the workers hand their batches over
+WORKER_BYTES = 2**29  # each loads torch
+MEMORY_LIMITS = [
+    Path("/sys/fs/cgroup", name) for name in ("memory.max", "memory/memory.limit_in_bytes")
+]
 BATCHES_A_WORKER = 4  # two waiting, one being made, and room to spare
 
 
@@ -66,6 +71,16 @@ class Hardware:
             return nullcontext()
         return torch.autocast(self.device.type, self.dtype)
 
+    @contextmanager
+    def without_tf32(self) -> Iterator[None]:
+        """Keep float32 convolutions exact. From Ampere on, cuDNN rounds their inputs to 10 bits."""
+        with ExitStack() as stack:
+            if self.is_cuda:
+                cudnn = torch.backends.cudnn
+                stack.callback(setattr, cudnn, "allow_tf32", cudnn.allow_tf32)
+                cudnn.allow_tf32 = False
+            yield
+
     def workers(self, setting: str | int, batch_bytes: int = 1) -> int:
         """Return how many processes make batches. On a CPU they would only take its cores."""
         if setting != "auto":
@@ -73,6 +88,8 @@ class Hardware:
         if not self.is_gpu:
             return 0
         most = min(cores() // ranks.count_on_this_machine() - 1, MOST_WORKERS)
+        # Half of the memory stays free, for the model and the validation images.
+        most = min(most, free_memory() // ranks.count_on_this_machine() // (2 * WORKER_BYTES))
         if SHARED_MEMORY.is_dir():  # a container's is often 64 MB
             room = shutil.disk_usage(SHARED_MEMORY).free // ranks.count_on_this_machine()
             most = min(most, room // (BATCHES_A_WORKER * batch_bytes))
@@ -109,6 +126,7 @@ class Hardware:
                 stack.callback(setattr, fills, FILL, getattr(fills, FILL))
                 setattr(fills, FILL, False)
                 stack.enter_context(resizing_on_gpu())
+                stack.enter_context(self.without_tf32())
                 stack.enter_context(torch.cuda.device(self.device))
             yield
 
@@ -121,3 +139,12 @@ class Hardware:
             "processes": ranks.count(),
             "system": f"{platform.system()} {platform.machine()}",
         }
+
+
+def free_memory() -> int:
+    """Return the bytes of main memory that are free, within a container's limit."""
+    free = int(psutil.virtual_memory().available)
+    for limit in MEMORY_LIMITS:
+        with suppress(OSError, ValueError):  # it is "max" where there is none
+            free = min(free, int(limit.read_text()))
+    return free

@@ -1,10 +1,8 @@
 """Trying a model out before it trains: whether it runs, in which layout, and in how much memory."""
 
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
-import psutil
 import torch
 from torch import Tensor
 
@@ -14,6 +12,7 @@ from crackbench.engine.fitted_losses import failing_loss
 from crackbench.engine.networks.plain import PlainNetwork
 from crackbench.engine.predictor import Predictor
 from crackbench.engine.runtime import Hardware, ranks, speed_up_depthwise
+from crackbench.engine.runtime.hardware import free_memory
 from crackbench.engine.training.batches import Batch
 from crackbench.errors import CrackbenchError, describe
 from crackbench.inference import STRIDE, Tiling
@@ -125,10 +124,7 @@ def free_bytes(hardware: Hardware) -> int:
     """Return the memory that training may take."""
     if hardware.is_cuda:
         return torch.cuda.mem_get_info(hardware.device)[0] + torch.cuda.memory_reserved()
-    free = int(psutil.virtual_memory().available)
-    with suppress(OSError, ValueError):  # a container's limit, which is "max" where there is none
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return free
+    return free_memory()
 
 
 def fitting_batch(crop_bytes: float, crops_per_epoch: int, hardware: Hardware) -> int:

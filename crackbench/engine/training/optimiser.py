@@ -2,8 +2,9 @@
 
 import copy
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -75,7 +76,8 @@ class MixedPrecisionWrapper(OptimWrapper):  # type: ignore[misc]
             gradients = [weight.grad for weight in weights]
             norms = torch.stack(torch._foreach_norm(gradients))
             factors = (self.gradient_threshold / norms).clamp(max=1)
-            torch._foreach_mul_(gradients, factors.unbind())
+            each = spread_over(gradients, factors) if self.hardware.is_gpu else factors.unbind()
+            torch._foreach_mul_(gradients, each)
             self.clipped_share = (factors < 1).float().mean()
         if self.clip_grad_kwargs:
             self.gradient_norm = norm = self.clip_func(weights, **self.clip_grad_kwargs)
@@ -106,6 +108,19 @@ def build_optimiser(
         ) from error
     wrapper.use(hardware)
     return wrapper
+
+
+def spread_over(tensors: Sequence[Tensor], factors: Tensor) -> tuple[Tensor, ...]:
+    """Return each factor in its tensor's shape and layout. Only then is one kernel used for all."""
+    sizes = tuple(each.numel() for each in tensors)
+    flat = factors.repeat_interleave(_on_device(sizes, factors.device), output_size=sum(sizes))
+    parts = zip(flat.split(sizes), tensors, strict=True)
+    return tuple(part.as_strided(each.shape, each.stride()) for part, each in parts)
+
+
+@lru_cache(4)
+def _on_device(sizes: tuple[int, ...], device: torch.device) -> Tensor:
+    return torch.tensor(sizes, device=device)
 
 
 def _merge_equal_groups(optimizer: torch.optim.Optimizer) -> None:
