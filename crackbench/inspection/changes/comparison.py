@@ -1,5 +1,6 @@
 """One photo against the earlier photos of its surface, along the cracks of both."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -29,10 +30,11 @@ STRETCH_POINTS = 48
 POOLED = 3  # stretches, over which a width is compared
 MIN_NEW_POINTS = 15  # in a row
 MIN_WIDENING_PX = 0.2
-LIGHT_SHARE, UNLIKE_SHARE = 0.04, 0.25
+LIGHT_SHARE, UNLIKE_SHARE = 0.04, 0.45
 """Other light changes a crack's darkness by the first share, and by as much of the second as the
 surface beside it looks different."""
 WALL_SHARES = (3, 5), (0, 0.06)  # by width in px: a wider crack shows its walls from some sides
+DEPTH_SHARE = 0.1  # by which the darkness of a px of crack is unknown
 OPENING_ERROR_PX, OPENING_SHARE = 0.5, 0.1  # of two sides that have moved apart
 COLUMNS = [Column.CHANGE, Column.EARLIER, Column.WIDENING, Column.WIDENING_ERROR]
 
@@ -218,7 +220,8 @@ def _widening(readings: Sequence[Reading], width_px: float) -> tuple[float, floa
     unlike = 1 - max(0, float(np.mean([each.likeness for each in readings])))
     per_px = np.clip(now / width_px, 0.2, 1)  # a crack is not quite black
     share = LIGHT_SHARE + UNLIKE_SHARE * unlike + np.interp(width_px, *WALL_SHARES)
-    error = 2 * np.hypot(noise, share * max(before, now / 2))
+    share *= max(1, STRETCH_POINTS * 2 / sum(len(each.line) for each in readings))  # as at a fork
+    error = 2 * math.hypot(noise, share * max(before, now / 2), DEPTH_SHARE * (now - before))
     return float((now - before) / per_px), float(error / per_px)
 
 

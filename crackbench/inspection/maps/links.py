@@ -103,15 +103,16 @@ def _by_shift(one: Features, other: Features) -> Floats | None:
     """Return the best shift between two frames of a pan, whose blur may leave few keypoints."""
     if one.size != other.size:
         return None
-    ours, theirs = one.rough, other.rough
+    # A line along the pan fits at any shift, and so says nothing.
+    ours, theirs = (each.rough - each.rough.mean(axis=1, keepdims=True) for each in (one, other))
+    ours, theirs = (each - each.mean(axis=0) for each in (ours, theirs))
     height, width = ours.shape
-    padded = np.pad(theirs, [(height - 1,), (width - 1,)])
-    correlations = cv2.matchTemplate(padded, ours, cv2.TM_CCORR)
-    down, across = np.unravel_index(correlations.argmax(), correlations.shape)
-    shift = np.subtract((across, down), ours.shape[::-1]) + 1
-    overlap = np.prod(ours.shape[::-1] - np.abs(shift))
-    if correlations.max() / overlap <= MIN_ROUGH_LIKENESS * ours.std() * theirs.std():
+    sums = cv2.matchTemplate(np.pad(theirs, [(height - 1,), (width - 1,)]), ours, cv2.TM_CCORR)
+    overlaps = np.outer(*(side - np.abs(np.arange(1 - side, side)) for side in ours.shape))
+    down, across = best = np.unravel_index((sums / np.sqrt(overlaps)).argmax(), sums.shape)
+    if sums[best] / overlaps[best] <= MIN_ROUGH_LIKENESS * ours.std() * theirs.std():
         return None
+    shift = np.subtract((across, down), (width - 1, height - 1))
     return shifting(*shift * np.divide(one.size, ours.shape)[::-1])
 
 
