@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from crackbench.cluster import map_anywhere
 from crackbench.errors import CrackbenchError
 from crackbench.inspection.cache import SURVEY
+from crackbench.inspection.folder import SurveyFolder
 from crackbench.inspection.maps import Features, Link, describe, likely_pairs, link_photos
 from crackbench.inspection.open_photo import Job, Settings
 from crackbench.inspection.previous import Previous
@@ -55,8 +56,13 @@ def find_overlaps(
         names = [job.contents.pixels for job in jobs]
         links, earlier = _linked(settings, jobs, own, own, names, pairs, "links"), []
         if previous:
-            files = list(zip(previous.paths, old, strict=True))
-            theirs = list(map_anywhere(partial(_earlier_features, settings), files, "Describing"))
+            records = zip(previous.paths, previous.survey.photos, strict=True)
+            files = [(path, each.id, each.sha256, each.pixels) for path, each in records]
+            theirs = list(
+                map_anywhere(
+                    partial(_earlier_features, settings, previous.root), files, "Describing"
+                )
+            )
             pairs = [(photos[i], j) for i, j in likely_pairs([own[i] for i in photos], theirs)]
             earlier = _linked(settings, jobs, own, dict(enumerate(theirs)), old, pairs, "earlier")
         return Overlaps(links, earlier, {index: each.blur for index, each in own.items()})
@@ -71,15 +77,19 @@ def features_of(settings: Settings, job: Job) -> Features:
     return settings.cache.memo(f"{job.known.id}.features", job.contents.pixels, Features, compute)
 
 
-def _earlier_features(settings: Settings, file: tuple[Path, str]) -> Features:
-    path, sha256 = file
+def _earlier_features(settings: Settings, root: Path, work: tuple[Path, str, str, str]) -> Features:
+    """Return an earlier photo's features, which its own survey may have kept."""
+    path, letters, sha256, pixels = work
     if file_digest(path) != sha256:
         raise CrackbenchError(
             f"{path} has changed since the earlier survey measured it. Put the original back, "
             "or run that survey again."
         )
+    kept = replace(settings, folder=SurveyFolder(root)).cache.get(
+        f"{letters}.features", pixels, Features
+    )
     compute = partial(_described, path, settings.white)
-    return settings.cache.memo(f"{SURVEY}.{sha256}", sha256, Features, compute)
+    return kept or settings.cache.memo(f"{SURVEY}.{sha256}", sha256, Features, compute)
 
 
 def _described(path: Path, white: int | None) -> Features:

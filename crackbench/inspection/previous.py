@@ -28,6 +28,7 @@ class Previous:
         paths: Each of its photos' files, in the order of its records.
     """
 
+    root: Path
     survey: Survey
     paths: list[Path]
     digest: str
@@ -55,7 +56,7 @@ class Previous:
                 f"reads it. Put it back, or run: crackbench measure PHOTOS --out {root}"
             )
         digest = hashlib.sha256(encode([survey.date, survey.maps, survey.photos])).hexdigest()
-        return cls(survey, [found[photo.name] for photo in survey.photos], digest)
+        return cls(root, survey, [found[photo.name] for photo in survey.photos], digest)
 
     @property
     def day(self) -> str | None:

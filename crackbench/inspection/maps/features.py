@@ -14,8 +14,9 @@ from crackbench.io.photo_files import PhotoFile
 
 SMALL_PX = 1400  # the longer side of the copy
 ROUGH_PX = 160  # and of a far smaller one
+SEARCHED_PX, SEARCHED_SHARE = 640, 0.5  # keypoints are sought at that size, or this share if more
 KEYPOINTS = (400, 3000)  # the fewest and the most,
-PX_PER_KEYPOINT = 300  # and between them one for so many px of the copy
+PX_PER_KEYPOINT = 300  # and between them one for so many px
 SURROUND_PX = 25  # over which brightness and contrast are evened out
 BLUR_PX, BLUR_SAMPLES = 96, 6  # the side of a sample, and how many there are each way
 NOISE = 0.01  # of the brightness: a surface with less contrast is not enhanced further
@@ -46,26 +47,27 @@ class Features:
 
     def texture(self, zoom: float) -> Texture:
         """Return its :func:`texture` with this many px for each of the photo's."""
-        size = [max(1, round(side * zoom)) for side in self.size[::-1]]
-        return texture(np.asarray(cv2.resize(self.small(), size, interpolation=cv2.INTER_AREA)))
+        return texture(_resized(self.small(), _fitted(self.size, max(self.size) * zoom)))
 
 
 def describe(file: PhotoFile) -> Features:
     """Return a photo's features."""
-    zoom = min(1, SMALL_PX / max(file.size))
-    height, width = (max(1, round(side * zoom)) for side in file.size)
-    small = file.reduced((height, width))
-    levels = cv2.convertScaleAbs(texture(small).clip(-3, 3), None, 42, 128)
-    wanted = int(np.clip(height * width // PX_PER_KEYPOINT, *KEYPOINTS))
+    longer = max(file.size)
+    small = file.reduced(_fitted(file.size, min(longer, SMALL_PX)))
+    # SIFT doubles what it is given, so the copy may be smaller than the photo and lose little.
+    size = _fitted(
+        file.size, int(np.clip(longer * SEARCHED_SHARE, min(longer, SEARCHED_PX), SMALL_PX))
+    )
+    levels = cv2.convertScaleAbs(texture(_resized(small, size)).clip(-3, 3), None, 42, 128)
+    wanted = int(np.clip(levels.size // PX_PER_KEYPOINT, *KEYPOINTS))
     found, descriptors = cv2.SIFT.create(wanted).detectAndCompute(levels, None)
     points = np.reshape([each.pt for each in found], (-1, 2))
-    rough = [max(1, ROUGH_PX * side // max(file.size)) for side in file.size[::-1]]
     return Features(
         file.size,
-        moved(resizing((height, width), file.size), points),
+        moved(resizing(size, file.size), points),
         np.reshape(descriptors if found else [], (-1, 128)).astype(np.uint8),
         cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes(),
-        texture(np.asarray(cv2.resize(small, rough, interpolation=cv2.INTER_AREA), np.uint8)),
+        texture(_resized(small, _fitted(file.size, ROUGH_PX))),
         _blur(file),
     )
 
@@ -78,6 +80,15 @@ def texture(photo: Photo) -> Texture:
     levels = np.log(np.float32(8) + photo[..., 1])
     detail = levels - _surround(levels)
     return np.asarray(detail / np.sqrt(_surround(detail**2) + NOISE**2))
+
+
+def _fitted(size: Size, longer_px: float) -> Size:
+    height, width = (max(1, round(side * longer_px / max(size))) for side in size)
+    return height, width
+
+
+def _resized(photo: Photo, size: Size) -> Photo:
+    return np.asarray(cv2.resize(photo, size[::-1], interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _blur(file: PhotoFile) -> float:
