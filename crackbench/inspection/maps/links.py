@@ -1,5 +1,6 @@
 """Laying one photo on another: keypoints propose a homography, and the surface must confirm it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -31,7 +32,7 @@ MIN_LIKENESS = 0.5  # a patch's correlation
 MIN_CONTRAST = 0.6  # of a patch that says anything, in the units of `texture`
 MIN_PATCHES, MIN_SHARE = 8, 0.2  # of those, which must agree
 MIN_SPREAD = 0.3  # the share of the overlap that they must span
-MIN_ROUGH_LIKENESS = 0.3  # the correlation from which a shift is worth confirming
+MIN_ROUGH_LIKENESS, MIN_ROUGH_OVERLAP = 0.3, 0.25  # from which a shift is worth confirming
 NEAREST = 5  # matches, whose misfit corrects a point
 
 
@@ -72,15 +73,24 @@ class Link:
 
 def link_photos(one: Features, other: Features) -> Link | None:
     """Return how a photo lies on another, if they show the same surface beyond doubt."""
-    for propose in (_by_keypoints, _by_shift):
-        if (matrix := propose(one, other)) is not None:
-            if zoom_at(matrix, frame(one.size).mean(axis=0, keepdims=True))[0] <= 1:
-                link = _confirmed(one, other, matrix)
-            else:
-                link = (back := _confirmed(other, one, inverse(matrix))) and back.reversed()
-            if link:
-                return link
+    for matrix in _proposals(one, other):
+        if zoom_at(matrix, frame(one.size).mean(axis=0, keepdims=True))[0] <= 1:
+            link = _confirmed(one, other, matrix)
+        else:
+            link = (back := _confirmed(other, one, inverse(matrix))) and back.reversed()
+        if link:
+            return link
     return None
+
+
+def _proposals(one: Features, other: Features) -> Iterator[Floats]:
+    if (matrix := _by_keypoints(one, other)) is not None:
+        yield matrix
+        # Few matches may give a poor fit one way, and a good one the other way.
+        if (matrix := _by_keypoints(other, one)) is not None:
+            yield inverse(matrix)
+    if (matrix := _by_shift(one, other)) is not None:
+        yield matrix
 
 
 def _by_keypoints(one: Features, other: Features) -> Floats | None:
@@ -109,7 +119,8 @@ def _by_shift(one: Features, other: Features) -> Floats | None:
     height, width = ours.shape
     sums = cv2.matchTemplate(np.pad(theirs, [(height - 1,), (width - 1,)]), ours, cv2.TM_CCORR)
     overlaps = np.outer(*(side - np.abs(np.arange(1 - side, side)) for side in ours.shape))
-    down, across = best = np.unravel_index((sums / np.sqrt(overlaps)).argmax(), sums.shape)
+    merits = sums / np.sqrt(overlaps) * (overlaps >= MIN_ROUGH_OVERLAP * ours.size)
+    down, across = best = np.unravel_index(merits.argmax(), sums.shape)
     if sums[best] / overlaps[best] <= MIN_ROUGH_LIKENESS * ours.std() * theirs.std():
         return None
     shift = np.subtract((across, down), (width - 1, height - 1))
@@ -137,7 +148,8 @@ def _fit(points: Floats, others: Floats, slack_px: float) -> tuple[Floats, np.nd
         fits = fits if matrix is None else [np.asarray(matrix, float), *fits]
     agreeing = [np.hypot(*(moved(each, points) - others).T) < slack_px for each in fits]
     best = int(np.argmax(np.sum(agreeing, axis=1)))
-    return (fits[best], agreeing[best]) if agreeing[best].sum() >= MIN_MATCHES else None
+    is_fit = agreeing[best].sum() >= MIN_MATCHES and abs(np.linalg.det(fits[best])) > 1e-9
+    return (fits[best], agreeing[best]) if is_fit else None
 
 
 def _confirmed(fine: Features, coarse: Features, matrix: Floats) -> Link | None:
