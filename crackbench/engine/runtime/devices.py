@@ -35,6 +35,13 @@ def find_device(name: str | None) -> torch.device:
     return torch.device(name)
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Return whether a device computes in bfloat16 itself. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def check_device(name: str | None) -> None:
     """Refuse a device that is not there, and say what a user should know of the one that is."""
     if find_device(name).type == "mps":

@@ -20,7 +20,7 @@ from mmengine.registry import DefaultScope
 from mmengine.visualization import Visualizer
 
 from crackbench.engine.runtime import ranks
-from crackbench.engine.runtime.devices import find_device
+from crackbench.engine.runtime.devices import find_device, has_bfloat16
 from crackbench.engine.runtime.shortcuts import resizing_on_gpu
 from crackbench.host import environment, swapped
 from crackbench.parallel import cores, granted_cores
@@ -48,12 +48,8 @@ class Hardware:
         chosen = find_device(device)
         if precision != "auto":
             return cls(chosen, getattr(torch, precision))
-        if chosen.type == "cuda":
-            native = torch.cuda.get_device_capability(chosen)[0] >= 8
-            return cls(chosen, torch.bfloat16 if native else torch.float16)
-        # Emulated bfloat16 is slower than float32.
-        native = chosen.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        return cls(chosen, torch.bfloat16 if native else torch.float32)
+        otherwise = torch.float16 if chosen.type == "cuda" else torch.float32
+        return cls(chosen, torch.bfloat16 if has_bfloat16(chosen) else otherwise)
 
     @property
     def is_gpu(self) -> bool:

@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from crackbench.engine.runtime.devices import has_bfloat16
+
 NEWTON_SCHULZ = (  # each iteration's quintic, from modded-nanogpt
     (4.0848, -6.8946, 2.9270),
     (3.9505, -6.3029, 2.6377),
@@ -141,7 +143,8 @@ def stack_key(weight: Tensor) -> object:
 
 
 def _orthogonalised(matrices: Tensor, eps: float) -> Tensor:
-    x = matrices.bfloat16()
+    # Emulated bfloat16 would take longer than all the rest of a step.
+    x = matrices.bfloat16() if has_bfloat16(matrices.device) else matrices
     x = x / x.norm(dim=(1, 2), keepdim=True).clamp_(min=eps)
     for linear, cubic, quintic in NEWTON_SCHULZ:
         gram = torch.bmm(x, x.mT)
