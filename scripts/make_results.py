@@ -29,19 +29,20 @@ from crackbench.runs import Run, RunStore
 from crackbench.suite import COSTS, STORED, read_results, write_results
 
 STEPS = {
-    "mobile_d_v5": 1200,
-    "mobile_d_v1": 1200,
-    "hairline_tiny": 3600,
-    "hairline_base": 1800,
-    "upernet_convnext": 2070,
-    "lraspp_mobilenetv3": 1905,
-    "unet_r18": 1095,
-    "deeplabv3plus_r18": 1170,
-    "segformer_swin_t": 1830,
-    "deepcrack_liu": 1365,
+    "mobile_d_v5": 492,
+    "mobile_d_v1": 478,
+    "mobile_d_tuned": 439,
+    "hairline_tiny": 1075,
+    "hairline_base": 293,
+    "upernet_convnext": 617,
+    "lraspp_mobilenetv3": 827,
+    "unet_r18": 214,
+    "deeplabv3plus_r18": 400,
+    "segformer_swin_t": 600,
+    "deepcrack_liu": 400,
     "ridge_filter": 1,
 }
-"""What takes each model 15 minutes on one core of an AMD EPYC with bfloat16."""
+"""What takes each model about 15 minutes on one core of an AMD EPYC with AVX2, in float32."""
 GPU_STEPS = 20_000  # about 600 passes over the 270 photos; validation chooses the checkpoint
 TRAINED = list(dict.fromkeys(each.name for each in SHIPPED.values()))
 

@@ -89,7 +89,8 @@ def test_no_settings_are_tried_twice_and_optuna_takes_over_from_failed_suggestio
 
 
 def test_a_hopeless_trial_is_stopped_after_its_grace_and_leaves_no_run(tmp_path):
-    trials = search(tmp_path, 10, guided=False).record.trials
+    widths = iter([12, 14, 12, 30, 30])
+    trials = search(tmp_path, 5, lambda _: cracks(next(widths)), guided=False).record.trials
     stopped = [trial for trial in trials if trial.state == "stopped"]
     assert stopped and all(trial.curve[-1][0] == 150 and not trial.run for trial in stopped)
     assert len(RunStore(tmp_path).folders()) == len(trials) - len(stopped)

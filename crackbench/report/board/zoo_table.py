@@ -27,7 +27,7 @@ def zoo_text(zoo: Mapping[str, Listed]) -> str:
     configs.notes = [
         "crack_error is the mean in `crackbench benchmark` (lower is better), for a config after "
         "15 minutes of training on one core. MP/s is the speed on one core.",
-        "A dash means that no result is stored. `crackbench plugins` describes each config.",
+        "A dash means that none is stored. `crackbench plugins` describes each config.",
     ]
     return tables_text([weights, configs], "table")
 
