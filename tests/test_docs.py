@@ -100,6 +100,7 @@ def test_a_pages_commands_run_in_their_order(page, trained, tmp_path, monkeypatc
         shutil.copytree("labels", "masks")
     if page == "evaluate.md":
         write_onnx("their.onnx", cut=-0.4)
+        torch.manual_seed(0)  # some random weights give logits that look like probabilities
         torch.save(runpy.run_path("net.py")["TinyNet"]().state_dict(), "best.pth")
     for words in commands(page):
         downloads = words[0] == "benchmark" and words[1:] and not words[1].startswith("--format")
