@@ -89,10 +89,14 @@ class ViewedPhoto(OpenPhoto):
         if isinstance(edit, edits.Undo) and after.listed == shown.listed:
             raise CrackbenchError("That has been undone or replaced already.")
         # An idle edit adds a note, and a region that holds no surface is still listed.
+        before = shown.photo
         effect = structs.replace(
-            after.photo, notes=shown.photo.notes, excluded=shown.photo.excluded
+            after.photo,
+            notes=before.notes,
+            input_notes=before.input_notes,
+            excluded=before.excluded,
         )
-        if effect == shown.photo and not isinstance(edit, edits.Undo | edits.Overlap | edits.Apart):
+        if effect == before and not isinstance(edit, edits.Undo | edits.Overlap | edits.Apart):
             raise CrackbenchError("That would change nothing, so it is not saved.")
         return after
 
