@@ -14,8 +14,8 @@ from scipy.ndimage import uniform_filter1d
 from crackbench.arrays import Floats, Mask
 from crackbench.inspection.changes.strips import STEPS, Strips
 from crackbench.inspection.maps.features import Texture
+from crackbench.inspection.widths.profiles import BLACK
 
-BLACK = 4  # grey levels: a ratio to less is noise
 LINE_POINTS, POOLED_POINTS = 21, 121  # over which a line is looked for, and then a faint one
 BLUR_PX, FLANK_PX = 3.5, 3  # a crack darkens so far beyond its edge, and the surface follows
 ABSENT_SHARE = 0.35  # of the line that the other photo should show, which it has at most
